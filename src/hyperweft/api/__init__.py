@@ -1,0 +1,1 @@
+"""The verbs: take in what the user passed, and pick a method."""

@@ -1,0 +1,115 @@
+"""Rows of a block as SIMD values, for kernels that treat all columns at once.
+
+A kernel takes `lanes = (0,) * width`. The length of a tuple is part of its type, so Numba
+compiles and caches one version for each width, with a row held in registers. Rows are always
+double precision there, so long sums over a float32 block stay accurate.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import types
+from numba.extending import intrinsic, models, overload, register_model
+
+from hyperweft.backends.jit import row_pointer
+
+CACHE_LINE = 64
+
+
+def lanes_for(columns: int, dtype: np.dtype) -> tuple[int, ...]:
+    """The narrowest power of two that holds `columns`, up to one cache line."""
+    return (0,) * min(1 << (columns - 1).bit_length(), CACHE_LINE // dtype.itemsize)
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """Zeros that start on a cache line, so that no row straddles two."""
+    size = int(np.prod(shape)) * dtype.itemsize
+    raw = np.zeros(size + CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % CACHE_LINE
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+class Row(types.Type):
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(name=f"Row({width})")
+
+
+@register_model(Row)
+class _RowModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, row: Row) -> None:
+        super().__init__(manager, row, ir.VectorType(ir.DoubleType(), row.width))
+
+
+@intrinsic
+def zero(_: Any, lanes: Any) -> Any:
+    """A row of zeros."""
+    row = Row(lanes.count)
+    return row(lanes), lambda context, *_: context.get_value_type(row)(None)
+
+
+@intrinsic
+def load(_: Any, block: Any, index: Any, lanes: Any) -> Any:
+    """`block[index]`, for a C-contiguous block as wide as `lanes`."""
+    row = Row(lanes.count)
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        stored, pointer = _stored_row(context, builder, block, args, row)
+        value = builder.load(pointer, align=1, typ=stored)
+        return builder.fpext(value, context.get_value_type(row))
+
+    return row(block, types.intp, lanes), build
+
+
+@intrinsic
+def store(_: Any, block: Any, index: Any, row: Any) -> Any:
+    """`block[index] = row`."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        stored, pointer = _stored_row(context, builder, block, args, row)
+        builder.store(builder.fptrunc(args[2], stored), pointer, align=1)
+
+    return types.void(block, types.intp, row), build
+
+
+def _stored_row(context: Any, builder: Any, block: Any, args: Any, row: Row) -> tuple[Any, Any]:
+    """The type and the address of a row as the block stores it."""
+    stored = ir.VectorType(context.get_value_type(block.dtype), row.width)
+    pointer = row_pointer(context, builder, block, args[0], args[1])
+    return stored, builder.bitcast(pointer, stored.as_pointer())
+
+
+def _as_row(context: Any, builder: Any, value: Any, kind: Any, row: Row) -> Any:
+    """Repeat a number across the lanes; leave a row as it is."""
+    if isinstance(kind, Row):
+        return value
+    number, int32 = context.cast(builder, value, kind, types.float64), ir.IntType(32)
+    first = builder.insert_element(context.get_value_type(row)(None), number, int32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(int32, row.width)(None))
+
+
+def _define(operation: Callable[..., Any], instruction: str) -> None:
+    """Let a row be the left operand of `operation`, with a row or a number on the right."""
+
+    @intrinsic
+    def combine(_: Any, left: Any, right: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            other = _as_row(context, builder, args[1], right, left)
+            return getattr(builder, instruction)(args[0], other, flags=("contract",))
+
+        return left(left, right), build
+
+    @overload(operation)
+    def _(left, right):  # type: ignore[no-untyped-def]  # Numba compares annotations.
+        return (lambda left, right: combine(left, right)) if isinstance(left, Row) else None
+
+
+for _operation, _instruction in (
+    (operator.add, "fadd"),
+    (operator.sub, "fsub"),
+    (operator.mul, "fmul"),
+):
+    _define(_operation, _instruction)

@@ -1,0 +1,73 @@
+"""One thread pool for work that releases the GIL.
+
+Numba's own threading layers abort when entered from two Python threads (workqueue) or after a
+fork (OpenMP). Serial `nogil` kernels on this pool are safe in both cases.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from itertools import pairwise
+from typing import TypeVar
+
+from hyperweft.basics.checks import check_count
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
+
+
+def thread_count() -> int:
+    return _limit.get() or _cores()
+
+
+@contextmanager
+def use_threads(count: int | None) -> Iterator[None]:
+    """Within the block, run on `count` threads. `None` means one for each core."""
+    token = _limit.set(None if count is None else check_count("threads", count))
+    try:
+        yield
+    finally:
+        _limit.reset(token)
+
+
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`[work(item) for item in items]`, on the calling thread and the pool."""
+    todo = list(items)
+    workers = min(thread_count(), len(todo))
+    if workers <= 1:
+        return [work(item) for item in todo]
+
+    def run(share: list[Item]) -> list[Result]:
+        # Nested calls run in place: a worker that waits for the pool could deadlock it.
+        with use_threads(1):
+            return [work(item) for item in share]
+
+    first, *others = (todo[part] for part in slices(len(todo), workers))
+    futures = [_pool().submit(run, share) for share in others]
+    return run(first) + [result for future in futures for result in future.result()]
+
+
+def slices(length: int, count: int) -> list[slice]:
+    """Split `range(length)` into `count` nearly equal parts."""
+    return [slice(*ends) for ends in pairwise(length * i // count for i in range(count + 1))]
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(_cores(), thread_name_prefix="hyperweft")
+
+
+if hasattr(os, "register_at_fork"):
+    # A child inherits the pool but none of its threads.
+    os.register_at_fork(after_in_child=_pool.cache_clear)

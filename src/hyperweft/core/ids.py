@@ -1,0 +1,88 @@
+"""The user's own names for vertices and edges, and their positions.
+
+Ids are held as an int64 array when all are integers, and as an object array otherwise.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from hyperweft.basics.checks import plain
+from hyperweft.basics.errors import InputError
+
+
+def as_ids(values: Iterable[Any]) -> np.ndarray:
+    """A fresh array of ids. Integers, strings and tuples are ids; floats and `None` are not."""
+    if isinstance(values, range):
+        return np.arange(values.start, values.stop, values.step)
+    if isinstance(values, np.ndarray) and values.dtype.kind == "i" and values.ndim == 1:
+        return values.astype(np.int64)
+    items = values.tolist() if hasattr(values, "tolist") else list(values)
+    kinds = set(map(type, items))
+    for kind in kinds:
+        if kind is bool or not issubclass(kind, Integral | str | tuple):
+            culprit = next(item for item in items if type(item) is kind)
+            raise InputError(f"an id must be an integer or a string, not {plain(culprit)!r}")
+    if all(issubclass(kind, Integral) for kind in kinds):
+        try:
+            return np.fromiter(items, np.int64, len(items))
+        except OverflowError:
+            pass
+    return np.fromiter(items if kinds == {str} else map(plain, items), object, len(items))
+
+
+def distinct_ids(values: Iterable[Any], what: str, count: int | None = None) -> np.ndarray:
+    """`as_ids`, for a declared list of `count` vertices or edges."""
+    ids = as_ids(values)
+    if count is not None and len(ids) != count:
+        raise InputError(f"{len(ids):,} {what} ids were given, but {count:,} are needed")
+    if not _counts_from_zero(ids) and len(set(items := ids.tolist())) < len(ids):
+        raise InputError(f"the {what} id {Counter(items).most_common(1)[0][0]!r} is given twice")
+    return ids
+
+
+def encode(mentions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct ids, and the position among them of each mention.
+
+    Ids ascend; if their types are mixed they come in order of first appearance.
+    """
+    if mentions.dtype == object:
+        items = mentions.tolist()
+        distinct = list(dict.fromkeys(items))
+        if set(map(type, distinct)) in ({str}, {int}):
+            distinct.sort()
+        ids = np.fromiter(distinct, object, len(distinct))
+        return ids, locate(ids, mentions)
+    if len(mentions) and mentions.min() >= 0 and (top := mentions.max()) < 4 * len(mentions):
+        present = np.zeros(top + 1, bool)
+        present[mentions] = True
+        positions = mentions if present.all() else (np.cumsum(present) - 1)[mentions]
+        return np.flatnonzero(present), positions
+    return np.unique(mentions, return_inverse=True)
+
+
+def locate(ids: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The position in `ids` of each wanted id, or -1."""
+    if ids.dtype == object or wanted.dtype == object:
+        position = dict(zip(ids.tolist(), range(len(ids)), strict=True)).get
+        return np.fromiter((position(item, -1) for item in wanted.tolist()), np.intp, len(wanted))
+    if _counts_from_zero(ids):
+        return np.where((wanted >= 0) & (wanted < len(ids)), wanted, -1)
+    order = np.argsort(ids)
+    found = order[np.searchsorted(ids, wanted, sorter=order).clip(max=len(ids) - 1)]
+    return np.where(ids[found] == wanted, found, -1)
+
+
+def require(ids: np.ndarray, wanted: np.ndarray, what: str) -> np.ndarray:
+    """`locate`, when every wanted id must exist."""
+    positions = locate(ids, wanted)
+    if (positions < 0).any():
+        raise InputError(f"there is no {what} {plain(wanted[positions.argmin()])!r}")
+    return positions
+
+
+def _counts_from_zero(ids: np.ndarray) -> bool:
+    return ids.dtype != object and np.array_equal(ids, np.arange(len(ids)))

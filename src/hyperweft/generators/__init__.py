@@ -1,0 +1,1 @@
+"""Random hypergraphs and observations with a planted truth."""
