@@ -11,12 +11,13 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core import types
+from numba.core import cgutils, types
 from numba.extending import intrinsic, models, overload, register_model
 
 from hyperweft.backends.jit import row_pointer
 
 CACHE_LINE = 64
+INT32 = ir.IntType(32)
 
 
 def lanes_for(columns: int, dtype: np.dtype) -> tuple[int, ...]:
@@ -75,6 +76,47 @@ def store(_: Any, block: Any, index: Any, row: Any) -> Any:
     return types.void(block, types.intp, row), build
 
 
+@intrinsic
+def load_part(_: Any, block: Any, index: Any, column: Any, lanes: Any) -> Any:
+    """`block[index, column:]`, cut or padded with zeros to the width of `lanes`."""
+    row = Row(lanes.count)
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        stored, pointer, mask = _stored_part(context, builder, block, args, row)
+        value = _masked(builder, "load", stored, stored, [pointer, INT32(1), mask, stored(None)])
+        return builder.fpext(value, context.get_value_type(row))
+
+    return row(block, types.intp, types.intp, lanes), build
+
+
+@intrinsic
+def store_part(_: Any, block: Any, index: Any, column: Any, row: Any) -> Any:
+    """`block[index, column:] = row`, for as many lanes as fit."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        stored, pointer, mask = _stored_part(context, builder, block, args, row)
+        value = builder.fptrunc(args[3], stored)
+        _masked(builder, "store", stored, ir.VoidType(), [value, pointer, INT32(1), mask])
+
+    return (types.void(block, types.intp, types.intp, row), build) if block.is_c_contig else None
+
+
+def _stored_part(context: Any, builder: Any, block: Any, args: Any, row: Row) -> tuple[Any, ...]:
+    """As `_stored_row`, from a column on, with a mask of the lanes that lie inside the block."""
+    stored = ir.VectorType(context.get_value_type(block.dtype), row.width)
+    pointer = builder.gep(row_pointer(context, builder, block, args[0], args[1]), [args[2]])
+    columns = builder.extract_value(context.make_array(block)(context, builder, args[0]).shape, 1)
+    room = _as_row(context, builder, builder.sub(columns, args[2]), types.intp, row)
+    mask = builder.fcmp_ordered("<", room.type([float(i) for i in range(row.width)]), room)
+    return stored, builder.bitcast(pointer, stored.as_pointer()), mask
+
+
+def _masked(builder: Any, action: str, stored: Any, result: Any, args: list[Any]) -> Any:
+    name = f"llvm.masked.{action}.v{stored.count}{stored.element.intrinsic_name}.p0"
+    signature = ir.FunctionType(result, [argument.type for argument in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), args)
+
+
 def _stored_row(context: Any, builder: Any, block: Any, args: Any, row: Row) -> tuple[Any, Any]:
     """The type and the address of a row as the block stores it."""
     stored = ir.VectorType(context.get_value_type(block.dtype), row.width)
@@ -86,9 +128,9 @@ def _as_row(context: Any, builder: Any, value: Any, kind: Any, row: Row) -> Any:
     """Repeat a number across the lanes; leave a row as it is."""
     if isinstance(kind, Row):
         return value
-    number, int32 = context.cast(builder, value, kind, types.float64), ir.IntType(32)
-    first = builder.insert_element(context.get_value_type(row)(None), number, int32(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(int32, row.width)(None))
+    number = context.cast(builder, value, kind, types.float64)
+    first = builder.insert_element(context.get_value_type(row)(None), number, INT32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(INT32, row.width)(None))
 
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:

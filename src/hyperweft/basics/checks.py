@@ -10,6 +10,8 @@ from hyperweft.basics.errors import InputError
 
 RandomState = int | np.random.Generator | np.random.RandomState | None
 
+MAX_DENSE_ENTRIES = 2 * 10**9
+
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
@@ -54,3 +56,16 @@ def counted(count: int, singular: str, plural: str | None = None) -> str:
 def plain(value: object) -> object:
     """A NumPy scalar as the Python value that the user would have typed."""
     return value.item() if isinstance(value, np.generic) else value
+
+
+def check_memory(entries: int, what: str) -> None:
+    """Refuse a dense result that no machine we expect could hold, before allocating it."""
+    if entries > MAX_DENSE_ENTRIES:
+        raise InputError(
+            f"{what} would take {entries:,} numbers, over the limit of {MAX_DENSE_ENTRIES:,}"
+        )
+
+
+def is_missing(value: object) -> bool:
+    """Whether a value is `None`, NaN, NaT or pandas' NA."""
+    return value is None or type(value).__name__ == "NAType" or bool(value != value)

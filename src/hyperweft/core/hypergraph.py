@@ -177,6 +177,14 @@ class Hypergraph:
             raise InputError(f"weights must be a list of {counted(self.n_edges, 'number')}")
         return replace(self, _weights=array)
 
+    def with_vertices(self, vertices: Iterable[Any]) -> Self:
+        """The same edges on a list of vertices that may reorder these, and add others."""
+        if self.vertex_attributes or self.pin_attributes:
+            raise InputError("vertices cannot be declared once vertices or pins have attributes")
+        edges = self.pins.by_edge
+        pins, ids = pins_of_members(edges.starts, self.vertices[edges.indices], vertices)
+        return replace(self, pins=pins, _vertices=ids)
+
     def with_attributes(self, of: str, /, **arrays: ArrayLike) -> Self:
         """Attach named arrays to each `"vertex"`, `"edge"` or `"pin"`."""
         counts = {"vertex": self.n_vertices, "edge": self.n_edges, "pin": self.n_pins}

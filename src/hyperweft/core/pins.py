@@ -33,7 +33,7 @@ class Pattern:
         if len(indices) and not 0 <= indices.min() <= indices.max() < n_columns:
             raise IndexError(f"an index is outside 0 to {n_columns - 1}")
         dtype = np.int32 if max(len(indices), len(starts), n_columns) < 2**31 else np.int64
-        matrix = cls(starts.astype(dtype), indices.astype(dtype), n_columns).matrix(bool)
+        matrix = cls(starts.astype(dtype), indices.astype(dtype), int(n_columns)).matrix(bool)
         matrix.sum_duplicates()
         return cls.of_matrix(matrix)
 
@@ -99,12 +99,15 @@ class Pins:
         """A component number for each vertex, in no set order, linking by the usable edges only."""
         from scipy.sparse.csgraph import connected_components
 
+        return connected_components(self.star(usable_edges), directed=False)[1][: self.n_vertices]
+
+    def star(self, usable_edges: np.ndarray | None = None) -> sp.csr_array:
+        """A graph on the vertices and then the usable edges, with an arc from edge to member."""
         edges = self.by_edge
         if usable_edges is not None and not usable_edges.all():
             edges = edges.take(np.flatnonzero(usable_edges))
         starts = np.concatenate([np.zeros(self.n_vertices, edges.starts.dtype), edges.starts])
-        star = Pattern(starts, edges.indices, self.n_vertices + edges.n_rows)
-        return connected_components(star.matrix(), directed=False)[1][: self.n_vertices]
+        return Pattern(starts, edges.indices, self.n_vertices + edges.n_rows).matrix()
 
 
 def number_by_size(groups: np.ndarray) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Hyperweft beside its peers. Each module but `harness` is a suite, with a `run()`."""

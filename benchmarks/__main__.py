@@ -1,0 +1,20 @@
+"""`python -m benchmarks [SUITE ...]` prints Hyperweft beside its peers, as ratios."""
+
+import argparse
+import pkgutil
+from importlib import import_module
+
+import benchmarks
+
+SUITES = sorted(
+    {m.name for m in pkgutil.iter_modules(benchmarks.__path__)} - {"__main__", "harness"}
+)
+
+parser = argparse.ArgumentParser(prog="benchmarks", description=__doc__)
+parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; all by default")
+chosen = parser.parse_args().suites or SUITES
+if unknown := set(chosen) - set(SUITES):
+    parser.error(f"there is no suite {unknown.pop()!r}")
+for suite in chosen:
+    print(f"\n== {suite} ==", flush=True)
+    import_module(f"benchmarks.{suite}").run()

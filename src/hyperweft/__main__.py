@@ -1,0 +1,3 @@
+from hyperweft.cli import main
+
+main(prog_name="hyperweft")

@@ -1,0 +1,52 @@
+"""What the verbs share: taking in data, and calling a method by name."""
+
+import inspect
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from hyperweft.basics.checks import check_choice, listing
+from hyperweft.basics.errors import InputError
+from hyperweft.core.hypergraph import Hypergraph
+
+
+def as_hypergraph(data: Any) -> Hypergraph:
+    """A sparse matrix is an incidence; a data frame or a 2-D array is a table."""
+    if isinstance(data, Hypergraph):
+        hypergraph = data
+    elif sp.issparse(data):
+        hypergraph = Hypergraph.from_incidence(data)
+    elif isinstance(data, str | os.PathLike):
+        raise InputError(f"to use a file, read it first: hw.read({os.fspath(data)!r})")
+    elif isinstance(data, np.ndarray) or hasattr(data, "columns"):
+        hypergraph = Hypergraph.from_table(data)
+    else:
+        raise InputError(
+            f"data must be a Hypergraph, a sparse matrix, a data frame or a 2-D array, not a "
+            f"{type(data).__name__}; for lists of members, use Hypergraph.from_edges"
+        )
+    if not hypergraph.n_pins:
+        raise InputError("the data is empty: no vertex is in any edge")
+    return hypergraph
+
+
+def run_method(
+    methods: Mapping[str, str], name: str, hypergraph: Hypergraph, *arguments: Any, **options: Any
+) -> Any:
+    """Call `methods[name]`, a "module:function" path, with the options that are not `None`."""
+    module, _, attribute = methods[check_choice("method", name, methods)].partition(":")
+    method: Callable[..., Any] = getattr(import_module(f"hyperweft.{module}"), attribute)
+    given = {option: value for option, value in options.items() if value is not None}
+    parameters = inspect.signature(method).parameters.values()
+    accepted = [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]
+    if foreign := [option for option in given if option not in accepted]:
+        raise InputError(
+            f"the method {name!r} has no option {listing(foreign)}; it has {listing(accepted, 20)}"
+        )
+    result = method(hypergraph, *arguments, **given)
+    return replace(result, notes=hypergraph.notes + result.notes)

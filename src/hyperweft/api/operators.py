@@ -1,0 +1,54 @@
+"""The Laplacians and their random walks, as SciPy operators."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy.sparse.linalg import LinearOperator
+
+from hyperweft.api.data import as_hypergraph
+from hyperweft.basics.errors import InputError
+from hyperweft.operators.laplacian import Laplacian
+
+BlockMap = Callable[[np.ndarray], np.ndarray]
+
+
+def laplacian(data: Any, kind: str = "zhou") -> LinearOperator:
+    """The normalised Laplacian L of `"zhou"`, `"saito"` or `"clique"`, never formed as a matrix.
+
+    A vertex in no edge has a zero row and column.
+    """
+    operator = Laplacian.of(as_hypergraph(data), kind).operator()
+    return _linear_operator(len(operator.support), operator.apply, operator.apply)
+
+
+def random_walk(data: Any, kind: str = "zhou") -> LinearOperator:
+    """The transition matrix P = I − D^-1/2 L D^1/2. A vertex in no edge stays where it is."""
+    operator = Laplacian.of(as_hypergraph(data), kind).operator()
+    scales = np.where(operator.support, operator.scales, 1)[:, None]
+    return _linear_operator(
+        len(scales),
+        lambda block: operator.apply(block / scales, scale=-1, shift=1) * scales,
+        lambda block: operator.apply(block * scales, scale=-1, shift=1) / scales,
+    )
+
+
+def stationary_distribution(data: Any, kind: str = "zhou") -> np.ndarray:
+    """Each vertex's share of the total degree: the π with πP = π for `random_walk`."""
+    degrees = Laplacian.of(as_hypergraph(data), kind).degrees
+    if not degrees.any():
+        raise InputError(f"no edge counts for the {kind!r} walk")
+    return degrees / degrees.sum()
+
+
+def _linear_operator(size: int, forward: BlockMap, transposed: BlockMap) -> LinearOperator:
+    def on_any_array(apply: BlockMap) -> BlockMap:
+        def multiply(array: np.ndarray) -> np.ndarray:
+            if np.iscomplexobj(array):
+                return multiply(array.real) + 1j * multiply(array.imag)
+            return apply(np.asarray(array, float).reshape(size, -1))
+
+        return multiply
+
+    right, left = on_any_array(forward), on_any_array(transposed)
+    return LinearOperator((size, size), right, left, right, float, left)

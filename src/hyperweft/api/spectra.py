@@ -1,0 +1,73 @@
+"""`spectrum` and `embed`."""
+
+from typing import Any
+
+from hyperweft.api.data import as_hypergraph
+from hyperweft.basics.checks import RandomState, check_between, check_count, check_random_state
+from hyperweft.core.results import Embedding, Spectrum
+from hyperweft.embedding.coordinates import coordinates
+from hyperweft.embedding.spectrum import eigenpairs, tie_notes
+from hyperweft.operators.laplacian import Laplacian
+from hyperweft.solvers.eigen import Eigenpairs
+
+
+def spectrum(
+    data: Any,
+    k: int,
+    laplacian: str = "zhou",
+    *,
+    tolerance: float = 1e-6,
+    random_state: RandomState = 0,
+) -> Spectrum:
+    """The k smallest eigenvalues of a Laplacian, and their eigenvectors.
+
+    There is one zero for each component. A vertex in no edge takes no part: its entries are 0.
+    `tolerance` is the angle allowed between the computed eigenvectors and the true ones.
+    """
+    hypergraph, k = as_hypergraph(data), check_count("k", k)
+    operator, rng = Laplacian.of(hypergraph, laplacian), check_random_state(random_state)
+    pairs = eigenpairs(operator, k, check_between("tolerance", tolerance, 0, 1), rng)
+    return Spectrum(
+        vertices=hypergraph.vertices,
+        eigenvectors=pairs.vectors.astype(float, copy=False),
+        notes=hypergraph.notes + tie_notes(pairs),
+        **_account(operator, pairs),
+    )
+
+
+def embed(
+    data: Any,
+    n_components: int = 2,
+    laplacian: str = "zhou",
+    *,
+    tolerance: float = 1e-6,
+    random_state: RandomState = 0,
+) -> Embedding:
+    """Coordinates in which vertices that share edges lie close together.
+
+    They are the eigenvectors that follow the trivial one. Isolated vertices, and components too
+    small to deserve a dimension, are at the origin. The other arguments are those of `spectrum`.
+    """
+    hypergraph, count = as_hypergraph(data), check_count("the number of dimensions", n_components)
+    operator, rng = Laplacian.of(hypergraph, laplacian), check_random_state(random_state)
+    pairs, notes = coordinates(operator, count, check_between("tolerance", tolerance, 0, 1), rng)
+    return Embedding(
+        vertices=hypergraph.vertices,
+        coordinates=pairs.vectors,
+        notes=hypergraph.notes + notes,
+        **_account(operator, pairs),
+    )
+
+
+def _account(laplacian: Laplacian, pairs: Eigenpairs) -> dict[str, Any]:
+    return {
+        "eigenvalues": pairs.values,
+        "method": "spectral",
+        "parameters": {
+            "laplacian": laplacian.kind,
+            "solver": pairs.solver,
+            "backend": laplacian.backend.name,
+        },
+        "iterations": pairs.products,
+        "residual": pairs.residual,
+    }

@@ -1,0 +1,43 @@
+"""Which back end runs a job."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from hyperweft.backends.interface import Backend
+from hyperweft.backends.scipy_backend import ScipyBackend
+from hyperweft.basics.checks import check_choice
+from hyperweft.core.pins import Pins
+
+BACKENDS = ("scipy", "numba")
+
+# Below these sizes a job is over before Numba has been imported.
+SMALL_PINS = 250_000
+SMALL_PINS_IF_DIRECT = 1_000_000
+
+_forced: ContextVar[str | None] = ContextVar("backend", default=None)
+
+
+@contextmanager
+def use_backend(name: str | None) -> Iterator[None]:
+    """Within the block, run on `"scipy"` or `"numba"`. `None` chooses by size."""
+    token = _forced.set(None if name is None else check_choice("backend", name, BACKENDS))
+    try:
+        yield
+    finally:
+        _forced.reset(token)
+
+
+def suits_direct_solve(size: int, pins: int) -> bool:
+    """Whether factorising a dense matrix of this size beats iterating over the pins."""
+    return size <= 500 or size**3 <= 200 * pins
+
+
+def backend_for(pins: Pins) -> Backend:
+    direct = suits_direct_solve(min(pins.n_vertices, pins.n_edges), pins.count)
+    small = pins.count < (SMALL_PINS_IF_DIRECT if direct else SMALL_PINS)
+    if (_forced.get() or ("scipy" if small else "numba")) == "scipy":
+        return ScipyBackend(pins)
+    from hyperweft.backends.numba_backend import NumbaBackend
+
+    return NumbaBackend(pins)

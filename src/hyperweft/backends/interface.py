@@ -1,0 +1,65 @@
+"""What a back end provides.
+
+A back end owns the pins, wherever they lie, and hands back only arrays with a row for each
+vertex or edge. Each method is a sum over edges, so shards of edges on other machines can each
+compute their part. H is the 0/1 incidence, vertices by edges.
+"""
+
+from collections.abc import Callable
+from typing import Protocol, Self
+
+import numpy as np
+
+
+class Product(Protocol):
+    def __call__(
+        self, block: np.ndarray, out: np.ndarray, scale: float, shift: float, carry: float
+    ) -> None:
+        """Set `out = scale·A·block + shift·block + carry·out`. With no carry, `out` is not read."""
+
+
+class Backend(Protocol):
+    name: str
+    precision: type
+    """The narrowest float type that makes products faster."""
+    n_vertices: int
+    n_edges: int
+    n_pins: int
+
+    def edge_sizes(self) -> np.ndarray:
+        """Hᵀ·1."""
+
+    def edge_sums(self, values: np.ndarray) -> np.ndarray:
+        """Hᵀ·values, for a vector or a block, in float64."""
+
+    def vertex_sums(self, values: np.ndarray) -> np.ndarray:
+        """H·values, for a vector or a block, in float64."""
+
+    def product(self, diagonal: np.ndarray, scales: np.ndarray, weights: np.ndarray) -> Product:
+        """Prepare to multiply by A = diag(diagonal) − S·H·diag(weights)·Hᵀ·S, S = diag(scales).
+
+        This is where the time goes, so the three arrays are sent or converted only once.
+        """
+
+    def gram(self, weights: np.ndarray) -> np.ndarray:
+        """H·diag(weights)·Hᵀ as a dense matrix, for few vertices."""
+
+    def components(self, usable_edges: np.ndarray) -> np.ndarray:
+        """A component number below `n_vertices` for each vertex, linking by the usable edges."""
+
+    def cuts(self, labels: np.ndarray, count: int, weights: np.ndarray) -> np.ndarray:
+        """Σ_e weights(e)·|e ∩ A|·|e ∖ A| for each class A of `count`. The label -1 is in none."""
+
+    def nearest(self, sources: np.ndarray, usable_edges: np.ndarray) -> np.ndarray:
+        """For each vertex, a source that is fewest usable edges away; negative if there is none."""
+
+    def approximate_inverse(
+        self, conductances: np.ndarray, ground: np.ndarray
+    ) -> Callable[[np.ndarray], np.ndarray]:
+        """Roughly solve with diag(H·c + ground) − H·diag(c / edge size)·Hᵀ, as a preconditioner."""
+
+    def dual(self) -> Self:
+        """The same pins with vertices and edges swapped."""
+
+    def restricted(self, vertices: np.ndarray) -> Self:
+        """Only the given rows of H; every edge stays."""

@@ -1,0 +1,175 @@
+"""The Numba back end's loops. Most take a pattern's `starts` and `indices`, and a range of rows."""
+
+import numpy as np
+from numba import uint64
+
+from hyperweft.backends.jit import kernel, prefetch
+from hyperweft.backends.lanes import load, load_part, store, store_part, zero
+
+Array = np.ndarray
+Lanes = tuple[int, ...]
+
+# How many pins ahead to prefetch: about as many misses as a core keeps in flight.
+AHEAD = 64
+
+
+@kernel
+def pack(
+    starts: Array,
+    indices: Array,
+    first: int,
+    stop: int,
+    block: Array,
+    column: int,
+    scales: Array,
+    packed: Array,
+    lanes: Lanes,
+) -> None:
+    """Copy a panel of columns, with its rows scaled, to where each row is one aligned load."""
+    for row in range(first, stop):
+        store(packed, row, load_part(block, row, column, lanes) * scales[row])
+
+
+@kernel
+def _row_sum(starts: Array, indices: Array, row: int, source: Array, lanes: Lanes) -> Array:
+    last = uint64(len(indices) - 1)
+    total = zero(lanes)
+    for pin in range(uint64(starts[row]), uint64(starts[row + 1])):
+        prefetch(source, indices[min(pin + uint64(AHEAD), last)])
+        total = total + load(source, indices[pin], lanes)
+    return total
+
+
+@kernel
+def gather(
+    starts: Array,
+    indices: Array,
+    first: int,
+    stop: int,
+    source: Array,
+    weights: Array,
+    sums: Array,
+    lanes: Lanes,
+) -> None:
+    for row in range(first, stop):
+        store(sums, row, _row_sum(starts, indices, row, source, lanes) * weights[row])
+
+
+@kernel
+def gather_and_update(
+    starts: Array,
+    indices: Array,
+    first: int,
+    stop: int,
+    sums: Array,
+    block: Array,
+    column: int,
+    diagonal: Array,
+    scales: Array,
+    factors: tuple[float, float, float],
+    out: Array,
+    lanes: Lanes,
+) -> None:
+    """The second half of a product, with the solver's vector arithmetic folded in."""
+    scale, shift, carry = factors
+    for row in range(first, stop):
+        value = load_part(block, row, column, lanes) * (scale * diagonal[row] + shift)
+        if carry != 0:
+            value = value + load_part(out, row, column, lanes) * carry
+        neighbours = _row_sum(starts, indices, row, sums, lanes)
+        store_part(out, row, column, value - neighbours * (scale * scales[row]))
+
+
+@kernel
+def gram(starts: Array, indices: Array, first: int, stop: int, weights: Array, size: int) -> Array:
+    """The lower triangle."""
+    lower = np.zeros((size, size))
+    for row in range(first, stop):
+        start, weight = uint64(starts[row]), weights[row]
+        for pin in range(start, uint64(starts[row + 1])):
+            member = uint64(indices[pin])
+            for other in range(start, pin + uint64(1)):
+                lower[member, uint64(indices[other])] += weight
+    return lower
+
+
+@kernel
+def cuts(
+    starts: Array, indices: Array, first: int, stop: int, labels: Array, count: int, weights: Array
+) -> Array:
+    totals = np.zeros(count)
+    inside = np.zeros(count, np.int64)
+    for row in range(first, stop):
+        start, end = uint64(starts[row]), uint64(starts[row + 1])
+        size, weight = starts[row + 1] - starts[row], weights[row]
+        for pin in range(start, end):
+            inside[labels[uint64(indices[pin])]] += 1
+        for pin in range(start, end):
+            label = labels[uint64(indices[pin])]
+            totals[label] += weight * (inside[label] * (size - inside[label]))
+            inside[label] = 0
+    return totals
+
+
+@kernel
+def _root(parents: Array, vertex: int) -> int:
+    while parents[uint64(vertex)] != vertex:
+        parents[uint64(vertex)] = parents[uint64(parents[uint64(vertex)])]
+        vertex = parents[uint64(vertex)]
+    return vertex
+
+
+@kernel
+def unite(starts: Array, indices: Array, usable: Array, parents: Array) -> None:
+    """Union-find. Leaves in `parents` the lowest vertex of each vertex's component."""
+    components, last = len(parents), uint64(len(indices) - 1)
+    for row in range(len(usable)):
+        if components == 1:
+            break
+        if not usable[row] or starts[row] == starts[row + 1]:
+            continue
+        root = _root(parents, indices[starts[row]])
+        for pin in range(uint64(starts[row] + 1), uint64(starts[row + 1])):
+            prefetch(parents, indices[min(pin + uint64(AHEAD), last)])
+            if parents[uint64(indices[pin])] == root:
+                continue
+            other = _root(parents, indices[pin])
+            if other != root:
+                parents[max(root, other)] = min(root, other)
+                root = min(root, other)
+                components -= 1
+            parents[uint64(indices[pin])] = root
+    for vertex in range(len(parents)):
+        parents[vertex] = parents[parents[vertex]]
+
+
+@kernel
+def count_columns(starts: Array, indices: Array, first: int, stop: int, counts: Array) -> None:
+    last = uint64(len(indices) - 1)
+    for pin in range(uint64(starts[first]), uint64(starts[stop])):
+        prefetch(counts, indices[min(pin + uint64(AHEAD), last)])
+        counts[uint64(indices[pin])] += 1
+
+
+@kernel
+def counts_to_cursors(counts: Array, starts: Array) -> None:
+    """Replace each shard's count in each column by where that shard starts to write."""
+    position = starts[0] = 0
+    for column in range(counts.shape[1]):
+        for shard in range(counts.shape[0]):
+            counts[shard, column], position = position, position + counts[shard, column]
+        starts[column + 1] = position
+
+
+@kernel
+def fill_columns(
+    starts: Array, indices: Array, first: int, stop: int, cursors: Array, rows: Array
+) -> None:
+    last = uint64(len(indices) - 1)
+    for row in range(first, stop):
+        for pin in range(uint64(starts[row]), uint64(starts[row + 1])):
+            prefetch(cursors, indices[min(pin + uint64(AHEAD), last)])
+            prefetch(rows, cursors[uint64(indices[min(pin + uint64(AHEAD // 2), last)])])
+            column = uint64(indices[pin])
+            rows[uint64(cursors[column])] = row
+            cursors[column] += 1

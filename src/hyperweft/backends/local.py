@@ -1,0 +1,39 @@
+"""What the back ends that hold their pins in this process share."""
+
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+
+from hyperweft.core.pins import Pins
+
+
+class LocalBackend:
+    def __init__(self, pins: Pins) -> None:
+        self.pins = pins
+        self.n_vertices, self.n_edges, self.n_pins = pins.n_vertices, pins.n_edges, pins.count
+
+    def edge_sizes(self) -> np.ndarray:
+        return self.pins.by_edge.lengths
+
+    def nearest(self, sources: np.ndarray, usable_edges: np.ndarray) -> np.ndarray:
+        from scipy.sparse.csgraph import dijkstra
+
+        star = self.pins.star(usable_edges)
+        origins = dijkstra(
+            star, directed=False, indices=sources, min_only=True, return_predecessors=True
+        )[2]
+        return origins[: self.n_vertices]
+
+    def approximate_inverse(
+        self, conductances: np.ndarray, ground: np.ndarray
+    ) -> Callable[[np.ndarray], np.ndarray]:
+        from hyperweft.backends.elimination import factorise
+
+        return factorise(self.pins.by_edge, conductances, ground)
+
+    def dual(self) -> Self:
+        return type(self)(self.pins.dual())
+
+    def restricted(self, vertices: np.ndarray) -> Self:
+        return type(self)(Pins(by_vertex=self.pins.by_vertex.take(vertices)))

@@ -1,0 +1,154 @@
+"""The back end for large jobs: threaded kernels that treat all columns of a block at once.
+
+A product is two gathers, vertices to edges and back. No two threads write to one row, so the
+result does not depend on how many threads there are.
+"""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from hyperweft.backends import kernels
+from hyperweft.backends.interface import Product
+from hyperweft.backends.lanes import aligned_zeros, lanes_for
+from hyperweft.backends.local import LocalBackend
+from hyperweft.basics.threads import in_parallel, thread_count
+from hyperweft.core.pins import Pattern, Pins, read_only
+
+PINS_PER_THREAD = 50_000
+
+
+class NumbaBackend(LocalBackend):
+    name = "numba"
+    precision: type = np.float32
+
+    def __init__(self, pins: Pins) -> None:
+        super().__init__(pins)
+        self._by_vertex, self._by_edge = pins.both(_transpose)
+
+    def edge_sums(self, values: np.ndarray) -> np.ndarray:
+        return _row_sums(self._by_edge, values)
+
+    def vertex_sums(self, values: np.ndarray) -> np.ndarray:
+        return _row_sums(self._by_vertex, values)
+
+    def product(self, diagonal: np.ndarray, scales: np.ndarray, weights: np.ndarray) -> Product:
+        diagonal, scales, weights = map(_frozen, (diagonal, scales, weights))
+        by_vertex, by_edge = self._by_vertex, self._by_edge
+        scratch = _Scratch(self.n_vertices, self.n_edges)
+
+        def multiply(
+            block: np.ndarray, out: np.ndarray, scale: float, shift: float, carry: float
+        ) -> None:
+            if not len(block) == self.n_vertices or out.shape != block.shape:
+                raise ValueError(f"a block needs {self.n_vertices} rows")
+            block = np.require(block, requirements="CW")
+            factors = float(scale), float(shift), float(carry)
+            # A panel is at most one cache line wide: each pin then costs one miss.
+            first, columns = 0, block.shape[1]
+            while first < columns:
+                lanes = lanes_for(columns - first, block.dtype)
+                packed, sums = scratch.blocks(len(lanes), block.dtype)
+                over_rows(kernels.pack, by_vertex, block, first, scales, packed, lanes)
+                over_rows(kernels.gather, by_edge, packed, weights, sums, lanes)
+                terms = block, first, diagonal, scales, factors
+                over_rows(kernels.gather_and_update, by_vertex, sums, *terms, out, lanes)
+                first += len(lanes)
+
+        return multiply
+
+    def gram(self, weights: np.ndarray) -> np.ndarray:
+        lower = sum(over_rows(kernels.gram, self._by_edge, _frozen(weights), self.n_vertices))
+        return lower + np.tril(lower, -1).T
+
+    def components(self, usable_edges: np.ndarray) -> np.ndarray:
+        edges = self._by_edge
+        parents = np.arange(self.n_vertices, dtype=edges.indices.dtype)
+        kernels.unite(edges.starts, edges.indices, usable_edges, parents)
+        return parents
+
+    def cuts(self, labels: np.ndarray, count: int, weights: np.ndarray) -> np.ndarray:
+        # Narrow labels stay in the cache.
+        shifted = (labels + 1).astype(np.uint8 if count < 256 else np.uint32)
+        parts = over_rows(kernels.cuts, self._by_edge, shifted, count + 1, _frozen(weights))
+        return sum(parts)[1:]
+
+
+def over_rows(kernel: Callable[..., Any], pattern: Pattern, *arguments: Any) -> list[Any]:
+    """Run `kernel(starts, indices, first_row, stop_row, *arguments)` on a shard for each thread."""
+    return in_parallel(
+        lambda rows: kernel(pattern.starts, pattern.indices, *rows, *arguments),
+        _shards(pattern, thread_count()),
+    )
+
+
+def _shards(pattern: Pattern, most: int) -> list[tuple[int, int]]:
+    """Ranges of rows with about equally many pins."""
+    pins = len(pattern.indices)
+    count = max(1, min(most, pins // PINS_PER_THREAD))
+    goals = (np.arange(count) * pins // count).astype(pattern.starts.dtype)
+    firsts = np.searchsorted(pattern.starts, goals).tolist()
+    return list(zip(firsts, [*firsts[1:], pattern.n_rows], strict=True))
+
+
+class _Scratch(threading.local):
+    """Blocks that a thread reuses from one product to the next."""
+
+    def __init__(self, *lengths: int) -> None:
+        self._lengths = lengths
+        self._row_bytes = 0
+        self._memory: list[np.ndarray] = []
+
+    def blocks(self, width: int, dtype: np.dtype) -> list[np.ndarray]:
+        row_bytes = width * dtype.itemsize
+        if row_bytes > self._row_bytes:
+            self._memory.clear()
+            self._memory += [aligned_zeros((n * row_bytes,), np.dtype("B")) for n in self._lengths]
+            self._row_bytes = row_bytes
+        return [
+            raw[: n * row_bytes].view(dtype).reshape(n, width)
+            for raw, n in zip(self._memory, self._lengths, strict=True)
+        ]
+
+
+def _frozen(values: np.ndarray) -> np.ndarray:
+    """One array type for every caller, so that a kernel is compiled once."""
+    return read_only(np.ascontiguousarray(values, dtype=np.float64).view())
+
+
+def _row_sums(pattern: Pattern, values: np.ndarray) -> np.ndarray:
+    if len(values) != pattern.n_columns:
+        raise ValueError(f"{pattern.n_columns} values are needed")
+    columns = values[:, None] if values.ndim == 1 else values
+    result = np.empty((pattern.n_rows, columns.shape[1]))
+    ones = _frozen(np.ones(pattern.n_rows))
+    lanes = lanes_for(columns.shape[1], result.dtype)
+    packed = aligned_zeros((len(values), len(lanes)), result.dtype)
+    sums = aligned_zeros((pattern.n_rows, len(lanes)), result.dtype)
+    for first in range(0, columns.shape[1], len(lanes)):
+        panel = columns[:, first : first + len(lanes)]
+        packed[:, : panel.shape[1]] = panel
+        over_rows(kernels.gather, pattern, packed, ones, sums, lanes)
+        result[:, first : first + len(lanes)] = sums[:, : panel.shape[1]]
+    return result[:, 0] if values.ndim == 1 else result
+
+
+def _transpose(pattern: Pattern) -> Pattern:
+    """A counting sort, in which each shard has its own cursor in every column."""
+    pins, dtype = len(pattern.indices), pattern.indices.dtype
+    shards = _shards(pattern, min(thread_count(), 1 + pins // (1 + pattern.n_columns)))
+    cursors = np.zeros((len(shards), pattern.n_columns), dtype)
+    starts, indices = np.empty(pattern.n_columns + 1, dtype), np.empty(pins, dtype)
+
+    def on_each_shard(kernel: Callable[..., None], *arguments: Any) -> None:
+        in_parallel(
+            lambda i: kernel(pattern.starts, pattern.indices, *shards[i], cursors[i], *arguments),
+            range(len(shards)),
+        )
+
+    on_each_shard(kernels.count_columns)
+    kernels.counts_to_cursors(cursors, starts)
+    on_each_shard(kernels.fill_columns, indices)
+    return Pattern(read_only(starts), read_only(indices), pattern.n_rows)

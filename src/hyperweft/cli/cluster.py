@@ -1,0 +1,55 @@
+"""`hyperweft cluster`."""
+
+from typing import Any
+
+import click
+import numpy as np
+
+from hyperweft import metrics
+from hyperweft.api.clustering import METHODS, cluster
+from hyperweft.basics.checks import counted
+from hyperweft.cli.inputs import Load, input_options, laplacian_option, truth_option
+from hyperweft.cli.job import Job, job_options
+from hyperweft.cli.summary import describe_groups, group_lines, headline
+
+
+@click.command("cluster")
+@click.option("-k", "--clusters", type=int, help="How many clusters [default: chosen for you].")
+@click.option("--method", type=click.Choice(list(METHODS), case_sensitive=False), default="auto")
+@laplacian_option
+@click.option(
+    "--rounding",
+    metavar="[sign|threshold|kmeans|raw-kmeans]",
+    help="From eigenvectors to clusters [default: sign for two, else kmeans].",
+)
+@truth_option
+@input_options
+@job_options
+def command(
+    job: Job, load: Load, clusters: int | None, method: str, truth: str | None, **options: Any
+) -> None:
+    """Divide the rows of a table, or the vertices of an edge list, into clusters."""
+    data = load(truth=truth)
+    result = cluster(data.hypergraph, clusters, method, random_state=job.seed, **options)
+
+    groups = describe_groups(data, result.labels, range(result.n_clusters))
+    facts: dict[str, Any] = {
+        "clusters": groups,
+        "unassigned": np.count_nonzero(result.labels < 0),
+        "ncut": result.ncut,
+    }
+    lines = [
+        f"{headline(data)} in {counted(result.n_clusters, 'cluster')} "
+        f"({result.method}; normalised cut {result.ncut:.4f}).",
+        *group_lines("cluster", groups),
+    ]
+    if truth:
+        pair = data.labels["truth"], result.labels
+        facts["scores"] = scores = {
+            "error": metrics.matching_error(*pair),
+            "adjusted_rand_index": metrics.adjusted_rand_index(*pair),
+            "normalized_mutual_information": metrics.normalized_mutual_information(*pair),
+        }
+        text = "Against the truth: error {:.1%}, adjusted Rand index {:.3f}, NMI {:.3f}."
+        lines.append(text.format(*scores.values()))
+    job.finish(data.with_results({"cluster": result.labels}), result, lines, facts)

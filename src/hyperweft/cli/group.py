@@ -1,0 +1,56 @@
+"""The `hyperweft` command, and how its errors end."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from hyperweft import __version__
+from hyperweft.basics.errors import ConvergenceError, InputError
+
+# Each is `command` in the module of that name, imported only when it is asked for.
+COMMANDS = ("cluster", "label", "embed", "recover", "infer", "info", "generate")
+WRONG_PATH = (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError)
+
+
+class Failure(click.ClickException):
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(printable(message))
+        self.exit_code = status  # type: ignore[misc]
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"hyperweft.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise Failure(str(error), 2) from None
+        except BrokenPipeError:
+            raise  # Click ends these quietly.
+        except OSError as error:
+            message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            raise Failure(message, 2 if isinstance(error, WRONG_PATH) else 1) from None
+        except ConvergenceError as error:
+            raise Failure(str(error), 1) from None
+        except MemoryError:
+            raise Failure("there is not enough memory for this job", 1) from None
+
+
+def printable(text: str) -> str:
+    """Users' text must not steer their terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="hyperweft")
+def main() -> None:
+    """Give every item a label, from the groups that it belongs to.
+
+    Results go to standard output as CSV, and a summary to standard error.
+    """

@@ -1,0 +1,49 @@
+"""`hyperweft info`."""
+
+import json
+from collections import Counter
+from typing import Any
+
+import click
+import numpy as np
+
+from hyperweft.cli.group import printable
+from hyperweft.cli.inputs import Load, input_options
+from hyperweft.cli.summary import aligned
+
+
+@click.command("info")
+@input_options
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def command(load: Load, as_json: bool) -> None:
+    """Show how a file is read: its size, its components and its columns."""
+    data = load()
+    hypergraph = data.hypergraph
+    memberships = hypergraph.pins.by_vertex.lengths
+    sizes = np.bincount(hypergraph.components(), minlength=1)
+    counts = {
+        "vertices": hypergraph.n_vertices,
+        "edges": hypergraph.n_edges,
+        "pins": hypergraph.n_pins,
+        "components": np.count_nonzero(sizes),
+        "largest_component": sizes[0],
+        "isolated_vertices": np.count_nonzero(memberships == 0),
+    }
+    spreads = {
+        name: dict(zip(("min", "median", "max"), np.percentile(each, [0, 50, 100]), strict=True))
+        for name, each in (("edge_size", hypergraph.edge_sizes), ("edges_per_vertex", memberships))
+        if len(each)
+    }
+    columns = Counter(edge.column for edge in hypergraph.edges) if data.table else Counter()
+    if as_json:
+        facts: dict[str, Any] = {**counts, **spreads, "columns": columns, "notes": hypergraph.notes}
+        click.echo(json.dumps(facts, indent=2, default=int))
+        return
+    rows = [(name.replace("_", " "), f"{count:,}") for name, count in counts.items()]
+    rows += [
+        (name.replace("_", " "), "{min:,.0f} to {max:,.0f}, median {median:,.0f}".format(**spread))
+        for name, spread in spreads.items()
+    ]
+    rows += [(f"column {name}", f"{count:,} values") for name, count in columns.items()]
+    for line in [*aligned(rows), *hypergraph.notes]:
+        click.echo(printable(line))

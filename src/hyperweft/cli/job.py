@@ -1,0 +1,109 @@
+"""What every command shares: its common options, its progress, and where its results go."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from hyperweft.basics.checks import plain
+from hyperweft.basics.errors import FormatError
+from hyperweft.basics.progress import on_progress
+from hyperweft.basics.threads import use_threads
+from hyperweft.cli.group import printable
+from hyperweft.cli.progress import ProgressBar
+from hyperweft.core.results import Result
+from hyperweft.io.files import replacing
+from hyperweft.io.output import Columns, table_writer, write_csv, write_table
+
+Command = Callable[..., None]
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def with_options(command: Command, *options: Callable[[Command], Command]) -> Command:
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@dataclass(frozen=True)
+class Job:
+    output: Path | None
+    summary: Path | None
+    seed: int
+    quiet: bool
+    bar: ProgressBar
+
+    def finish(
+        self, columns: Columns, result: Result, lines: Iterable[str], facts: Mapping[str, Any]
+    ) -> None:
+        """Write the result table; `lines` and the notes for people; `facts` for programs."""
+        self.bar.close()
+        with ExitStack() as files:
+            if self.summary is not None:
+                account = ("method", "parameters", "iterations", "residual", "converged", "notes")
+                content = {name: getattr(result, name) for name in account} | dict(facts)
+                text = json.dumps(content, indent=2, ensure_ascii=False, default=_jsonable)
+                files.enter_context(replacing(self.summary)).write(f"{text}\n".encode())
+            if self.output is None:
+                write_csv(columns, sys.stdout.buffer)
+                sys.stdout.buffer.flush()
+            else:
+                write_table(columns, self.output)
+        self.say([*lines, *result.notes])
+
+    def say(self, lines: Iterable[str]) -> None:
+        self.bar.close()
+        if not self.quiet:
+            for line in lines:
+                click.echo(printable(line), err=True)
+
+
+def job_options(command: Command) -> Command:
+    """Add the common options, and pass them to the command as `job`."""
+
+    @wraps(command)
+    def run(
+        output: Path | None,
+        summary: Path | None,
+        seed: int,
+        threads: int | None,
+        quiet: bool,
+        **arguments: Any,
+    ) -> None:
+        if output is not None:
+            table_writer(output)
+        _check_destinations([output, summary])
+        bar = ProgressBar(enabled=not quiet)
+        with closing(bar), use_threads(threads), on_progress(bar):
+            command(job=Job(output, summary, seed, quiet, bar), **arguments)
+
+    return with_options(
+        run,
+        click.option("-o", "--output", type=FILE, help="Write to .csv, .tsv, .json or .parquet."),
+        click.option("--summary", type=FILE, help="Also write the summary to this JSON file."),
+        click.option("--seed", type=click.IntRange(0), default=0, help="Seed for random choices."),
+        click.option("--threads", type=click.IntRange(1), help="Threads [default: all cores]."),
+        click.option("-q", "--quiet", is_flag=True, help="Show no progress and no summary."),
+    )
+
+
+def _check_destinations(destinations: list[Path | None]) -> None:
+    """Fail before the work, not after it; and never write over a file that this command reads."""
+    named = click.get_current_context().params.values()
+    files = [value.resolve() for value in named if isinstance(value, Path)]
+    for path in filter(None, destinations):
+        if not path.parent.is_dir():
+            raise FormatError(path, "its folder does not exist")
+        if files.count(path.resolve()) > 1:
+            raise FormatError(path, "this command already uses that file; choose another name")
+
+
+def _jsonable(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(plain(value))

@@ -1,0 +1,55 @@
+"""The pieces of the summaries that the commands print."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from hyperweft import metrics
+from hyperweft.basics.checks import counted
+from hyperweft.io.dataset import Dataset
+
+SHOWN_GROUPS = 20
+SHOWN_VERTICES = 5
+
+
+def headline(data: Dataset) -> str:
+    n = data.hypergraph.n_vertices
+    return counted(n, "row") if data.table else counted(n, "vertex", "vertices")
+
+
+def describe_groups(data: Dataset, codes: np.ndarray, names: Iterable[Any]) -> list[dict[str, Any]]:
+    """Each group's size, and its telling values or, where edges have no names, its hubs."""
+    hypergraph, sizes = data.hypergraph, np.bincount(codes[codes >= 0]).tolist()
+    groups = [{"name": name, "size": size} for name, size in zip(names, sizes, strict=True)]
+    if data.table:
+        for group, traits in zip(groups, metrics.traits(hypergraph, codes), strict=True):
+            group["traits"] = [
+                {**trait.edge._asdict(), "inside": trait.inside, "outside": trait.outside}
+                for trait in traits
+            ]
+    else:
+        order = np.lexsort((-hypergraph.pins.by_vertex.lengths, codes))[(codes < 0).sum() :]
+        for group, members in zip(groups, np.split(order, np.cumsum(sizes)), strict=False):
+            group["hubs"] = hypergraph.vertices[members[:SHOWN_VERTICES]].tolist()
+    return groups
+
+
+def group_lines(title: str, groups: list[dict[str, Any]]) -> list[str]:
+    by_traits = "traits" in groups[0]
+    rows = [(title, "size", "set apart by (share here, elsewhere)" if by_traits else "hubs")]
+    for group in groups[:SHOWN_GROUPS]:
+        if by_traits:
+            form = "{column}={value} ({inside:.0%}, {outside:.0%})"
+            text = "; ".join(form.format(**trait) for trait in group["traits"])
+        else:
+            text = ", ".join(map(str, group["hubs"]))
+        rows.append((str(group["name"]), f"{group['size']:,}", text))
+    hidden = len(groups) - SHOWN_GROUPS
+    more = [f"and {hidden:,} more; --summary lists them all"] if hidden > 0 else []
+    return [f"  {line}" for line in aligned(rows) + more]
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

@@ -1,0 +1,102 @@
+"""Spectral clustering: round the k lowest eigenvectors to k classes (Zhou, Huang and Schölkopf)."""
+
+import numpy as np
+
+from hyperweft.basics.checks import check_between, check_choice, counted
+from hyperweft.basics.errors import InputError
+from hyperweft.core.hypergraph import Hypergraph
+from hyperweft.core.pins import number_by_size
+from hyperweft.core.results import Clustering
+from hyperweft.embedding.components import left_out_notes, major_components
+from hyperweft.embedding.spectrum import check_room, eigenpairs, tie_notes
+from hyperweft.operators.cuts import best_threshold, normalised_cut
+from hyperweft.operators.laplacian import Laplacian
+from hyperweft.solvers.kmeans import kmeans
+
+TWO_WAY_ROUNDINGS = ("sign", "threshold")
+ROUNDINGS = (*TWO_WAY_ROUNDINGS, "kmeans", "raw-kmeans")
+MOST_CLUSTERS_CHOSEN = 14
+
+
+def spectral(
+    hypergraph: Hypergraph,
+    k: int | None,
+    rng: np.random.Generator,
+    *,
+    laplacian: str = "zhou",
+    rounding: str | None = None,
+    tolerance: float = 1e-3,
+) -> Clustering:
+    """See `hyperweft.cluster` for the options."""
+    tolerance = check_between("tolerance", tolerance, 0, 1)
+    if rounding is not None and check_choice("rounding", rounding, ROUNDINGS) in TWO_WAY_ROUNDINGS:
+        if k not in (None, 2):
+            raise InputError(f"rounding={rounding!r} makes two clusters, not {k}")
+        k = 2
+    whole = Laplacian.of(hypergraph, laplacian)
+    notes: tuple[str, ...] = ()
+    if k is None:
+        k = _widest_gap(whole, tolerance, rng)
+        notes += (f"Chose {counted(k, 'cluster')}, at the widest gap between eigenvalues.",)
+    check_room(whole, k, counted(k, "cluster"))
+    rounding = rounding or ("sign" if k == 2 else "kmeans")
+
+    major = major_components(whole, k)
+    pairs = eigenpairs(major, k, tolerance, rng)
+    notes += left_out_notes(whole, major, "Left unassigned") + tie_notes(pairs)
+    if major.components.max() + 1 >= k:
+        labels = np.minimum(major.components, k - 1)
+    else:
+        labels = _round(hypergraph, major, pairs.vectors, rounding, rng)
+    labels = number_by_size(labels)
+    return Clustering(
+        vertices=hypergraph.vertices,
+        labels=labels,
+        ncut=normalised_cut(major, labels),
+        eigenvalues=pairs.values,
+        method="spectral",
+        parameters={
+            "n_clusters": k,
+            "laplacian": laplacian,
+            "rounding": rounding,
+            "solver": pairs.solver,
+            "backend": whole.backend.name,
+        },
+        iterations=pairs.products,
+        residual=pairs.residual,
+        notes=notes,
+    )
+
+
+def _round(
+    hypergraph: Hypergraph,
+    laplacian: Laplacian,
+    vectors: np.ndarray,
+    rounding: str,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    active = laplacian.active
+    if rounding == "sign":
+        return np.where(active, vectors[:, 1] < 0, -1)
+    if rounding == "threshold":
+        values = vectors[:, 1] / np.sqrt(np.where(active, laplacian.degrees, 1))
+        return best_threshold(hypergraph.pins, laplacian, values)
+    points = vectors if active.all() else vectors[active]
+    # A row's squared length is its leverage: each cluster has about 1 in all, whatever its size.
+    leverage = np.einsum("ij,ij->i", points, points)
+    if rounding == "kmeans":
+        points /= np.sqrt(leverage.clip(min=1e-35))[:, None]
+    labels = np.full(len(vectors), -1)
+    labels[active] = kmeans(points, vectors.shape[1], rng, leverage)
+    return labels
+
+
+def _widest_gap(laplacian: Laplacian, tolerance: float, rng: np.random.Generator) -> int:
+    check_room(laplacian, 1, "clusters")
+    major = major_components(laplacian, MOST_CLUSTERS_CHOSEN)
+    components = int(major.components.max()) + 1
+    count = min(MOST_CLUSTERS_CHOSEN + 1, np.count_nonzero(major.active))
+    if components >= count or count < 3:
+        return components
+    values = eigenpairs(major, count, tolerance, rng).values
+    return int(np.diff(values)[1:].argmax()) + 2

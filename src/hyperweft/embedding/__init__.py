@@ -1,0 +1,1 @@
+"""Spectra of the Laplacians, and coordinates from them."""

@@ -1,0 +1,33 @@
+"""Which components deserve a cluster or a dimension of their own."""
+
+import numpy as np
+
+from hyperweft.basics.checks import counted
+from hyperweft.operators.laplacian import Laplacian
+
+SMALL_SHARE = 0.1
+
+
+def major_components(laplacian: Laplacian, k: int) -> Laplacian:
+    """Leave out the components under a tenth of the average size of k clusters.
+
+    Each would claim a zero eigenvalue, and the large component would never be divided. If every
+    component is that small, the largest sets the scale.
+    """
+    sizes = np.bincount(laplacian.components + 1)[1:]
+    least = SMALL_SHARE * sizes.sum() / k
+    if sizes[0] < least:
+        least = SMALL_SHARE * sizes[0]
+    enough_for_k = np.searchsorted(np.cumsum(sizes), k) + 1
+    return laplacian.on_components(max(np.count_nonzero(sizes >= least), int(enough_for_k)))
+
+
+def left_out_notes(whole: Laplacian, major: Laplacian, fate: str) -> tuple[str, ...]:
+    notes = []
+    if small := np.count_nonzero(whole.active & ~major.active):
+        count = int(whole.components.max() - major.components.max())
+        vertices = counted(small, "vertex", "vertices")
+        notes.append(f"{fate}: {vertices} in {counted(count, 'small component')}.")
+    if isolated := np.count_nonzero(~whole.active):
+        notes.append(f"{fate}: {counted(isolated, 'isolated vertex', 'isolated vertices')}.")
+    return tuple(notes)

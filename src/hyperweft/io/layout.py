@@ -1,0 +1,85 @@
+"""Where the table lies in a delimited text file, and what parts its cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from hyperweft.basics.errors import FormatError
+from hyperweft.io.files import FilePath
+
+# In a tie the earlier wins: commas also occur inside numbers and phrases.
+SEPARATORS = "\t;,|"
+SAMPLE_RECORDS = 200
+SAMPLE_CHARACTERS = 2**22
+
+
+@dataclass(frozen=True)
+class Record:
+    """A row of cells, on the lines from `line` up to `next_line`, counted from 1."""
+
+    cells: list[str]
+    line: int
+    next_line: int
+
+    @property
+    def filled(self) -> int:
+        return sum(1 for cell in self.cells if cell.strip())
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    titles: list[Record]
+    first: Record
+
+
+def find_layout(path: FilePath, text: str, header: bool) -> Layout:
+    head = text[:SAMPLE_CHARACTERS]
+    declared = re.match(r'"?sep=(.)"?\n', head)  # As Excel writes and reads it.
+    samples = {
+        mark: list(islice(records(path, head, mark), 1 if declared else 0, SAMPLE_RECORDS))
+        for mark in (declared[1] if declared else SEPARATORS)
+    }
+    separator = max(samples, key=lambda mark: _regularity(samples[mark])[0])
+    if _regularity(samples[separator])[0] == 0 and not declared:
+        separator = ","
+    rows = [record for record in samples[separator] if record.filled]
+    if not rows:
+        raise FormatError(path, "the file is empty")
+    width = _regularity(rows)[1]
+    count = 0
+    while count < len(rows) - 1 and _is_title(rows[count], rows[count + 1], width, header):
+        count += 1
+    return Layout(separator, rows[:count], rows[count])
+
+
+def records(path: FilePath, text: str, separator: str, strict: bool = False) -> Iterator[Record]:
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * SAMPLE_CHARACTERS))
+    reader = csv.reader(io.StringIO(text), delimiter=separator, strict=strict)
+    line = 1
+    try:
+        for cells in reader:
+            yield Record(cells, line, reader.line_num + 1)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise FormatError(path, f"the quotation marks do not pair up ({error})", line) from None
+
+
+def _regularity(sample: list[Record]) -> tuple[float, int]:
+    """The share of rows that have the usual number of cells, if that is several; and the number."""
+    widths = Counter(len(record.cells) for record in sample if record.filled)
+    width = max(widths, key=lambda each: (widths[each] * min(each, 2), each), default=1)
+    return (widths[width] / widths.total(), width) if width > 1 else (0, 1)
+
+
+def _is_title(record: Record, following: Record, width: int, header: bool) -> bool:
+    """A lone cell, or a few with a blank line beneath, where a full row is due."""
+    if width == 1 or (len(record.cells) == width and not header):
+        return False
+    if record.filled == 1:
+        return bool(record.cells[0].strip()) or width > 2
+    return following.line > record.next_line and record.filled < following.filled

@@ -1,0 +1,100 @@
+"""Result tables, as CSV, TSV, JSON or Parquet."""
+
+import gzip
+import json
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hyperweft.basics.checks import listing
+from hyperweft.basics.errors import FormatError
+from hyperweft.io.files import FilePath, extension, is_gzipped, replacing
+from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy, whole
+
+Columns = Mapping[str, Any]
+"""Named NumPy or Arrow arrays of one length."""
+
+BATCH_ROWS = 2**16
+# What a spreadsheet would run, and the signs and numbers among those that it would not.
+FORMULA = r"(?s)^\s*(=.|[-+].|@.*[(|!=])"
+HARMLESS = r"^\s*[-+]+$|^\s*[-+][\d.,]+([eE][-+]?\d+)?%?$"
+
+
+def write_table(columns: Columns, path: FilePath) -> None:
+    """Replace `path` whole or not at all, in the format that its extension names."""
+    write = table_writer(path)
+    with replacing(path) as stream:
+        if is_gzipped(path):
+            with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
+                write(columns, packed)
+        else:
+            write(columns, stream)
+
+
+def table_writer(path: FilePath) -> Callable[[Columns, Any], None]:
+    if extension(path) not in WRITERS:
+        raise FormatError(path, f"an output file must end in {listing(filter(None, WRITERS))}")
+    return WRITERS[extension(path)]
+
+
+def write_csv(columns: Columns, stream: IO[bytes], separator: str = ",") -> None:
+    """A cell that a spreadsheet would run as a formula gets a leading apostrophe."""
+    header = _cells(from_strings(list(columns)), separator).to_pylist()
+    stream.write(f"{separator.join(header)}\n".encode())
+    comma, newline, nothing = from_strings([separator, "\n", ""])
+    for batch in _table(columns).to_batches(BATCH_ROWS):
+        cells = [_cells(column, separator).fill_null(nothing) for column in batch.columns]
+        cells[-1] = pc.binary_join_element_wise(cells[-1], newline, nothing)
+        _, offsets, data = pc.binary_join_element_wise(*cells, comma).buffers()
+        stream.write(data[: np.frombuffer(offsets, np.int64)[len(batch)]])
+
+
+def _cells(column: pa.Array, separator: str) -> pa.Array:
+    if pa.types.is_primitive(column.type):
+        return column.cast(pa.large_string())
+    encoded = whole(column).dictionary_encode()
+    texts = encoded.dictionary.cast(pa.large_string())
+    formulas = pc.and_not(*(pc.match_substring_regex(texts, each) for each in (FORMULA, HARMLESS)))
+    texts = pc.if_else(formulas, pc.utf8_replace_slice(texts, 0, 0, "'"), texts)
+    # Semicolons and tabs too: a spreadsheet may split there, and find a formula after one.
+    special = pc.match_substring_regex(texts, f'["\r\n\t;{separator}]')
+    if to_numpy(special).any():
+        quote, nothing = from_strings(['"', ""])
+        doubled = pc.replace_substring(texts, '"', '""')
+        quoted = pc.binary_join_element_wise(quote, doubled, quote, nothing)
+        texts = pc.if_else(special, quoted, texts)
+    return texts.take(encoded.indices)
+
+
+def _write_json(columns: Columns, stream: IO[bytes]) -> None:
+    """A list with an object for each row."""
+    opening = "["
+    for batch in _table(columns).to_batches(BATCH_ROWS):
+        rows = ",\n".join(json.dumps(row, ensure_ascii=False) for row in batch.to_pylist())
+        stream.write(f"{opening}\n{rows}".encode())
+        opening = ","
+    stream.write(b"[]\n" if opening == "[" else b"\n]\n")
+
+
+def _write_parquet(columns: Columns, stream: IO[bytes]) -> None:
+    from pyarrow import parquet
+
+    parquet.write_table(_table(columns), stream)
+
+
+def _table(columns: Columns) -> pa.Table:
+    arrays = [from_numpy(c) if isinstance(c, np.ndarray) else c for c in columns.values()]
+    return pa.Table.from_arrays(arrays, list(columns))
+
+
+WRITERS: dict[str, Callable[[Columns, Any], None]] = {
+    "": write_csv,
+    ".csv": write_csv,
+    ".tsv": partial(write_csv, separator="\t"),
+    ".json": _write_json,
+    ".parquet": _write_parquet,
+}

@@ -1,0 +1,1 @@
+"""Methods that spread a few known labels to all vertices, one a file."""

@@ -1,0 +1,47 @@
+"""Cuts of a hypergraph, by the measure of any of its Laplacians.
+
+`labels` has a class for each vertex: any values, with -1, `None` or NaN for no class. Results
+for each class come in ascending order of label.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from hyperweft.core.hypergraph import Hypergraph
+from hyperweft.core.known import KnownLabels
+from hyperweft.operators.cuts import class_cuts, class_volumes, normalised_cut
+from hyperweft.operators.laplacian import Laplacian
+
+
+def volume(hypergraph: Hypergraph, labels: Any, laplacian: str = "zhou") -> np.ndarray:
+    """The total degree of each class."""
+    return class_volumes(Laplacian.of(hypergraph, laplacian), class_numbers(hypergraph, labels))
+
+
+def cut(hypergraph: Hypergraph, labels: Any, laplacian: str = "zhou") -> np.ndarray:
+    """Σ_e c·|e ∩ A|·|e ∖ A|/δ for each class A."""
+    return class_cuts(Laplacian.of(hypergraph, laplacian), class_numbers(hypergraph, labels))
+
+
+def ncut(hypergraph: Hypergraph, labels: Any, laplacian: str = "zhou") -> float:
+    """Σ cut(A)/vol(A). For k classes it is at least the sum of the k smallest eigenvalues."""
+    return normalised_cut(Laplacian.of(hypergraph, laplacian), class_numbers(hypergraph, labels))
+
+
+def modularity(hypergraph: Hypergraph, labels: Any, laplacian: str = "saito") -> float:
+    """How much more often a step of the random walk stays in its class than chance would have it.
+
+    With `"saito"`, on an ordinary graph, this is Newman's modularity.
+    """
+    operator, classes = Laplacian.of(hypergraph, laplacian), class_numbers(hypergraph, labels)
+    total = operator.degrees.sum() or 1.0
+    shares = class_volumes(operator, classes) / total
+    return float((shares - class_cuts(operator, classes) / total - shares**2).sum())
+
+
+def class_numbers(hypergraph: Hypergraph, labels: Any) -> np.ndarray:
+    """Labels as 0, 1, ..., with -1 for no class."""
+    known = KnownLabels.of(labels, hypergraph.vertices)
+    real = np.array([label != -1 for label in known.classes.tolist()])
+    return np.append(np.where(real, real.cumsum() - 1, -1), -1)[known.all_codes()]

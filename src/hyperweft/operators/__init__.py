@@ -1,0 +1,1 @@
+"""Laplacians, random walks and cuts, written once over a back end."""

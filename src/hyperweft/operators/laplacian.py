@@ -1,0 +1,113 @@
+"""The three Laplacians.
+
+With H the incidence, w an edge's weight and δ its size, each is a choice of c and d in
+
+    L = D^-1/2 (diag(H c) − H diag(c/δ) Hᵀ) D^-1/2,    D = diag(d)
+
+    kind      c(e)        d(v), summed over the edges of v
+    zhou      w           w
+    saito     wδ/(δ−1)    w
+    clique    wδ          w(δ−1)
+
+One-member edges count only for `zhou`. A vertex with d = 0 has a zero row and column.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from hyperweft.backends.choice import backend_for
+from hyperweft.backends.interface import Backend
+from hyperweft.basics.checks import check_choice, plain
+from hyperweft.basics.errors import InputError
+from hyperweft.core.hypergraph import Hypergraph
+from hyperweft.core.pins import number_by_size
+from hyperweft.operators.pin_operator import PinOperator
+
+# From weights and sizes, each kind gives c/δ and what an edge adds to the degree of a member.
+Rule = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
+KINDS: dict[str, Rule] = {
+    "zhou": lambda w, size: (w / np.maximum(size, 1), w),
+    "saito": lambda w, size: (w * (size > 1) / np.maximum(size - 1, 1), w * (size > 1)),
+    "clique": lambda w, size: (w * (size > 1), w * (size - 1).clip(min=0)),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Laplacian:
+    """One Laplacian of one hypergraph, on a back end.
+
+    Attributes:
+        couplings: c/δ for each edge: the weight with which it joins each two of its members.
+        degrees: d for each vertex.
+    """
+
+    kind: str
+    backend: Backend
+    couplings: np.ndarray
+    degrees: np.ndarray
+
+    @classmethod
+    def of(cls, hypergraph: Hypergraph, kind: str = "zhou") -> Self:
+        rule = KINDS[check_choice("laplacian", kind, KINDS)]
+        check_weights(hypergraph)
+        backend = backend_for(hypergraph.pins)
+        couplings, shares = rule(hypergraph.weights, backend.edge_sizes())
+        return cls(kind, backend, couplings, backend.vertex_sums(shares))
+
+    @property
+    def conductances(self) -> np.ndarray:
+        """c for each edge."""
+        return self.couplings * self.backend.edge_sizes()
+
+    @property
+    def active(self) -> np.ndarray:
+        """A mask of the vertices that are in an edge that counts."""
+        return self.degrees > 0
+
+    @cached_property
+    def components(self) -> np.ndarray:
+        """The component of each vertex, largest first; -1 where it is not active."""
+        return number_by_size(np.where(self.active, self._links, -1))
+
+    @cached_property
+    def _links(self) -> np.ndarray:
+        return self.backend.components(self.couplings > 0)
+
+    def on_components(self, count: int) -> Self:
+        """The Laplacian in which only the `count` largest components take part."""
+        if count > self.components.max():
+            return self
+        part = replace(self, degrees=np.where(self.components < count, self.degrees, 0))
+        vars(part)["_links"] = self._links  # Spares a second pass over the pins.
+        return part
+
+    def operator(self) -> PinOperator:
+        # L does not change with the unit of weight, and float32 blocks need one near 1.
+        unit = self.degrees.max(initial=0) or 1.0
+        inverse = np.divide(unit, self.degrees, out=np.zeros_like(self.degrees), where=self.active)
+        if self.kind == "zhou":
+            diagonal = self.active.astype(float)
+        else:
+            diagonal = self.backend.vertex_sums(self.conductances) / unit * inverse
+        return PinOperator(self.backend, diagonal, np.sqrt(inverse), self.couplings / unit)
+
+    def null_vectors(self, count: int) -> np.ndarray:
+        """Orthonormal columns: √d on each of the `count` largest components."""
+        vectors = np.sqrt(self.degrees)[:, None] * (self.components[:, None] == np.arange(count))
+        return vectors / np.sqrt(np.bincount(self.components + 1, self.degrees)[1 : count + 1])
+
+
+def check_weights(hypergraph: Hypergraph) -> None:
+    """A hypergraph may hold any weight that a file does; a Laplacian may not."""
+    weights = hypergraph.weights
+    if not 0 <= weights.min(initial=0) <= weights.max(initial=0) < np.inf:
+        bad = int(np.argmin((weights >= 0) & np.isfinite(weights)))
+        raise InputError(
+            f"edge {plain(hypergraph.edges[bad])!r} has the weight {weights[bad]}, but weights "
+            "must be finite and not negative; to ignore them, pass --unweighted, or use "
+            "with_weights(None) in Python"
+        )

@@ -1,0 +1,91 @@
+"""The one matrix form behind every Laplacian and its sub-problems."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from hyperweft.backends.interface import Backend, Product
+
+# Added to the diagonal before factorising, so that a singular operator has a rough inverse too.
+REGULARISATION = 1e-13
+
+
+@dataclass(frozen=True, eq=False)
+class PinOperator:
+    """A = diag(diagonal) − B·Bᵀ, with B = diag(scales)·H·diag(√weights).
+
+    It is a `solvers.operator.Operator`. A vertex whose scale is zero takes no part.
+    """
+
+    backend: Backend
+    diagonal: np.ndarray
+    scales: np.ndarray
+    weights: np.ndarray
+
+    @cached_property
+    def support(self) -> np.ndarray:
+        return self.scales > 0
+
+    @cached_property
+    def upper_bound(self) -> float:
+        return float(self.diagonal.max(initial=0))
+
+    @property
+    def precision(self) -> type:
+        return self.backend.precision
+
+    @cached_property
+    def _product(self) -> Product:
+        return self.backend.product(self.diagonal, self.scales, self.weights)
+
+    def apply(
+        self,
+        block: np.ndarray,
+        out: np.ndarray | None = None,
+        *,
+        scale: float = 1.0,
+        shift: float = 0.0,
+        carry: float = 0.0,
+    ) -> np.ndarray:
+        out = np.empty(block.shape, block.dtype) if out is None else out
+        self._product(block, out, scale, shift, carry)
+        return out
+
+    def preconditioner(self, shift: float = 0.0) -> Callable[[np.ndarray], np.ndarray]:
+        unscale = np.divide(1, self.scales, out=np.zeros_like(self.scales), where=self.support)
+        conductances = self.weights * self.backend.edge_sizes()
+        masses = np.square(unscale)
+        excess = self.diagonal * masses - self.backend.vertex_sums(conductances)
+        ground = excess.clip(min=0) + (shift + REGULARISATION) * masses
+        solve = self.backend.approximate_inverse(conductances, ground)
+        return lambda block: (solve(block * unscale[:, None]) * unscale[:, None]).astype(
+            block.dtype
+        )
+
+    def restricted(self, vertices: np.ndarray) -> "PinOperator":
+        """The principal submatrix on ascending vertex positions."""
+        if len(vertices) == self.backend.n_vertices:
+            return self
+        backend = self.backend.restricted(vertices)
+        return PinOperator(backend, self.diagonal[vertices], self.scales[vertices], self.weights)
+
+    def dense(self) -> np.ndarray:
+        coupling = self.backend.gram(self.weights) * np.outer(self.scales, self.scales)
+        return np.diag(self.diagonal) - coupling
+
+    def edge_gram(self, middle: np.ndarray | float = 1.0) -> np.ndarray:
+        """Bᵀ·diag(middle)·B, dense: small when edges are few."""
+        roots = np.sqrt(self.weights)
+        return self.backend.dual().gram(np.square(self.scales) * middle) * np.outer(roots, roots)
+
+    def to_edges(self, block: np.ndarray) -> np.ndarray:
+        """Bᵀ·block."""
+        return np.sqrt(self.weights)[:, None] * self.backend.edge_sums(self.scales[:, None] * block)
+
+    def from_edges(self, block: np.ndarray) -> np.ndarray:
+        """B·block."""
+        result = self.backend.vertex_sums(np.sqrt(self.weights)[:, None] * block)
+        result *= self.scales[:, None]
+        return result

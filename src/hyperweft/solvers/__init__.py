@@ -1,0 +1,1 @@
+"""Eigenvalues, linear systems and k-means, over an abstract operator and plain arrays."""

@@ -1,0 +1,106 @@
+"""Arithmetic on tall, narrow blocks.
+
+It goes in chunks, on our own threads: temporaries stay in the cache, and BLAS does not wake its
+threads, which would spin against ours through the next product.
+"""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+
+from hyperweft.basics.threads import in_parallel
+
+Result = TypeVar("Result")
+
+CHUNK_ENTRIES = 2**17
+# BLAS keeps a matrix product of up to this many multiplications on one thread.
+SERIAL_PRODUCT = 2**18
+
+
+def by_chunks(work: Callable[[slice], Result], block: np.ndarray) -> list[Result]:
+    """Call `work` on ranges of the block's rows, which do not depend on the thread count."""
+    step = max(1, CHUNK_ENTRIES // max(1, block[:1].size))
+    return in_parallel(work, [slice(i, i + step) for i in range(0, len(block), step)])
+
+
+def multiply(tall: np.ndarray, small: np.ndarray) -> np.ndarray:
+    """`tall @ small`, on this thread."""
+    result = np.empty((len(tall), small.shape[1]), tall.dtype)
+    small = np.ascontiguousarray(small, tall.dtype)
+    for rows in _serial_pieces(len(tall), small.size):
+        np.matmul(tall[rows], small, out=result[rows])
+    return result
+
+
+def gram(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """`left.T @ right`, added up in float64."""
+
+    def work(chunk: slice) -> np.ndarray:
+        # On a copy, since NumPy would send AᵀA to a routine that is slow for narrow blocks.
+        a, b = left[chunk], right[chunk].copy() if left is right else right[chunk]
+        total = np.zeros((a.shape[1], b.shape[1]))
+        for rows in _serial_pieces(len(a), total.size):
+            total += a[rows].T @ b[rows]
+        return total
+
+    return np.sum(by_chunks(work, right), axis=0)
+
+
+def inner(left: np.ndarray, right: np.ndarray) -> float:
+    """The sum of the entrywise product."""
+    return sum(by_chunks(lambda rows: float((left[rows] * right[rows]).sum()), left))
+
+
+def transform(block: np.ndarray, matrix: np.ndarray) -> None:
+    """`block @= matrix`."""
+    by_chunks(lambda rows: np.copyto(block[rows], multiply(block[rows], matrix)), block)
+
+
+def add_multiple(target: np.ndarray, factor: float, source: np.ndarray, keep: float = 1.0) -> None:
+    """`target = keep * target + factor * source`."""
+
+    def work(rows: slice) -> None:
+        part = target[rows]
+        if keep != 1:
+            part *= keep
+        part += source[rows] if factor == 1 else factor * source[rows]
+
+    by_chunks(work, target)
+
+
+def subtract_product(target: np.ndarray, tall: np.ndarray, small: np.ndarray) -> None:
+    """`target -= tall @ small`."""
+
+    def work(rows: slice) -> None:
+        target[rows] -= multiply(tall[rows], small)
+
+    by_chunks(work, target)
+
+
+def orthonormalise(block: np.ndarray, against: np.ndarray, *followers: np.ndarray) -> None:
+    """Make the columns nearly orthonormal, in order, and orthogonal to those of `against`.
+
+    The `followers` undergo the same steps. This is Cholesky QR, with a shift so that it cannot
+    break down, repeated until the columns were far from dependent to begin with.
+    """
+    identity = np.eye(block.shape[1])
+    for _ in range(6):
+        overlap = gram(against, block)
+        subtract_product(block, against, overlap)
+        for follower in followers:
+            subtract_product(follower, against, gram(against, follower))
+        products = gram(block, block)
+        norms = np.sqrt(np.maximum(products.diagonal(), np.finfo(block.dtype).tiny))
+        cosines = products / np.outer(norms, norms)
+        shift = 10 * len(identity) * np.finfo(block.dtype).eps
+        factor = np.linalg.cholesky(cosines + shift * identity)
+        for each in (block, *followers):
+            transform(each, np.linalg.inv(factor).T / norms[:, None])
+        if factor.diagonal().min() > 0.05 and (np.abs(overlap) < 10 * norms).all():
+            return
+
+
+def _serial_pieces(length: int, entries: int) -> list[slice]:
+    step = max(32, SERIAL_PRODUCT // max(1, entries))
+    return [slice(i, i + step) for i in range(0, length, step)]

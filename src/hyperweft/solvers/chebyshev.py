@@ -1,0 +1,97 @@
+"""Subspace iteration with Chebyshev filters: nearly all its time goes into block products."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from hyperweft.solvers import blocks
+from hyperweft.solvers.operator import Operator
+from hyperweft.solvers.ritz import RitzPairs, rayleigh_ritz
+
+# Single precision resolves residuals down to about this share of the operator's norm.
+SINGLE_PRECISION_REACH = 3e-6
+LONGEST_FILTER = 150
+
+
+def filtered_iteration(
+    operator: Operator, block: np.ndarray, count: int, null: np.ndarray, tolerance: float
+) -> Iterator[tuple[RitzPairs, int]]:
+    """Yield ever better Ritz pairs, each with the products spent on it. The block is reused."""
+    top = operator.upper_bound
+    deflated = null.astype(block.dtype)
+    blocks.subtract_product(block, deflated, blocks.gram(deflated, block))
+    # Nothing is known yet, so damp the upper half until a low eigenvector would stand out.
+    degree = round(math.log(len(block)) / 2)
+    window, spare, lowest = (top / 2, top), operator.apply(block), top / 4
+    longest = 12
+    while True:
+        block, spare = _filter(operator, block, spare, deflated, window, degree, lowest)
+        blocks.orthonormalise(block, deflated)
+        pairs = rayleigh_ritz(operator, block, count, spare)
+        yield pairs, degree + 1
+
+        target = pairs.target(tolerance, top)
+        lowest = float(pairs.values[count - 1])
+        window = _window(pairs, top, longest)
+        reach = SINGLE_PRECISION_REACH * top
+        if block.dtype == np.float32 and target < reach:
+            if pairs.error < 10 * reach:
+                block, deflated = block.astype(float), null
+                spare = operator.apply(block)
+                degree = _degree(pairs, window, target, longest)
+                continue
+            target = reach
+        degree = _degree(pairs, window, target, longest)
+        blocks.subtract_product(spare, block, -np.diag(pairs.values))  # From residuals to images.
+        longest = min(LONGEST_FILTER, longest * 3 // 2)
+
+
+def _window(pairs: RitzPairs, top: float, longest: int) -> tuple[float, float]:
+    """The range to damp: from the last guard up, but clear of the wanted values.
+
+    Where eigenvalues repeat, the guards equal the wanted values. The margin then lets the
+    longest filter still gain a digit.
+    """
+    last = float(pairs.values[pairs.count - 1])
+    top = max(top, 1.05 * float(pairs.values[-1]))
+    margin = (top - last) * math.tanh(1.5 / longest) ** 2
+    return max(pairs.lower_edge(-1), last + margin), top
+
+
+def _growth(value: float, window: tuple[float, float]) -> float:
+    """The log of the factor that an eigenvalue below the window gains in each product."""
+    low, high = window
+    return math.acosh(1 + 2 * (low - value) / (high - low))
+
+
+def _degree(pairs: RitzPairs, window: tuple[float, float], target: float, longest: int) -> int:
+    needed = (
+        math.acosh(max(1.0, residual / target)) / _growth(value, window)
+        for value, residual in zip(pairs.values[: pairs.count], pairs.residual_norms, strict=False)
+    )
+    return max(2, min(longest, math.ceil(max(needed))))
+
+
+def _filter(
+    operator: Operator,
+    block: np.ndarray,
+    images: np.ndarray,
+    null: np.ndarray,
+    window: tuple[float, float],
+    degree: int,
+    wanted: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Apply the Chebyshev polynomial that is small on the window; return that and a spare block."""
+    centre, radius = (window[1] + window[0]) / 2, (window[1] - window[0]) / 2
+    previous, current = block, images
+    blocks.add_multiple(current, -centre / radius, previous, keep=1 / radius)
+    # Low eigenvectors outgrow the `wanted` one. Part them again before rounding loses it.
+    fastest = _growth(0.0, window)
+    period = max(1, int(min(9 / max(fastest - _growth(wanted, window), 1e-9), 20 / fastest)))
+    for step in range(1, degree):
+        if step % period == 0:
+            blocks.orthonormalise(current, null, previous)
+        operator.apply(current, previous, scale=2 / radius, shift=-2 * centre / radius, carry=-1.0)
+        previous, current = current, previous
+    return current, previous

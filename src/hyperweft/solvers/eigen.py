@@ -1,0 +1,65 @@
+"""The smallest eigenpairs of an operator. Block methods, so repeated eigenvalues are found."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hyperweft.basics.errors import ConvergenceError
+from hyperweft.basics.progress import report_residual
+from hyperweft.solvers.chebyshev import filtered_iteration
+from hyperweft.solvers.lobpcg import preconditioned_iteration
+from hyperweft.solvers.operator import Operator
+
+# Filters need about √(1/λ) products for each digit. Below this λ, a preconditioner is cheaper.
+CROWDED = 1e-3
+MAX_FILTER_PRODUCTS = 4_000
+MAX_PRODUCTS = 8_000
+
+
+@dataclass(frozen=True)
+class Eigenpairs:
+    """Ascending values with their vectors, and an estimate of the value that comes next."""
+
+    values: np.ndarray
+    vectors: np.ndarray
+    next_value: float
+    solver: str
+    products: int = 0
+    residual: float = 0.0
+
+
+def block_width(count: int) -> int:
+    """Room for the wanted vectors and some guards, in whole SIMD registers."""
+    return -(-(count + 1 + count // 8) // 4) * 4
+
+
+def smallest_eigenpairs(
+    operator: Operator, count: int, null: np.ndarray, tolerance: float, rng: np.random.Generator
+) -> Eigenpairs:
+    """The `count` smallest eigenpairs orthogonal to the operator's null vectors `null`.
+
+    Stops when every residual ‖Av − λv‖ is below `tolerance` times the gap to the next
+    eigenvalue, and raises `ConvergenceError` if that does not happen.
+    """
+    shape = len(operator.support), block_width(count)
+    block = rng.random(shape, np.float32).astype(operator.precision, copy=False)
+    block -= 0.5
+    block[~operator.support] = 0
+    solver, products = "chebyshev", 0
+    steps = filtered_iteration(operator, block, count, null, tolerance)
+    del block
+    while products < MAX_PRODUCTS:
+        pairs, spent = next(steps)
+        products += spent
+        target = pairs.target(tolerance, operator.upper_bound)
+        report_residual("Finding eigenvectors", pairs.error, target)
+        if pairs.error <= target:
+            values, vectors = pairs.values[:count].clip(min=0), pairs.vectors[:, :count]
+            return Eigenpairs(values, vectors, pairs.values[count], solver, products, pairs.error)
+        crowded = pairs.values[-1] < CROWDED * operator.upper_bound
+        if solver == "chebyshev" and (crowded or products > MAX_FILTER_PRODUCTS):
+            solver, steps = "lobpcg", preconditioned_iteration(operator, pairs.vectors, count, null)
+    raise ConvergenceError(
+        f"the eigenvectors did not converge: after {products:,} products the residual is "
+        f"{pairs.error:.1e}, and the tolerance asks for {target:.1e}"
+    )

@@ -1,0 +1,95 @@
+"""k-means: restarts on a weighted sample, then Lloyd's iteration on every point."""
+
+import math
+
+import numpy as np
+import scipy.sparse as sp
+
+from hyperweft.basics.progress import report
+from hyperweft.solvers import blocks
+
+RESTARTS = 12
+# Restarts end early once the best solution has turned up this often.
+AGREEING_RESTARTS = 3
+MAX_ITERATIONS = 300
+# Lloyd's iteration ends when moving the centres gains less than this share of the inertia.
+TOLERANCE = 1e-5
+
+
+def kmeans(
+    points: np.ndarray, k: int, rng: np.random.Generator, importance: np.ndarray | None = None
+) -> np.ndarray:
+    """A cluster for each point. None is empty, unless there are fewer than k distinct points.
+
+    Half of the sample is drawn by `importance`, so that a small cluster is not overlooked.
+    """
+    sample, weights = _sample(points, max(2_500, 50 * k), rng, importance)
+    inertias, candidates = [], []
+    for restart in range(RESTARTS):
+        report("Running k-means", restart / (RESTARTS + 1))
+        _, centres, inertia = _lloyd(sample, weights, _seed(sample, weights, k, rng))
+        inertias.append(inertia)
+        candidates.append(centres)
+        if np.isclose(inertias, min(inertias), rtol=1e-4).sum() >= AGREEING_RESTARTS:
+            break
+    ones = np.ones(len(points), points.dtype)
+    labels = _lloyd(points, ones, candidates[int(np.argmin(inertias))])[0]
+    report("Running k-means", 1.0)
+    return labels
+
+
+def _sample(
+    points: np.ndarray, size: int, rng: np.random.Generator, importance: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    n = len(points)
+    if n <= 2 * size:
+        return points.astype(float), np.ones(n)
+    shares = np.full(n, 1 / n) if importance is None else importance / importance.sum()
+    chances = np.minimum((shares + 1 / n) * (size / 2), 1)
+    chosen = np.flatnonzero(rng.random(n) < chances)
+    return points[chosen].astype(float), 1 / chances[chosen].astype(float)
+
+
+def _seed(points: np.ndarray, weights: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
+    """Greedy k-means++: of a few candidates for each centre, keep the one that helps most."""
+    squares = np.einsum("ij,ij->i", points, points)
+    distances, chosen = np.full(len(points), 4 * squares.max()), []
+    for _ in range(k):
+        odds = np.cumsum(weights * distances)
+        candidates = np.searchsorted(odds, odds[-1] * rng.random(2 + int(math.log(k))))
+        cross = blocks.multiply(points, points[candidates].T).T
+        trials = np.clip(squares[candidates, None] + squares - 2 * cross, 0, distances)
+        best = np.einsum("ij,j->i", trials, weights).argmin()
+        chosen.append(candidates[best])
+        distances = trials[best]
+    return points[chosen]
+
+
+def _lloyd(
+    points: np.ndarray, weights: np.ndarray, centres: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Labels, centres and inertia."""
+    k, labels = len(centres), np.empty(len(points), np.intp)
+    squares = np.einsum("ij,ij->i", points, points)
+    total = float(np.einsum("i,i->", weights, squares, dtype=float))
+
+    def assign(rows: slice) -> np.ndarray:
+        closeness = blocks.multiply(points[rows], centres.T)
+        closeness -= (np.square(centres).sum(axis=1) / 2).astype(points.dtype)
+        labels[rows] = found = closeness.argmax(axis=1)
+        members = sp.csc_array((weights[rows], found, np.arange(len(found) + 1)), (k, len(found)))
+        return np.column_stack([members @ points[rows], np.bincount(found, weights[rows], k)])
+
+    for _ in range(MAX_ITERATIONS):
+        totals = np.sum(blocks.by_chunks(assign, points), axis=0, dtype=float)
+        sizes = totals[:, -1]
+        before, centres = centres, totals[:, :-1] / np.maximum(sizes, 1e-30)[:, None]
+        inertia = max(total - sizes @ np.square(centres).sum(axis=1), 0.0)
+        if not sizes.all():
+            misfit = np.square(points - centres[labels]).sum(axis=1)
+            if misfit.max() > 1e-10 * squares.max():
+                centres[sizes.argmin()] = points[misfit.argmax()]
+                continue
+        if sizes @ np.square(centres - before).sum(axis=1) <= TOLERANCE * inertia + 1e-9 * total:
+            break
+    return labels, centres, inertia

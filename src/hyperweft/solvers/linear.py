@@ -1,0 +1,84 @@
+"""Conjugate gradients, on all columns of a block as one vector."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from hyperweft.basics.errors import ConvergenceError
+from hyperweft.basics.progress import report_residual
+from hyperweft.solvers import blocks
+from hyperweft.solvers.operator import Operator
+
+# A system that is not solved by then repays the cost of a preconditioner.
+PLAIN_PRODUCTS = 300
+MAX_PRODUCTS = 3_000
+
+
+@dataclass(frozen=True)
+class Solution:
+    """The solution, with `sources − (A + shift)·values` for it and that block's relative norm."""
+
+    values: np.ndarray
+    residuals: np.ndarray
+    solver: str
+    products: int = 0
+    residual: float = 0.0
+
+
+def conjugate_gradients(
+    operator: Operator, shift: float, sources: np.ndarray, tolerance: float
+) -> Solution:
+    """Solve (A + shift·I)·x = sources, for a positive shift.
+
+    Stops when the true residual, not the recurrence's, is below `tolerance` times the norm of the
+    sources, and raises `ConvergenceError` if that does not happen.
+    """
+    rounding = 10 * np.finfo(np.float32).eps * (operator.upper_bound + shift) / (2 * shift)
+    sources = np.ascontiguousarray(sources, operator.precision if tolerance > rounding else float)
+    values, residuals = np.zeros_like(sources), sources.copy()
+    norm = math.sqrt(blocks.inner(sources, sources)) or 1.0
+    products, precondition = 0, None
+    while products < MAX_PRODUCTS:
+        if products >= PLAIN_PRODUCTS and precondition is None:
+            precondition = operator.preconditioner(shift)
+        products += 1 + _descend(operator, shift, values, residuals, precondition, norm, tolerance)
+        np.copyto(residuals, sources)
+        operator.apply(values, residuals, scale=-1.0, shift=-shift, carry=1.0)
+        error = math.sqrt(blocks.inner(residuals, residuals)) / norm
+        if error <= tolerance:
+            solver = "cg" if precondition is None else "preconditioned cg"
+            return Solution(values, residuals, solver, products, error)
+    raise ConvergenceError(
+        f"the linear solver did not converge: after {products:,} products the residual is "
+        f"{error:.1e}, and the tolerance is {tolerance:.1e}"
+    )
+
+
+def _descend(
+    operator: Operator,
+    shift: float,
+    values: np.ndarray,
+    residuals: np.ndarray,
+    precondition: Callable[[np.ndarray], np.ndarray] | None,
+    norm: float,
+    tolerance: float,
+) -> int:
+    """One run of the recurrence, in place; returns the number of products."""
+    direction, image = np.zeros_like(values), np.empty_like(values)
+    previous = math.inf
+    for products in range(PLAIN_PRODUCTS):
+        squares = blocks.inner(residuals, residuals)
+        report_residual("Solving", math.sqrt(squares) / norm, tolerance)
+        if math.sqrt(squares) <= 0.9 * tolerance * norm:
+            return products
+        steepest = precondition(residuals) if precondition else residuals
+        energy = blocks.inner(residuals, steepest) if precondition else squares
+        blocks.add_multiple(direction, 1.0, steepest, keep=energy / previous)
+        operator.apply(direction, image, shift=shift)
+        step = energy / blocks.inner(direction, image)
+        blocks.add_multiple(values, step, direction)
+        blocks.add_multiple(residuals, -step, image)
+        previous = energy
+    return PLAIN_PRODUCTS

@@ -1,0 +1,56 @@
+"""The columns of whatever kind of table the user has."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from hyperweft.basics.checks import listing
+from hyperweft.basics.errors import InputError
+from hyperweft.core.ids import distinct_ids
+
+
+def columns_of(frame: Any) -> dict[Any, Any]:
+    """Columns by name, each in its library's own type. An array's columns are named 0, 1, ..."""
+    if isinstance(frame, np.ndarray) and frame.dtype.names:
+        named = [(name, frame[name]) for name in frame.dtype.names]
+    elif isinstance(frame, np.ndarray) and frame.ndim == 2:
+        named = list(enumerate(np.asarray(frame).T))
+    elif isinstance(frame, Mapping) or (hasattr(frame, "columns") and hasattr(frame, "items")):
+        named = list(frame.items())
+    elif hasattr(frame, "__arrow_c_stream__") and getattr(frame, "ndim", 2) == 2:
+        table = frame if isinstance(frame, pa.Table) else pa.table(frame)
+        named = list(zip(table.column_names, table.columns, strict=True))
+    else:
+        raise InputError(
+            f"a table must be a data frame, a 2-D array or a dict of columns, not a "
+            f"{type(frame).__name__}"
+        )
+    if repeated := [name for name, count in Counter(n for n, _ in named).items() if count > 1]:
+        raise InputError(f"more than one column is named {listing(repeated)}")
+    if len({len(column) for _, column in named}) > 1:
+        raise InputError("the columns differ in length")
+    return dict(named)
+
+
+def find_column(names: Iterable[Any], wanted: Any) -> Any:
+    """The name as the table spells it. Letter case matters only where it tells two apart."""
+    names = list(names)
+    if wanted in names:
+        return wanted
+    similar = [name for name in names if str(name).casefold() == str(wanted).strip().casefold()]
+    if len(similar) != 1:
+        raise InputError(f"there is no column {wanted!r}; the columns are {listing(names, 25)}")
+    return similar[0]
+
+
+def index_ids(frame: Any) -> np.ndarray | None:
+    """A pandas index, if it can serve as vertex ids."""
+    if not hasattr(frame, "index"):
+        return None
+    try:
+        return distinct_ids(frame.index.to_numpy(), "vertex")
+    except InputError:
+        return None
