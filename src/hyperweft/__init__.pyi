@@ -1,3 +1,4 @@
+from . import calculus as calculus
 from . import generators as generators
 from . import metrics as metrics
 from . import structure as structure
@@ -24,5 +25,6 @@ from .core.results import Embedding as Embedding
 from .core.results import Labelling as Labelling
 from .core.results import Spectrum as Spectrum
 from .io.formats import read as read
+from .io.formats import write as write
 
 __version__: str

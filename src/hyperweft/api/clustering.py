@@ -9,6 +9,8 @@ from hyperweft.core.results import Clustering
 METHODS = {
     "auto": "clustering.spectral:spectral",
     "spectral": "clustering.spectral:spectral",
+    "p-spectral": "clustering.p_spectral:p_spectral",
+    "total-variation": "clustering.total_variation:total_variation",
 }
 
 

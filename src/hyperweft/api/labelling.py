@@ -10,6 +10,8 @@ from hyperweft.core.results import Labelling
 METHODS = {
     "auto": "labelling.spread:spread",
     "spread": "labelling.spread:spread",
+    "p-laplacian": "labelling.p_laplacian:p_laplacian",
+    "range": "labelling.range:range_labels",
 }
 
 

@@ -6,7 +6,7 @@ compute their part. H is the 0/1 incidence, vertices by edges.
 """
 
 from collections.abc import Callable
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -57,6 +57,17 @@ class Backend(Protocol):
         self, conductances: np.ndarray, ground: np.ndarray
     ) -> Callable[[np.ndarray], np.ndarray]:
         """Roughly solve with diag(H·c + ground) − H·diag(c / edge size)·Hᵀ, as a preconditioner."""
+
+    def sum_over_shards(
+        self, function: Callable[..., Any], edge_arrays: tuple[np.ndarray, ...], *arguments: Any
+    ) -> Any:
+        """Add up `function(shard, *edge_arrays, *arguments)` over shards of the edges.
+
+        This is how a method runs a kernel of its own. A shard is a local back end with all the
+        vertices and some whole edges, to which `edge_arrays` are cut. `function` must be
+        importable, and return a number, an array or a tuple of them. Pass the same `edge_arrays`
+        objects each time, and they are sent only once.
+        """
 
     def dual(self) -> Self:
         """The same pins with vertices and edges swapped."""

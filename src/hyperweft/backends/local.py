@@ -1,7 +1,7 @@
 """What the back ends that hold their pins in this process share."""
 
 from collections.abc import Callable
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -31,6 +31,11 @@ class LocalBackend:
         from hyperweft.backends.elimination import factorise
 
         return factorise(self.pins.by_edge, conductances, ground)
+
+    def sum_over_shards(
+        self, function: Callable[..., Any], edge_arrays: tuple[np.ndarray, ...], *arguments: Any
+    ) -> Any:
+        return function(self, *edge_arrays, *arguments)
 
     def dual(self) -> Self:
         return type(self)(self.pins.dual())

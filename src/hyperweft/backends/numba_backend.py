@@ -44,7 +44,7 @@ class NumbaBackend(LocalBackend):
         ) -> None:
             if not len(block) == self.n_vertices or out.shape != block.shape:
                 raise ValueError(f"a block needs {self.n_vertices} rows")
-            block = np.require(block, requirements="CW")
+            block = np.require(block, requirements=["C", "W"])
             factors = float(scale), float(shift), float(carry)
             # A panel is at most one cache line wide: each pin then costs one miss.
             first, columns = 0, block.shape[1]
@@ -73,7 +73,7 @@ class NumbaBackend(LocalBackend):
         # Narrow labels stay in the cache.
         shifted = (labels + 1).astype(np.uint8 if count < 256 else np.uint32)
         parts = over_rows(kernels.cuts, self._by_edge, shifted, count + 1, _frozen(weights))
-        return sum(parts)[1:]
+        return np.sum(parts, axis=0)[1:]
 
 
 def over_rows(kernel: Callable[..., Any], pattern: Pattern, *arguments: Any) -> list[Any]:

@@ -1,1 +1,1 @@
-"""What every layer needs and that knows nothing of hypergraphs: errors, checks, progress, threads."""
+"""What every layer needs, with no knowledge of hypergraphs: errors, checks, progress, threads."""

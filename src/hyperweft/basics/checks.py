@@ -48,7 +48,7 @@ def listing(values: Iterable[object], limit: int = 8) -> str:
     return shown if len(items) <= limit else f"{shown} and {len(items) - limit:,} more"
 
 
-def counted(count: int, singular: str, plural: str | None = None) -> str:
+def counted(count: int | np.integer, singular: str, plural: str | None = None) -> str:
     """'1 edge', '2,000 edges'."""
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 

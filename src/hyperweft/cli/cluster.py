@@ -17,6 +17,7 @@ from hyperweft.cli.summary import describe_groups, group_lines, headline
 @click.option("-k", "--clusters", type=int, help="How many clusters [default: chosen for you].")
 @click.option("--method", type=click.Choice(list(METHODS), case_sensitive=False), default="auto")
 @laplacian_option
+@click.option("-p", type=float, help="The exponent of p-spectral [default: chosen for you].")
 @click.option(
     "--rounding",
     metavar="[sign|threshold|kmeans|raw-kmeans]",

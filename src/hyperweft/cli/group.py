@@ -9,7 +9,7 @@ from hyperweft import __version__
 from hyperweft.basics.errors import ConvergenceError, InputError
 
 # Each is `command` in the module of that name, imported only when it is asked for.
-COMMANDS = ("cluster", "label", "embed", "recover", "infer", "info", "generate")
+COMMANDS = ("cluster", "label", "embed", "recover", "infer", "info", "convert", "generate")
 WRONG_PATH = (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError)
 
 

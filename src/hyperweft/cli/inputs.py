@@ -43,7 +43,7 @@ def input_options(command: Command) -> Command:
                 input, labels, header=header, ignore=ignore, id=id, keep_case=keep_case
             )
             if unweighted:
-                return replace(data, hypergraph=data.hypergraph.with_weights(None))
+                return replace(data, hypergraph=data.hypergraph.unweighted())
             return data
 
         command(load=load, **arguments)

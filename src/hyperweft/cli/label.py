@@ -19,6 +19,8 @@ from hyperweft.tables.arrow import from_numpy, from_strings
 @click.option("--labels", type=FILE, help="Known labels: vertex,label lines, or one a line.")
 @click.option("--method", type=click.Choice(list(METHODS), case_sensitive=False), default="auto")
 @laplacian_option
+@click.option("-p", type=float, help="The exponent of p-laplacian or range [default: chosen].")
+@click.option("--mu", type=float, help="Their weight on the known labels [default: chosen].")
 @click.option("--alpha", type=float, help="How far labels spread, from 0 to 1 [default: 0.9].")
 @click.option(
     "--decision",

@@ -95,7 +95,7 @@ def _widest_gap(laplacian: Laplacian, tolerance: float, rng: np.random.Generator
     check_room(laplacian, 1, "clusters")
     major = major_components(laplacian, MOST_CLUSTERS_CHOSEN)
     components = int(major.components.max()) + 1
-    count = min(MOST_CLUSTERS_CHOSEN + 1, np.count_nonzero(major.active))
+    count = min(MOST_CLUSTERS_CHOSEN + 1, int(major.active.sum()))
     if components >= count or count < 3:
         return components
     values = eigenpairs(major, count, tolerance, rng).values

@@ -41,7 +41,10 @@ class Hypergraph:
         vertex_attributes: Named arrays with an entry for each vertex.
         edge_attributes: Named arrays with an entry for each edge.
         pin_attributes: Named arrays with an entry for each pin, edge by edge and, within an
-            edge, in the order of `vertices`.
+            edge, in the order of `vertices`. Three have a meaning: `weight`, and the Booleans
+            `tail` and `head`, which come together and make the hypergraph directed.
+        metadata: Facts about the whole, such as a file's title.
+        table: How each column was read, if this is the hypergraph of a table.
         notes: What was assumed or merged while the input was read.
     """
 
@@ -53,6 +56,8 @@ class Hypergraph:
     vertex_attributes: Attributes = field(default_factory=dict)
     edge_attributes: Attributes = field(default_factory=dict)
     pin_attributes: Attributes = field(default_factory=dict)
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    table: Any = None
     notes: tuple[str, ...] = ()
 
     @classmethod
@@ -91,7 +96,12 @@ class Hypergraph:
 
     @staticmethod
     def from_table(
-        frame: Any, *, ignore: Iterable[Any] = (), id: Any = None, keep_case: bool = False
+        frame: Any,
+        *,
+        ignore: Iterable[Any] = (),
+        id: Any = None,
+        columns: Mapping[Any, str] | str | None = None,
+        keep_case: bool = False,
     ) -> "Hypergraph":
         """From a pandas, Polars or Arrow table, a 2-D array, or a dict of columns.
 
@@ -102,7 +112,9 @@ class Hypergraph:
         """
         from hyperweft.tables.hypergraph import hypergraph_of_table
 
-        return hypergraph_of_table(frame, ignore=ignore, id=id, keep_case=keep_case)
+        return hypergraph_of_table(
+            frame, ignore=ignore, id=id, columns=columns, keep_case=keep_case
+        )
 
     @property
     def n_vertices(self) -> int:
@@ -115,6 +127,15 @@ class Hypergraph:
     @property
     def n_pins(self) -> int:
         return self.pins.count
+
+    @property
+    def is_directed(self) -> bool:
+        return "tail" in self.pin_attributes
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether all members of an edge are alike: no directions, and no weights on pins."""
+        return not self.is_directed and "weight" not in self.pin_attributes
 
     @cached_property
     def vertices(self) -> np.ndarray:
@@ -177,13 +198,23 @@ class Hypergraph:
             raise InputError(f"weights must be a list of {counted(self.n_edges, 'number')}")
         return replace(self, _weights=array)
 
+    def unweighted(self) -> Self:
+        """Without the weights of edges and pins."""
+        kept = {name: array for name, array in self.pin_attributes.items() if name != "weight"}
+        return replace(self, _weights=None, pin_attributes=kept)
+
+    def undirected(self) -> Self:
+        """With tails and heads as plain members."""
+        kept = {n: array for n, array in self.pin_attributes.items() if n not in ("tail", "head")}
+        return replace(self, pin_attributes=kept)
+
     def with_vertices(self, vertices: Iterable[Any]) -> Self:
         """The same edges on a list of vertices that may reorder these, and add others."""
         if self.vertex_attributes or self.pin_attributes:
             raise InputError("vertices cannot be declared once vertices or pins have attributes")
         edges = self.pins.by_edge
         pins, ids = pins_of_members(edges.starts, self.vertices[edges.indices], vertices)
-        return replace(self, pins=pins, _vertices=ids)
+        return replace(self, pins=pins, _vertices=ids, table=None)
 
     def with_attributes(self, of: str, /, **arrays: ArrayLike) -> Self:
         """Attach named arrays to each `"vertex"`, `"edge"` or `"pin"`."""
@@ -218,6 +249,7 @@ class Hypergraph:
             vertex_attributes=_take(self.vertex_attributes, rows),
             edge_attributes=_take(self.edge_attributes, columns),
             pin_attributes=_take(self.pin_attributes, numbered.data),
+            table=None,
         )
 
     def largest_component(self) -> Self:
@@ -240,6 +272,7 @@ class Hypergraph:
             vertex_attributes=of_vertices,
             edge_attributes=of_edges,
             pin_attributes=of_pins,
+            table=None,
         ).with_weights(weights)
 
     def clique_expansion(self) -> sp.csr_array:

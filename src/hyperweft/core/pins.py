@@ -54,7 +54,7 @@ class Pattern:
         return self.indices[self.starts[index] : self.starts[index + 1]]
 
     def matrix(self, dtype: type = float) -> sp.csr_array:
-        ones = np.ones(len(self.indices), dtype)
+        ones: np.ndarray = np.ones(len(self.indices), dtype)
         return sp.csr_array((ones, self.indices, self.starts), (self.n_rows, self.n_columns))
 
     def transposed(self) -> "Pattern":

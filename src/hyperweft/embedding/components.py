@@ -19,7 +19,7 @@ def major_components(laplacian: Laplacian, k: int) -> Laplacian:
     if sizes[0] < least:
         least = SMALL_SHARE * sizes[0]
     enough_for_k = np.searchsorted(np.cumsum(sizes), k) + 1
-    return laplacian.on_components(max(np.count_nonzero(sizes >= least), int(enough_for_k)))
+    return laplacian.on_components(max(int((sizes >= least).sum()), int(enough_for_k)))
 
 
 def left_out_notes(whole: Laplacian, major: Laplacian, fate: str) -> tuple[str, ...]:

@@ -109,5 +109,5 @@ def check_weights(hypergraph: Hypergraph) -> None:
         raise InputError(
             f"edge {plain(hypergraph.edges[bad])!r} has the weight {weights[bad]}, but weights "
             "must be finite and not negative; to ignore them, pass --unweighted, or use "
-            "with_weights(None) in Python"
+            "unweighted() in Python"
         )

@@ -42,7 +42,7 @@ def smallest_eigenpairs(
     eigenvalue, and raises `ConvergenceError` if that does not happen.
     """
     shape = len(operator.support), block_width(count)
-    block = rng.random(shape, np.float32).astype(operator.precision, copy=False)
+    block: np.ndarray = rng.random(shape, np.float32).astype(operator.precision, copy=False)
     block -= 0.5
     block[~operator.support] = 0
     solver, products = "chebyshev", 0

@@ -15,7 +15,9 @@ from hyperweft.tables.categories import Categories, categorise
 from hyperweft.tables.frames import columns_of, find_column, index_ids
 
 
-def hypergraph_of_table(frame: Any, ignore: Iterable[Any], id: Any, keep_case: bool) -> Hypergraph:
+def hypergraph_of_table(
+    frame: Any, ignore: Iterable[Any], id: Any, columns: Any, keep_case: bool
+) -> Hypergraph:
     """See `Hypergraph.from_table`."""
     columns = columns_of(frame)
     left_out = [find_column(columns, n) for n in ([ignore] if isinstance(ignore, str) else ignore)]
