@@ -1,0 +1,1 @@
+"""Labels of ±1 from noisy products of them: one method a file, combined in `strategy`."""

@@ -1,0 +1,235 @@
+"""Belief propagation, which learns the noise levels as it goes.
+
+Messages are log-likelihood ratios, one for each pin. A sweep takes the edges a block at a time:
+the blocks are in series, so news travels within a sweep, and the edges of a block are in step, so
+the arithmetic vectorises.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from hyperweft.backends.jit import kernel
+from hyperweft.basics.progress import report_residual
+from hyperweft.recovery import noise
+from hyperweft.recovery.odds import ONE, mean_of, ratio_of, single
+from hyperweft.recovery.problem import Problem, joined
+
+MAX_SWEEPS = 200
+# The most that any vertex's probability may move in the last sweep.
+TOLERANCE = 0.005
+# Beliefs that have not settled by then are usually going round in circles.
+DAMP_AFTER = 30
+BLOCK_PINS = 1024
+FIRM = 8.0
+NO_VERTICES = np.zeros(0, np.intp)
+
+
+@dataclass(frozen=True, eq=False)
+class Beliefs:
+    """Where belief propagation stopped.
+
+    Attributes:
+        ratios: The log-odds that each label is +1.
+        priors: The part of `ratios` that comes from the vertex's own hint.
+        messages: For each group of edges, what each tells its members, a column an edge.
+        expected: For each edge, the mean of its product according to all other evidence.
+    """
+
+    problem: Problem
+    ratios: np.ndarray
+    priors: np.ndarray
+    messages: list[np.ndarray]
+    expected: np.ndarray
+    edge_scale: float
+    hint_scale: float
+    sweeps: int
+    residual: float
+
+    @property
+    def converged(self) -> bool:
+        return self.residual <= TOLERANCE
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        return np.sign(self.ratios).astype(np.int8)
+
+    @cached_property
+    def doubts(self) -> np.ndarray:
+        """The chance that each label is wrong."""
+        odds = np.exp(-np.minimum(np.abs(self.ratios), 60))
+        return odds / (1 + odds)
+
+    @cached_property
+    def evidence(self) -> float:
+        """The log of how much likelier the data is than pure noise, by Bethe's approximation."""
+        ratios = self.ratios.astype(float)
+        whole = noise.log_cosh_half(ratios)
+        total = whole.sum() - noise.log_cosh_half(self.priors.astype(float)).sum()
+        for group, messages in zip(self.problem.groups, self.messages, strict=True):
+            step = max(2**18 // group.order, 1)
+            for first in range(0, len(group.signs), step):
+                members, signs = group.take(slice(first, first + step))
+                others = ratios[members] - messages[:, first : first + step]
+                total += (noise.log_cosh_half(others) - whole[members]).sum()
+                total += _log_fit(signs, self.edge_scale, np.tanh(others / 2).prod(axis=0)).sum()
+        return float(total)
+
+    @property
+    def credit(self) -> float:
+        """`evidence`, which beliefs that never settled cannot claim."""
+        return self.evidence if self.converged or self.plainly_right else min(self.evidence, 0)
+
+    @cached_property
+    def plainly_right(self) -> bool:
+        """A quick test that `evidence` is large: the edges alone outweigh all choice of labels."""
+        rows = noise.sample(len(self.expected), 2**13)
+        fit = _log_fit(self.problem.signs[rows], self.edge_scale, self.expected[rows])
+        return fit.sum() / max(len(fit), 1) * len(self.expected) > len(self.ratios) * np.log(2) + 20
+
+
+def propagate(
+    problem: Problem,
+    anchors: np.ndarray = NO_VERTICES,
+    start: np.ndarray | None = None,
+    max_sweeps: int = MAX_SWEEPS,
+) -> Beliefs:
+    """Pass messages until the beliefs settle, from the hints or from the labels in `start`.
+
+    The `anchors` are held at +1, or where `start` has them.
+    """
+    signs, hints = problem.signs.astype(single), problem.hints.astype(single)
+    hinted = np.flatnonzero(hints)
+    hinted, sampled = hinted[noise.sample(len(hinted))], noise.sample(len(signs))
+    sampled_signs, sampled_hints = signs[sampled], hints[hinted]
+    held = noise.CERTAIN * (1 if start is None else np.where(start[anchors] < 0, -1, 1))
+
+    mean_order = max(problem.n_pins / max(len(signs), 1), 1)
+    edge_scale, hint_scale = _first_scales(problem, start)
+    messages = [np.zeros(group.members.shape, single) for group in problem.groups]
+    expected = np.zeros(len(signs), single)
+    ratios, priors, means = np.zeros((3, problem.n_vertices), single)
+    for sweeps in range(1, max_sweeps + 1):
+        ratios -= priors
+        priors = noise.ratios(hints, hint_scale)
+        priors[anchors] = held
+        if start is not None and sweeps == 1:
+            priors += FIRM * start
+        ratios += priors
+
+        step, first = single(1 if sweeps <= DAMP_AFTER else 0.5), 0
+        for group, sent in zip(problem.groups, messages, strict=True):
+            rows = slice(first, first := first + len(group.signs))
+            block = max(min(BLOCK_PINS // group.order, len(signs) // 32), 1)
+            scale = single(edge_scale)
+            _sweep(group.members, signs[rows], scale, ratios, sent, expected[rows], block, step)
+
+        before, means = means, np.tanh(ratios / 2)
+        residual = float(np.abs(means - before).max() / 2 / step)
+        report_residual("Passing messages", residual, TOLERANCE)
+        if problem.edge_scale is None:
+            said = expected[sampled]
+            fitted = noise.fit_scale(sampled_signs, said, problem.repeats, len(signs))
+            edge_scale = _towards(edge_scale, fitted, said, 1 / 2)
+        if problem.hint_scale is None:
+            said = np.tanh((ratios - priors)[hinted] / 2)
+            fitted = noise.fit_scale(sampled_hints, said)
+            hint_scale = _towards(hint_scale, fitted, said, 1 / 2 / mean_order)
+        # A start takes a few sweeps to be forgotten.
+        if residual <= TOLERANCE and (start is None or sweeps > 3):
+            break
+    return Beliefs(
+        problem, ratios, priors, messages, expected, edge_scale, hint_scale, sweeps, residual
+    )
+
+
+def _towards(scale: float, fitted: float, expected: np.ndarray, least_step: float) -> float:
+    """Move a scale towards its fit: all the way only if the other evidence is firm.
+
+    Weak evidence itself changes with the scales, and a whole step would overshoot.
+    """
+    firmness = float(np.square(expected).mean()) if len(expected) else 1
+    step = least_step + (1 - least_step) * firmness**2
+    return scale + step * (min(fitted, 2 * scale + 10 * firmness) - scale)
+
+
+def _first_scales(problem: Problem, start: np.ndarray | None) -> tuple[float, float]:
+    """Scales to begin with: those that fit `start`, else one for both that fits hints to edges."""
+    samples = [g.take(noise.sample(len(g.signs), 2**15 // g.order + 1)) for g in problem.groups]
+    if start is not None:
+        agreement = joined([group.agreement(start) for group in samples])
+        return (
+            problem.edge_scale or noise.fit_scale(agreement, np.ones(len(agreement))),
+            problem.hint_scale or noise.fit_scale(problem.hints, start),
+        )
+    scales = np.geomspace(0.5, 8, 9)
+    fits = noise.log_prior(scales)
+    for members, signs in samples:
+        hints = problem.hints[members].astype(single)
+        for i, scale in enumerate(scales.tolist()):
+            expected = np.tanh(hints * ((problem.hint_scale or scale) / 2)).prod(axis=0)
+            fits[i] += _log_fit(signs, problem.edge_scale or scale, expected).sum()
+    best = float(scales[fits.argmax()])
+    return problem.edge_scale or best, problem.hint_scale or best
+
+
+def _log_fit(reports: np.ndarray, scale: float, expected: np.ndarray) -> np.ndarray:
+    """The log of how much likelier each report is than a toss of a coin."""
+    return np.log(np.maximum(1 + np.tanh(reports * (scale / 2)) * expected, 1e-7))
+
+
+@kernel
+def _sweep(
+    members: np.ndarray,
+    signs: np.ndarray,
+    scale: single,
+    ratios: np.ndarray,
+    messages: np.ndarray,
+    expected: np.ndarray,
+    block: int,
+    step: single,
+) -> None:
+    # Each loop does one thing and counts upwards, or LLVM would not vectorise it.
+    order, count = members.shape
+    # Row j holds what member j believes without the edge, and the last row the edge's report.
+    means, products = np.zeros((order + 1, block), single), np.zeros((order + 1, block), single)
+    all_means, all_products = means.ravel(), products[:order].ravel()
+    for first in range(0, count, block):
+        last = min(first + block, count)
+        size, reports = last - first, signs[first:last]
+        for j in range(order):
+            mean, vertices, sent = means[j], members[j, first:last], messages[j, first:last]
+            for e in range(size):
+                mean[e] = ratios[vertices[e]] - sent[e]
+        for e in range(size):
+            means[order, e] = scale * reports[e]
+        for i in range(len(all_means)):
+            all_means[i] = mean_of(all_means[i])
+
+        # The product of all rows but one is the product before it times the product after it.
+        products[0] = ONE
+        for j in range(order):
+            _multiply(products[j], means[j], products[j + 1])
+        whole, after = expected[first:last], means[order]
+        for e in range(size):
+            whole[e] = products[order, e]
+        for j in range(order - 1, -1, -1):
+            _multiply(products[j], after, products[j])
+            _multiply(after, means[j], after)
+        for i in range(len(all_products)):
+            all_products[i] = ratio_of(all_products[i])
+
+        for j in range(order):
+            change, vertices, sent = products[j], members[j, first:last], messages[j, first:last]
+            for e in range(size):
+                change[e] = step * (change[e] - sent[e])
+                sent[e] += change[e]
+            for e in range(size):
+                ratios[vertices[e]] += change[e]
+
+
+@kernel
+def _multiply(one: np.ndarray, other: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(out)):
+        out[i] = one[i] * other[i]

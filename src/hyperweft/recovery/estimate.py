@@ -1,0 +1,31 @@
+"""What a method hands back, before it is judged."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+PURE_NOISE = "the edges cannot be told from pure noise"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Estimate:
+    """Labels and how far to trust them.
+
+    Attributes:
+        confidence: The chance that each label is right.
+        doubt: The number of labels expected to be wrong, up to the sign of each even component.
+        fault: Why the labels are not to be trusted, whatever `doubt` says.
+        best_score: The highest score of any labelling, if the method has proved it.
+    """
+
+    method: str
+    labels: np.ndarray
+    confidence: np.ndarray
+    doubt: float
+    edge_scale: float
+    hint_scale: float
+    iterations: int = 0
+    residual: float = 0.0
+    converged: bool = True
+    fault: str | None = None
+    best_score: float | None = None

@@ -1,0 +1,169 @@
+"""The methods by name. All but exhaustive search take their confidence from belief propagation."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from hyperweft.basics.errors import InputError
+from hyperweft.recovery import (
+    annealing,
+    exhaustive,
+    gf2,
+    label_propagation,
+    noise,
+    relaxation,
+    starts,
+)
+from hyperweft.recovery.belief import Beliefs
+from hyperweft.recovery.estimate import PURE_NOISE, Estimate
+from hyperweft.recovery.hypervertices import check_links
+from hyperweft.recovery.problem import Problem
+from hyperweft.recovery.signs import flips, settle, sign_confidence
+
+Generator = np.random.Generator
+Method = Callable[[Problem, np.ndarray, Generator], Estimate]
+
+# Beliefs under which the data is e¹⁰ times less likely than under pure noise are an illusion.
+ILLUSION = -10.0
+
+
+def by_anything(problem: Problem, anchors: np.ndarray, rng: Generator) -> Estimate:
+    unknowns = problem.observed.sum() - len(anchors)
+    if unknowns > exhaustive.QUICK_VERTICES:
+        found = by_beliefs(problem, anchors, rng, list(starts.STARTS))
+        sure = found.fault is None and found.doubt < 0.01
+        if sure or unknowns > exhaustive.MAX_VERTICES:
+            return found
+    return exhaustive.estimate(problem, anchors, edges_first=False)
+
+
+def by_beliefs(
+    problem: Problem, anchors: np.ndarray, rng: Generator, names: Sequence[str] = ()
+) -> Estimate:
+    """Belief propagation from the hints; then, where that leaves doubt, from the named starts."""
+    beliefs, used = settle(problem, anchors), []
+    if names and (wanted := _doubtful(beliefs)).any():
+        labels, used = starts.search(beliefs, wanted, names, rng)
+        if used:
+            beliefs = settle(problem, anchors, labels)
+    return _estimate("+".join([*used, "belief-propagation"]), beliefs)
+
+
+def by_spectrum(problem: Problem, anchors: np.ndarray, rng: Generator) -> Estimate:
+    check_links(problem.groups[:1])
+    start = np.zeros(problem.n_vertices)
+    for inside, part in problem.parts():
+        guesses = starts.by_spectrum(starts.Task(part, part.hints, 1, rng))
+        start[inside] = max(guesses, key=part.score, default=0)
+    return _estimate("spectral", settle(problem, anchors, start))
+
+
+def by_annealing(problem: Problem, anchors: np.ndarray, rng: Generator) -> Estimate:
+    start = np.zeros(problem.n_vertices)
+    for inside, part in problem.parts():
+        start[inside] = annealing.search(
+            part, rng, annealing.MAX_WORK * part.n_pins // problem.n_pins
+        )
+    return _estimate("annealing", settle(problem, anchors, start))
+
+
+def by_elimination(problem: Problem, anchors: np.ndarray, rng: Generator) -> Estimate:
+    problem = replace(problem, edge_scale=problem.edge_scale or noise.NOISELESS)
+    beliefs = settle(problem, anchors)
+    try:
+        labels = gf2.solve(problem, beliefs.ratios, gf2.MAX_SYMBOLS)
+    except gf2.TooManySymbols as error:
+        raise InputError(f"{error}; use method='auto'") from None
+    if labels is None:
+        raise InputError("the edges contradict each other, so they are noisy; use method='auto'")
+    return _own_labels("gf2", problem, anchors, labels * flips(problem, anchors, labels))
+
+
+def by_exhaustion(problem: Problem, anchors: np.ndarray, rng: Generator) -> Estimate:
+    return exhaustive.estimate(problem, anchors, edges_first=True)
+
+
+def by_relaxation(problem: Problem, anchors: np.ndarray, rng: Generator) -> Estimate:
+    check_links(problem.groups)
+    labels, sweeps, residual = np.sign(problem.hints), 0, 0.0
+    for inside, part in problem.parts():
+        labels[inside], factor = relaxation.relax(part, rng)
+        sweeps, residual = max(sweeps, factor.sweeps), max(residual, factor.residual)
+    found = _own_labels("relaxation", problem, anchors, labels * flips(problem, anchors, labels))
+    converged = residual <= relaxation.TOLERANCE
+    fault = found.fault if converged else "the relaxation did not converge"
+    return replace(found, iterations=sweeps, residual=residual, converged=converged, fault=fault)
+
+
+def by_spreading(problem: Problem, anchors: np.ndarray, rng: Generator) -> Estimate:
+    if not problem.hints.any():
+        raise InputError("label propagation starts from the hints, and there are none")
+    return _own_labels("label-propagation", problem, anchors, label_propagation.spread(problem))
+
+
+METHODS: dict[str, Method] = {
+    "auto": by_anything,
+    "belief-propagation": by_beliefs,
+    "spectral": by_spectrum,
+    "annealing": by_annealing,
+    "gf2": by_elimination,
+    "exhaustive": by_exhaustion,
+    "relaxation": by_relaxation,
+    "label-propagation": by_spreading,
+}
+
+
+def _doubtful(beliefs: Beliefs) -> np.ndarray:
+    """Which components might do better from another start."""
+    problem = beliefs.problem
+    if _fault(beliefs):
+        return np.ones_like(problem.reversible)
+    # A vertex that nothing has reached may yet follow from elimination.
+    excess = np.where(
+        beliefs.doubts > 0.4999, problem.n_vertices, beliefs.doubts - starts.GOOD_ENOUGH
+    )
+    return np.bincount(problem.components, excess * problem.observed) > 0
+
+
+def _fault(beliefs: Beliefs) -> str | None:
+    problem = beliefs.problem
+    if problem.noiseless and any((g.agreement(beliefs.labels) < 0).any() for g in problem.groups):
+        return "no labels were found that satisfy every edge, though the edges have no noise"
+    if beliefs.plainly_right or not problem.groups:
+        return None
+    if beliefs.evidence < ILLUSION:
+        return "the best labels found explain the observations worse than pure noise does"
+    if not beliefs.converged:
+        return "belief propagation did not settle"
+    if beliefs.edge_scale < noise.FEEBLE and beliefs.evidence < starts.MARGIN:
+        return PURE_NOISE
+    return None
+
+
+def _own_labels(method: str, problem: Problem, anchors: np.ndarray, labels: np.ndarray) -> Estimate:
+    return _estimate(method, settle(problem, anchors, labels), labels)
+
+
+def _estimate(method: str, beliefs: Beliefs, labels: np.ndarray | None = None) -> Estimate:
+    """Of the given labels, or else of those that the beliefs favour."""
+    problem, fault, ratios = beliefs.problem, _fault(beliefs), beliefs.ratios
+    if fault and beliefs.evidence < ILLUSION:
+        # Only the hints are left to go by, and the noise fitted to them was part of the illusion.
+        scale = problem.hint_scale or noise.fit_scale(np.zeros(0), np.zeros(0))
+        ratios = noise.ratios(problem.hints, scale)
+    if labels is None:
+        labels = np.where(ratios != 0, np.sign(ratios), beliefs.labels)
+    confidence = (1 + np.tanh(ratios * labels / 2, dtype=float)) / 2
+    return Estimate(
+        method=method,
+        labels=labels,
+        confidence=np.minimum(confidence, sign_confidence(problem, labels, beliefs.hint_scale)),
+        doubt=float((1 - confidence)[problem.observed].sum()),
+        edge_scale=beliefs.edge_scale,
+        hint_scale=beliefs.hint_scale,
+        iterations=beliefs.sweeps,
+        residual=beliefs.residual,
+        converged=beliefs.converged,
+        fault=fault,
+    )
