@@ -203,7 +203,7 @@ class FactorModel:
             if not isinstance(value, Real) or value not in allowed:
                 span = " or ".join(map(str, allowed)) if size <= 2 else f"0 to {size - 1}"
                 raise InputError(f"variable {plain(name)!r} can be {span}, not {value!r}")
-            labels[position] = allowed.index(value)
+            labels[position] = allowed.index(int(given))
         return labels
 
     def __repr__(self) -> str:

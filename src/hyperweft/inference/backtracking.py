@@ -27,8 +27,7 @@ def find_feasible(search: Search) -> None:
 
 def repair(search: Search, labels: np.ndarray, effort: float) -> bool:
     """Try to make the labels feasible, keeping each that the constraints allow."""
-    factors = search.factors
-    hard = np.minimum.reduceat(factors.entries, factors.offsets[:-1]) == -np.inf
+    factors, hard = search.factors, search.factors.hard()
     conflicts = np.bincount(factors.members, hard[factors.owners], len(labels))
     slots, patience = running_total(factors.sizes), 8 * factors.sweep_cost
     budget = max(effort * WORK, patience)

@@ -69,6 +69,10 @@ class Factors(NamedTuple):
     def maxima(self) -> np.ndarray:
         return np.maximum.reduceat(self.entries, self.offsets[:-1])
 
+    def hard(self) -> np.ndarray:
+        """Which factors forbid some combination."""
+        return np.minimum.reduceat(self.entries, self.offsets[:-1]) == -np.inf
+
     def spreads(self) -> np.ndarray:
         """The distance between the best and the worst allowed entry of each table."""
         allowed = np.where(self.entries > -np.inf, self.entries, np.inf)

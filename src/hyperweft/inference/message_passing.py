@@ -6,17 +6,21 @@ of the tables' maxima, which bounds the optimum (sequential reweighted message p
 shares give max-product belief propagation, which has no guarantee but often finds better labels.
 """
 
+from functools import partial
+
 import numpy as np
 
-from hyperweft.backends.jit import kernel
+from hyperweft.backends.jit import kernel, prefetch
 from hyperweft.basics.progress import report
+from hyperweft.basics.threads import in_parallel
 from hyperweft.inference.factors import Factors, running_total
 from hyperweft.inference.moves import fuse
+from hyperweft.inference.pruning import close_gap
 from hyperweft.inference.search import Search
 
 WORK = 2 * 10**8
 # Each round is a sweep forward and a sweep back.
-FEWEST_ROUNDS, MOST_ROUNDS = 6, 250
+FEWEST_ROUNDS, MOST_ROUNDS = 5, 250
 DAMPING = 0.3
 
 _BOUNDING, _MAX_PRODUCT, _DECIDING = range(3)
@@ -25,67 +29,68 @@ _FLOOR = -1e200
 
 
 def pass_messages(search: Search) -> None:
+    """Run both forms side by side, for as long as each makes headway."""
     rounds = int(np.clip(WORK // (2 * search.factors.sweep_cost), FEWEST_ROUNDS, MOST_ROUNDS))
-    _tighten(search, rounds)
-    if not search.over:
-        _propagate(search, max(rounds // 4, FEWEST_ROUNDS // 2))
+    bounding, max_product = _Messages(search, _BOUNDING), _Messages(search, _MAX_PRODUCT)
+    # A trace of noise breaks the ties of symmetric models.
+    noise = 1e-3 * np.median(search.factors.spreads())
+    max_product.values += noise * search.rng.random(len(max_product.values))
+
+    # On a large model, merging two labellings takes longer than all the sweeps.
+    accept = fuse if rounds > FEWEST_ROUNDS else Search.offer
+    forms, done = [bounding, max_product], 0
+    while forms and done < rounds and not search.proved:
+        batch, previous = min(2 + done // 2, rounds - done), search.bound
+        proposals = in_parallel(partial(_Messages.propose, rounds=batch), forms)
+        search.sweeps += 2 * batch * len(forms)
+        search.bound_by(bounding.bound)
+        for labels in proposals:
+            accept(search, labels)
+        report("passing messages", (done := done + batch) / rounds)
+        if search.over:
+            return
+        gap = search.bound - search.score if search.feasible else 0.0
+        if bounding in forms and previous - search.bound <= 0.01 * gap:
+            forms.remove(bounding)
+        if max_product in forms and done >= max(rounds // 4, FEWEST_ROUNDS):
+            forms.remove(max_product)
+    search.favourites = bounding.favourites()
+    close_gap(search)
 
 
 class _Messages:
     """What each pin's variable adds to its factor, for each label. Minus infinity rules one out."""
 
-    def __init__(self, search: Search) -> None:
-        self.search, self.factors = search, search.factors
+    def __init__(self, search: Search, mode: int) -> None:
+        self.search, self.factors, self.mode = search, search.factors, mode
         self.slots = running_total(self.factors.sizes[self.factors.members])
         self.values = np.zeros(self.slots[-1])
-        self.labels = search.labels.copy()
+        self.labels, self.margins = search.labels.copy(), np.empty(len(search.labels))
+        self.bound = np.inf
         self._scratch = (
             np.empty(np.diff(self.factors.offsets).max()),
             np.empty((np.diff(self.factors.pin_starts) * self.factors.sizes).max()),
             np.empty(self.factors.sizes.max()),
         )
 
-    def run(self, mode: int, rounds: int) -> None:
+    def propose(self, rounds: int) -> np.ndarray:
+        """Sweep, then label the variables in turn, each given the labels of those before it."""
         for backward in (False, True) * rounds:
             if self.search.seconds_left > 0:
-                self._sweep(self.values, mode, backward)
-
-    def decide(self) -> np.ndarray:
-        """Label the variables in turn, each given the labels of those before it."""
+                self._sweep(self.values, self.mode, backward)
+        if self.mode == _BOUNDING:
+            self.bound = _bound(self.factors, self.slots, self.values, self._scratch[0])
         self._sweep(self.values.copy(), _DECIDING, False)
         return self.labels
 
-    def bound(self) -> float:
-        return _bound(self.factors, self.slots, self.values, self._scratch[0])
+    def favourites(self) -> tuple[np.ndarray, np.ndarray]:
+        """To deny a variable its best label lowers the bound by at least its belief's margin."""
+        self._sweep(self.values, _BOUNDING, False)
+        return self.labels, self.bound - self.margins
 
     def _sweep(self, values: np.ndarray, mode: int, backward: bool) -> None:
-        _sweep(self.factors, self.slots, values, self.labels, mode, backward, *self._scratch)
-        self.search.sweeps += 1
-
-
-def _tighten(search: Search, rounds: int) -> None:
-    messages, done = _Messages(search), 0
-    while done < rounds and not search.proved:
-        batch, previous = min(2 + done // 2, rounds - done), search.bound
-        messages.run(_BOUNDING, batch)
-        search.bound_by(messages.bound())
-        search.offer(messages.decide())
-        report("passing messages", (done := done + batch) / rounds)
-        gap = search.bound - search.score if search.feasible else 0.0
-        if search.over or previous - search.bound <= 1e-3 * gap:
-            break
-
-
-def _propagate(search: Search, rounds: int) -> None:
-    messages, done = _Messages(search), 0
-    # A trace of noise breaks the ties of symmetric models.
-    scale = 1e-3 * np.median(search.factors.spreads())
-    messages.values += scale * search.rng.random(len(messages.values))
-    while done < rounds and not search.over:
-        batch = min(3 + done // 2, rounds - done)
-        messages.run(_MAX_PRODUCT, batch)
-        fuse(search, messages.decide())
-        report("propagating beliefs", (done := done + batch) / rounds)
+        outputs = self.labels, self.margins
+        _sweep(self.factors, self.slots, values, *outputs, mode, backward, *self._scratch)
 
 
 @kernel
@@ -94,6 +99,7 @@ def _sweep(
     slots: np.ndarray,
     messages: np.ndarray,
     labels: np.ndarray,
+    margins: np.ndarray,
     mode: int,
     backward: bool,
     sums: np.ndarray,
@@ -101,6 +107,7 @@ def _sweep(
     belief: np.ndarray,
 ) -> None:
     sizes, starts, members, strides, owners, offsets, entries, pin_starts, pins = factors
+    ahead = -6 if backward else 6
     for turn in range(len(sizes)):
         v = len(sizes) - 1 - turn if backward else turn
         size, first, degree = sizes[v], pin_starts[v], pin_starts[v + 1] - pin_starts[v]
@@ -108,6 +115,19 @@ def _sweep(
             belief[label] = 0.0
         lower, higher = 0, 0
         for i in range(degree):
+            if 0 <= first + i + 3 * ahead < len(pins):  # Each fetch gives the next its address.
+                pin = np.uint32(pins[np.uint64(first + i + 3 * ahead)])
+                prefetch(owners, pin)
+                prefetch(slots, pin)
+                prefetch(members, pin)
+                prefetch(strides, pin)
+                pin = np.uint32(pins[np.uint64(first + i + 2 * ahead)])
+                prefetch(starts, owners[pin])
+                prefetch(offsets, owners[pin])
+                prefetch(messages, slots[pin])
+                pin = np.uint32(pins[np.uint64(first + i + ahead)])
+                prefetch(entries, offsets[np.uint32(owners[pin])])
+
             # The best that this factor can do for each label of v, given its other messages.
             pin = pins[first + i]
             factor, stride, row = owners[pin], strides[pin], i * size
@@ -155,11 +175,14 @@ def _sweep(
             for label in range(size):
                 belief[label] += heard[np.uint64(row + label)]
 
-        chosen = labels[v]
+        chosen, second = labels[v], -np.inf
         for label in range(size):
             if belief[label] > belief[chosen]:
                 chosen = label
+        for label in range(size):
+            second = second if label == chosen else max(second, belief[label])
         labels[v], top = chosen, belief[chosen]
+        margins[v] = top - second
         for i in range(degree):
             pin, share = pins[first + i], 1.0
             if mode == _BOUNDING:  # Only factors that reach further along this sweep get a share.

@@ -29,7 +29,7 @@ def fuse(search: Search, labels: np.ndarray) -> None:
     """Offer the labels, and then the best mixture of them and those of the search."""
     differing = np.flatnonzero(labels != search.labels)
     search.offer(labels)
-    if not search.over:
+    if search.feasible and not search.over:
         mixture = search.labels.copy()
         relabel(search.factors, mixture, differing, search.rng)
         search.offer(mixture)

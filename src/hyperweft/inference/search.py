@@ -16,10 +16,12 @@ class Search:
         self.labels = np.zeros(len(factors.sizes), np.int32)
         self.score = factors.score(self.labels)
         self.bound = float(factors.maxima().sum())
+        # A label for each variable, and the highest score that is possible without that label.
+        self.favourites: tuple[np.ndarray, np.ndarray] | None = None
         self.sweeps = 0
         self.notes: list[str] = []
         spreads = factors.spreads()
-        self._finest = float(spreads[spreads > 0].min()) if spreads.any() else 0.0
+        self._finest = float(spreads[spreads > 0].min(initial=1.0))
 
     def offer(self, labels: np.ndarray) -> None:
         """Keep a copy of the labels, unless better ones are known."""
@@ -35,7 +37,7 @@ class Search:
 
     @property
     def tolerance(self) -> float:
-        """Differences of score below this are rounding. It scales with the model."""
+        """Differences of score below this are rounding. It shrinks with the finest table."""
         return 1e-9 * self._finest + (1e-14 * abs(self.score) if self.feasible else 0.0)
 
     @property

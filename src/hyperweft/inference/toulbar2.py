@@ -6,6 +6,8 @@ gets our tables as arrays and never opens a model file.
 
 import json
 import math
+import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -56,7 +58,11 @@ def prove(search: Search, share: float = 1.0) -> None:
             return
     if found["labels"] is not None:
         search.offer(np.clip(found["labels"], 0, factors.sizes - 1).astype(np.int32))
-    if finished and found["complete"]:
+    if not (finished and found["complete"]):
+        return
+    if search.feasible and not search.proved and maxima.sum() - search.score < 1e-3 * worst:
+        prove(search, share)  # The units were too coarse for labels that lose so little.
+    else:
         search.bound_by(search.score)
 
 
@@ -75,8 +81,9 @@ def _run(arguments: list[str], seconds: float) -> tuple[bool, str]:
                 report("proving", tick / ticks)
                 if (output := _output(child, seconds / ticks)) is not None:
                     return True, output.rpartition("\n")[2] or f"exit status {child.returncode}"
-            child.terminate()
-            _output(child, GRACE_SECONDS)
+            if os.name == "posix":
+                child.send_signal(signal.SIGINT)
+                _output(child, GRACE_SECONDS)
             return False, ""
         finally:
             child.kill()

@@ -76,13 +76,13 @@ def read_evidence(path: FilePath, model: FactorModel) -> dict[int, int]:
     variables = numbers.whole(places, "a variable", 0, model.n_variables - 1)
     labels = numbers.whole(places + 1, "a value", 0, MAX_ENTRIES)
     evidence: dict[int, int] = {}
-    for place, variable, label in zip(places, variables.tolist(), labels.tolist(), strict=True):
+    for pair, (variable, label) in enumerate(zip(variables.tolist(), labels.tolist(), strict=True)):
         if label >= (size := model.domain_sizes[variable]):
             cause = f"variable {variable} has the values 0 to {size - 1}, not {label}"
-            raise numbers.error(place + 1, cause)
+            raise numbers.error(places[pair] + 1, cause)
         if evidence.setdefault(variable, label) != label:
             cause = f"variable {variable} is observed as both {evidence[variable]} and {label}"
-            raise numbers.error(place, cause)
+            raise numbers.error(places[pair], cause)
     return evidence
 
 
