@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from hyperweft.backends.choice import BACKENDS, use_backend
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -14,3 +16,10 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the public data sets are not in ../shared")
     return folder
+
+
+@pytest.fixture(params=BACKENDS)
+def each_backend(request):
+    """Runs the test once on each back end."""
+    with use_backend(request.param):
+        yield request.param

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator
+import scipy.sparse as sp
+from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
 from hyperweft.api.data import as_hypergraph
+from hyperweft.backends.flow_backend import FlowBackend
 from hyperweft.basics.errors import InputError
-from hyperweft.operators.laplacian import Laplacian
+from hyperweft.operators.walk import laplacian_of
 
 BlockMap = Callable[[np.ndarray], np.ndarray]
 
@@ -18,13 +20,22 @@ def laplacian(data: Any, kind: str = "zhou") -> LinearOperator:
 
     A vertex in no edge has a zero row and column.
     """
-    operator = Laplacian.of(as_hypergraph(data), kind).operator()
+    operator = laplacian_of(as_hypergraph(data), kind).operator()
     return _linear_operator(len(operator.support), operator.apply, operator.apply)
 
 
 def random_walk(data: Any, kind: str = "zhou") -> LinearOperator:
-    """The transition matrix P = I − D^-1/2 L D^1/2. A vertex in no edge stays where it is."""
-    operator = Laplacian.of(as_hypergraph(data), kind).operator()
+    """The transition matrix P, which is I − D^-1/2 L D^1/2 unless edges have a direction.
+
+    A vertex in no edge stays where it is.
+    """
+    walk = laplacian_of(as_hypergraph(data), kind)
+    if isinstance(walk.backend, FlowBackend):
+        rows = sp.diags_array(1 / np.where(walk.active, walk.degrees, 1))
+        exits = aslinearoperator(rows @ walk.backend.tails @ sp.diags_array(walk.couplings))
+        staying = aslinearoperator(sp.diags_array(~walk.active, dtype=float))
+        return exits @ aslinearoperator(walk.backend.heads.T) + staying
+    operator = walk.operator()
     scales = np.where(operator.support, operator.scales, 1)[:, None]
     return _linear_operator(
         len(scales),
@@ -35,7 +46,7 @@ def random_walk(data: Any, kind: str = "zhou") -> LinearOperator:
 
 def stationary_distribution(data: Any, kind: str = "zhou") -> np.ndarray:
     """Each vertex's share of the total degree: the π with πP = π for `random_walk`."""
-    degrees = Laplacian.of(as_hypergraph(data), kind).degrees
+    degrees = laplacian_of(as_hypergraph(data), kind).degrees
     if not degrees.any():
         raise InputError(f"no edge counts for the {kind!r} walk")
     return degrees / degrees.sum()

@@ -8,6 +8,7 @@ from hyperweft.core.results import Embedding, Spectrum
 from hyperweft.embedding.coordinates import coordinates
 from hyperweft.embedding.spectrum import eigenpairs, tie_notes
 from hyperweft.operators.laplacian import Laplacian
+from hyperweft.operators.walk import laplacian_of
 from hyperweft.solvers.eigen import Eigenpairs
 
 
@@ -25,12 +26,12 @@ def spectrum(
     `tolerance` is the angle allowed between the computed eigenvectors and the true ones.
     """
     hypergraph, k = as_hypergraph(data), check_count("k", k)
-    operator, rng = Laplacian.of(hypergraph, laplacian), check_random_state(random_state)
+    operator, rng = laplacian_of(hypergraph, laplacian), check_random_state(random_state)
     pairs = eigenpairs(operator, k, check_between("tolerance", tolerance, 0, 1), rng)
     return Spectrum(
         vertices=hypergraph.vertices,
         eigenvectors=pairs.vectors.astype(float, copy=False),
-        notes=hypergraph.notes + tie_notes(pairs),
+        notes=hypergraph.notes + operator.notes + tie_notes(pairs),
         **_account(operator, pairs),
     )
 
@@ -49,12 +50,12 @@ def embed(
     small to deserve a dimension, are at the origin. The other arguments are those of `spectrum`.
     """
     hypergraph, count = as_hypergraph(data), check_count("the number of dimensions", n_components)
-    operator, rng = Laplacian.of(hypergraph, laplacian), check_random_state(random_state)
+    operator, rng = laplacian_of(hypergraph, laplacian), check_random_state(random_state)
     pairs, notes = coordinates(operator, count, check_between("tolerance", tolerance, 0, 1), rng)
     return Embedding(
         vertices=hypergraph.vertices,
         coordinates=pairs.vectors,
-        notes=hypergraph.notes + notes,
+        notes=hypergraph.notes + operator.notes + notes,
         **_account(operator, pairs),
     )
 

@@ -21,13 +21,13 @@ Array = np.ndarray
 
 
 def factorise(edges: Pattern, conductances: Array, ground: Array) -> Callable[[Array], Array]:
-    """See `Backend.approximate_inverse`."""
+    """See `Backend.approximate_inverse`; here each pin has its own conductance."""
     n = edges.n_columns
     targets = np.empty(2 * len(edges.indices), np.int64)
     targets[0::2] = edges.indices
     targets[1::2] = n + np.repeat(np.arange(edges.n_rows), edges.lengths)
     leaks = np.concatenate([ground, np.zeros(edges.n_rows)])
-    factor = _eliminate(targets, np.repeat(conductances, edges.lengths), leaks)
+    factor = _eliminate(targets, conductances, leaks)
     rank = np.argsort(factor[0])
     pivots, starts, shares = factor[1], factor[2], factor[4]
     neighbours = rank.astype(np.uint32 if len(rank) < 2**32 else np.uint64)[factor[3]]

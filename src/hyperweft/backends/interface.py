@@ -22,6 +22,8 @@ class Backend(Protocol):
     name: str
     precision: type
     """The narrowest float type that makes products faster."""
+    factored: bool
+    """Whether H·W·Hᵀ means just that, so that a problem can be moved to the edge side."""
     n_vertices: int
     n_edges: int
     n_pins: int

@@ -9,6 +9,8 @@ from hyperweft.core.pins import Pins
 
 
 class LocalBackend:
+    factored = True
+
     def __init__(self, pins: Pins) -> None:
         self.pins = pins
         self.n_vertices, self.n_edges, self.n_pins = pins.n_vertices, pins.n_edges, pins.count
@@ -30,7 +32,8 @@ class LocalBackend:
     ) -> Callable[[np.ndarray], np.ndarray]:
         from hyperweft.backends.elimination import factorise
 
-        return factorise(self.pins.by_edge, conductances, ground)
+        edges = self.pins.by_edge
+        return factorise(edges, np.repeat(conductances, edges.lengths), ground)
 
     def sum_over_shards(
         self, function: Callable[..., Any], edge_arrays: tuple[np.ndarray, ...], *arguments: Any

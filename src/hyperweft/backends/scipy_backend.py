@@ -31,13 +31,13 @@ class ScipyBackend(LocalBackend):
         return self._incidence @ values
 
     def product(self, diagonal: np.ndarray, scales: np.ndarray, weights: np.ndarray) -> Product:
-        half = self._scaled(scales, weights)
-        back = half.T
+        left, right = self._factors(scales, weights)
+        back = right.T
 
         def multiply(
             block: np.ndarray, out: np.ndarray, scale: float, shift: float, carry: float
         ) -> None:
-            result = half @ (back @ block)
+            result = left @ (back @ block)
             result *= -scale
             result += (scale * diagonal + shift)[:, None] * block
             out[...] = result + carry * out if carry else result
@@ -45,26 +45,32 @@ class ScipyBackend(LocalBackend):
         return multiply
 
     def gram(self, weights: np.ndarray) -> np.ndarray:
-        half = self._scaled(np.ones(self.n_vertices), weights)
+        left, right = self._factors(np.ones(self.n_vertices), weights)
         if self.n_pins < DENSE_SHARE * self.n_vertices * self.n_edges:
-            return (half @ half.T).toarray()
-        dense = half.toarray()
-        return dense @ dense.T
+            return (left @ right.T).toarray()
+        dense = left.toarray()
+        return dense @ (dense if right is left else right.toarray()).T
 
     def components(self, usable_edges: np.ndarray) -> np.ndarray:
         return self.pins.components(usable_edges)
 
     def cuts(self, labels: np.ndarray, count: int, weights: np.ndarray) -> np.ndarray:
-        assigned = np.flatnonzero(labels >= 0)
-        classes = sp.csr_array(
-            (np.ones(len(assigned)), (assigned, labels[assigned])), (self.n_vertices, count)
-        )
-        inside = (self._transpose @ classes).tocoo()
+        inside = (self._transpose @ class_matrix(labels, count)).tocoo()
         outside = self.edge_sizes()[inside.row] - inside.data
         return np.bincount(inside.col, weights[inside.row] * inside.data * outside, count)
 
-    def _scaled(self, scales: np.ndarray, weights: np.ndarray) -> sp.csr_array:
-        """diag(scales)·H·diag(√weights)."""
+    def _factors(
+        self, scales: np.ndarray, weights: np.ndarray
+    ) -> tuple[sp.csr_array, sp.csr_array]:
+        """A and B with A·Bᵀ = S·H·diag(weights)·Hᵀ·S."""
         rows = self.pins.by_vertex
         entries = np.repeat(scales, rows.lengths) * np.sqrt(weights)[rows.indices]
-        return sp.csr_array((entries, rows.indices, rows.starts), self._incidence.shape)
+        half = sp.csr_array((entries, rows.indices, rows.starts), (rows.n_rows, rows.n_columns))
+        return half, half
+
+
+def class_matrix(labels: np.ndarray, count: int) -> sp.csr_array:
+    """A 0/1 column for each class. The label -1 is in none."""
+    assigned = labels >= 0
+    starts = np.append(0, assigned.cumsum())
+    return sp.csr_array((np.ones(starts[-1]), labels[assigned], starts), (len(labels), count))

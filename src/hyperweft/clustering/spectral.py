@@ -11,6 +11,7 @@ from hyperweft.embedding.components import left_out_notes, major_components
 from hyperweft.embedding.spectrum import check_room, eigenpairs, tie_notes
 from hyperweft.operators.cuts import best_threshold, normalised_cut
 from hyperweft.operators.laplacian import Laplacian
+from hyperweft.operators.walk import laplacian_of
 from hyperweft.solvers.kmeans import kmeans
 
 TWO_WAY_ROUNDINGS = ("sign", "threshold")
@@ -33,8 +34,10 @@ def spectral(
         if k not in (None, 2):
             raise InputError(f"rounding={rounding!r} makes two clusters, not {k}")
         k = 2
-    whole = Laplacian.of(hypergraph, laplacian)
-    notes: tuple[str, ...] = ()
+    if rounding == "threshold" and not hypergraph.is_plain:
+        raise InputError("rounding='threshold' cannot use directions or pin weights")
+    whole = laplacian_of(hypergraph, laplacian)
+    notes = whole.notes
     if k is None:
         k = _widest_gap(whole, tolerance, rng)
         notes += (f"Chose {counted(k, 'cluster')}, at the widest gap between eigenvalues.",)

@@ -1,6 +1,6 @@
 """From edge lists and matrices to checked pins."""
 
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable, Mapping, Sized
 from itertools import chain
 from typing import Any
 
@@ -8,8 +8,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from hyperweft.basics.errors import InputError
-from hyperweft.core.ids import as_ids, distinct_ids, encode, require
-from hyperweft.core.pins import Pattern, Pins
+from hyperweft.core.ids import as_ids, distinct_ids, encode, locate, require
+from hyperweft.core.pins import Pattern, Pins, read_only
 
 
 def flatten(edges: Iterable[Iterable[Any]]) -> tuple[np.ndarray, np.ndarray]:
@@ -38,6 +38,59 @@ def pins_of_members(
         ids = distinct_ids(vertices, "vertex")
         positions = require(ids, members, "declared vertex")
     return Pins(by_edge=Pattern.of_rows(starts, positions, len(ids))), ids
+
+
+def pins_of_groups(
+    edges: Any, vertices: Iterable[Any] | None, directed: bool
+) -> tuple[Pins, np.ndarray, dict[str, np.ndarray]]:
+    """Pins, vertex ids and pin attributes, from edges that are groups or pairs of groups."""
+    groups = edges if isinstance(edges, np.ndarray) and not directed else list(edges)
+    if directed:
+        if any(not isinstance(edge, Sized) or len(edge) != 2 for edge in groups):
+            raise InputError("a directed edge must be a pair: (tail, head)")
+        groups = list(chain.from_iterable(groups))
+    starts, members = flatten(groups)
+    pins, ids = pins_of_members(starts[:: 1 + directed], members, vertices)
+    weights = member_weights(groups) if isinstance(groups, list) else None
+    attributes: dict[str, np.ndarray] = {}
+    if directed or weights is not None:
+        owners = np.repeat(np.arange(len(groups)), np.diff(starts))
+        numbers = pin_numbers(pins, owners // (1 + directed), locate(ids, members))
+        in_head = owners % 2 == 1 if directed else np.ones(len(owners), bool)
+        if directed:
+            for name, chosen in (("tail", ~in_head), ("head", in_head)):
+                attributes[name] = np.bincount(numbers[chosen], minlength=pins.count) > 0
+        if weights is not None:
+            # A member of both ends keeps its weight in the head, which is the one that counts.
+            attributes["weight"] = np.empty(pins.count)
+            for chosen in (~in_head, in_head):
+                attributes["weight"][numbers[chosen]] = weights[chosen]
+    return pins, ids, {name: read_only(array) for name, array in attributes.items()}
+
+
+def matrix_entries(matrix: Any, pins: Pins) -> np.ndarray:
+    """The matrix's entry at each pin."""
+    edges = np.repeat(np.arange(pins.n_edges), pins.by_edge.lengths)
+    entries = sp.csr_array(matrix)[pins.by_edge.indices, edges] if pins.count else []
+    return read_only(np.array(entries, float))
+
+
+def pin_numbers(pins: Pins, edges: np.ndarray, vertices: np.ndarray) -> np.ndarray:
+    """The place in a pin attribute of each pair of an edge's and a vertex's position."""
+    by_edge, n = pins.by_edge, pins.n_vertices
+    keys = np.repeat(np.arange(pins.n_edges) * n, by_edge.lengths) + by_edge.indices
+    return np.searchsorted(keys, edges.astype(np.int64) * n + vertices)
+
+
+def member_weights(groups: list[Any]) -> np.ndarray | None:
+    """If any group maps its members to weights, the weight of each member of each group."""
+    if not any(issubclass(kind, Mapping) for kind in set(map(type, groups))):
+        return None
+    weights = (each.values() if isinstance(each, Mapping) else [1] * len(each) for each in groups)
+    try:
+        return np.fromiter(chain.from_iterable(weights), float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the weights of members must be numbers: {error}") from None
 
 
 def pins_of_matrix(matrix: Any) -> Pins:

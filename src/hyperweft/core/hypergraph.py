@@ -11,7 +11,12 @@ from numpy.typing import ArrayLike
 
 from hyperweft.basics.checks import check_choice, counted
 from hyperweft.basics.errors import InputError
-from hyperweft.core.construction import flatten, pins_of_matrix, pins_of_members
+from hyperweft.core.construction import (
+    matrix_entries,
+    pins_of_groups,
+    pins_of_matrix,
+    pins_of_members,
+)
 from hyperweft.core.ids import as_ids, distinct_ids, require
 from hyperweft.core.pins import Pattern, Pins, number_by_size, read_only
 
@@ -70,13 +75,27 @@ class Hypergraph:
         """From lists of vertex ids, or from a mapping of edge ids to such lists.
 
         `vertices` sets the order of the vertices and may add some that are in no edge. A member
-        listed twice in an edge counts once.
+        listed twice in an edge counts once. An edge that is a mapping gives its members weights.
         """
+        return cls._from_groups(edges, vertices, directed=False).with_weights(weights)
+
+    @classmethod
+    def from_directed(
+        cls,
+        edges: Iterable[Any] | Mapping[Any, Any],
+        weights: ArrayLike | Mapping[Any, float] | None = None,
+        vertices: Iterable[Any] | None = None,
+    ) -> Self:
+        """As `from_edges`, with each edge a pair `(tail, head)` of lists of vertex ids."""
+        return cls._from_groups(edges, vertices, directed=True).with_weights(weights)
+
+    @classmethod
+    def _from_groups(cls, edges: Any, vertices: Iterable[Any] | None, directed: bool) -> Self:
         edge_ids = None
         if isinstance(edges, Mapping):
             edge_ids, edges = as_ids(edges), edges.values()
-        pins, vertex_ids = pins_of_members(*flatten(edges), vertices)
-        return cls(pins, vertex_ids, edge_ids).with_weights(weights)
+        pins, vertex_ids, attributes = pins_of_groups(edges, vertices, directed)
+        return cls(pins, vertex_ids, edge_ids, pin_attributes=attributes)
 
     @classmethod
     def from_incidence(
@@ -85,13 +104,19 @@ class Hypergraph:
         weights: ArrayLike | None = None,
         vertices: Iterable[Any] | None = None,
         edges: Iterable[Any] | None = None,
+        *,
+        pin_weights: bool = False,
     ) -> Self:
-        """From a matrix with a row for each vertex. Every non-zero entry is a membership."""
+        """From a matrix with a row for each vertex. Every non-zero entry is a membership.
+
+        With `pin_weights`, the entry is also that member's weight in that edge.
+        """
         pins = pins_of_matrix(matrix)
         return cls(
             pins,
             None if vertices is None else distinct_ids(vertices, "vertex", pins.n_vertices),
             None if edges is None else distinct_ids(edges, "edge", pins.n_edges),
+            pin_attributes={"weight": matrix_entries(matrix, pins)} if pin_weights else {},
         ).with_weights(weights)
 
     @staticmethod

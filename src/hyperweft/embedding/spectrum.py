@@ -60,10 +60,7 @@ def _beyond_null(
     backend, zeros = laplacian.backend, null.shape[1]
     active = np.flatnonzero(laplacian.active)
     operator = laplacian.operator()
-    few_edges = backend.n_edges < len(active) and suits_direct_solve(
-        backend.n_edges, backend.n_pins
-    )
-    if laplacian.kind == "zhou" and few_edges and zeros + count <= backend.n_edges:
+    if laplacian.kind == "zhou" and operator.suits_edge_side and zeros + count <= backend.n_edges:
         # L = I − BBᵀ, and BBᵀ shares its non-zero eigenvalues with the small BᵀB.
         matrix = np.eye(backend.n_edges) - operator.edge_gram()
         values, on_edges, after = _dense(matrix, operator.to_edges(null), count)

@@ -11,9 +11,9 @@ from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.known import KnownLabels
 from hyperweft.core.results import Labelling
 from hyperweft.labelling.decision import DECISIONS, class_factors, decide, reached_by
-from hyperweft.operators.laplacian import Laplacian
 from hyperweft.operators.pin_operator import PinOperator
 from hyperweft.operators.shifted import solve_shifted
+from hyperweft.operators.walk import laplacian_of
 from hyperweft.solvers.linear import Solution
 
 # Scores count as resolved when they are this many times the bound on their error.
@@ -35,7 +35,7 @@ def spread(
     alpha = check_between("alpha", alpha, 0, 1)
     tolerance = check_between("tolerance", tolerance, 0, 1)
     check_choice("decision", decision, DECISIONS)
-    whole = Laplacian.of(hypergraph, laplacian)
+    whole = laplacian_of(hypergraph, laplacian)
     operator, mu = whole.operator(), (1 - alpha) / alpha
 
     # Sources of unit length, so that a rare class is solved as finely as a common one.
@@ -61,6 +61,7 @@ def spread(
         evidence,
         class_factors(known, whole, decision),
         reached,
+        whole.notes,
         vertices=hypergraph.vertices,
         scores=scores,
         method="spread",

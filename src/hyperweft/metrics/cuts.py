@@ -11,22 +11,22 @@ import numpy as np
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.known import KnownLabels
 from hyperweft.operators.cuts import class_cuts, class_volumes, normalised_cut
-from hyperweft.operators.laplacian import Laplacian
+from hyperweft.operators.walk import laplacian_of
 
 
 def volume(hypergraph: Hypergraph, labels: Any, laplacian: str = "zhou") -> np.ndarray:
     """The total degree of each class."""
-    return class_volumes(Laplacian.of(hypergraph, laplacian), class_numbers(hypergraph, labels))
+    return class_volumes(laplacian_of(hypergraph, laplacian), class_numbers(hypergraph, labels))
 
 
 def cut(hypergraph: Hypergraph, labels: Any, laplacian: str = "zhou") -> np.ndarray:
     """Σ_e c·|e ∩ A|·|e ∖ A|/δ for each class A."""
-    return class_cuts(Laplacian.of(hypergraph, laplacian), class_numbers(hypergraph, labels))
+    return class_cuts(laplacian_of(hypergraph, laplacian), class_numbers(hypergraph, labels))
 
 
 def ncut(hypergraph: Hypergraph, labels: Any, laplacian: str = "zhou") -> float:
     """Σ cut(A)/vol(A). For k classes it is at least the sum of the k smallest eigenvalues."""
-    return normalised_cut(Laplacian.of(hypergraph, laplacian), class_numbers(hypergraph, labels))
+    return normalised_cut(laplacian_of(hypergraph, laplacian), class_numbers(hypergraph, labels))
 
 
 def modularity(hypergraph: Hypergraph, labels: Any, laplacian: str = "saito") -> float:
@@ -34,7 +34,7 @@ def modularity(hypergraph: Hypergraph, labels: Any, laplacian: str = "saito") ->
 
     With `"saito"`, on an ordinary graph, this is Newman's modularity.
     """
-    operator, classes = Laplacian.of(hypergraph, laplacian), class_numbers(hypergraph, labels)
+    operator, classes = laplacian_of(hypergraph, laplacian), class_numbers(hypergraph, labels)
     total = operator.degrees.sum() or 1.0
     shares = class_volumes(operator, classes) / total
     return float((shares - class_cuts(operator, classes) / total - shares**2).sum())

@@ -49,10 +49,16 @@ class Laplacian:
     backend: Backend
     couplings: np.ndarray
     degrees: np.ndarray
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, hypergraph: Hypergraph, kind: str = "zhou") -> Self:
         rule = KINDS[check_choice("laplacian", kind, KINDS)]
+        if not hypergraph.is_plain:
+            raise InputError(
+                "only 'spectral', 'spread' and the embedding use directions and pin weights; "
+                "choose one of those, or drop them with undirected() and unweighted()"
+            )
         check_weights(hypergraph)
         backend = backend_for(hypergraph.pins)
         couplings, shares = rule(hypergraph.weights, backend.edge_sizes())
@@ -103,11 +109,14 @@ class Laplacian:
 
 def check_weights(hypergraph: Hypergraph) -> None:
     """A hypergraph may hold any weight that a file does; a Laplacian may not."""
-    weights = hypergraph.weights
-    if not 0 <= weights.min(initial=0) <= weights.max(initial=0) < np.inf:
+    of_pins = hypergraph.pin_attributes.get("weight", np.ones(0))
+    for weights, where in ((hypergraph.weights, ""), (of_pins, " on a member")):
+        if 0 <= weights.min(initial=0) <= weights.max(initial=0) < np.inf:
+            continue
         bad = int(np.argmin((weights >= 0) & np.isfinite(weights)))
+        edge = np.searchsorted(hypergraph.pins.by_edge.starts, bad, "right") - 1 if where else bad
         raise InputError(
-            f"edge {plain(hypergraph.edges[bad])!r} has the weight {weights[bad]}, but weights "
-            "must be finite and not negative; to ignore them, pass --unweighted, or use "
+            f"edge {plain(hypergraph.edges[edge])!r} has the weight {weights[bad]}{where}, but "
+            "weights must be finite and not negative; to ignore them, pass --unweighted, or use "
             "unweighted() in Python"
         )

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from hyperweft.backends.choice import suits_direct_solve
 from hyperweft.backends.interface import Backend, Product
 
 # Added to the diagonal before factorising, so that a singular operator has a rough inverse too.
@@ -30,7 +31,15 @@ class PinOperator:
 
     @cached_property
     def upper_bound(self) -> float:
-        return float(self.diagonal.max(initial=0))
+        return float(self.diagonal.max(initial=0)) * (1 if self.backend.factored else 2)
+
+    @property
+    def suits_edge_side(self) -> bool:
+        backend = self.backend
+        fewer = backend.n_edges < np.count_nonzero(self.support)
+        return (
+            backend.factored and bool(fewer) and suits_direct_solve(backend.n_edges, backend.n_pins)
+        )
 
     @property
     def precision(self) -> type:

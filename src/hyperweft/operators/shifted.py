@@ -11,13 +11,13 @@ def solve_shifted(
     operator: PinOperator, shift: float, sources: np.ndarray, tolerance: float
 ) -> Solution:
     backend = operator.backend
-    if not suits_direct_solve(min(backend.n_vertices, backend.n_edges), backend.n_pins):
-        return conjugate_gradients(operator, shift, sources, tolerance)
-    if backend.n_vertices <= backend.n_edges:
+    if operator.suits_edge_side:
+        solver, values = "edge side", _woodbury(operator, shift, sources)
+    elif suits_direct_solve(backend.n_vertices, backend.n_pins):
         matrix = operator.dense() + shift * np.eye(backend.n_vertices)
         solver, values = "dense", np.linalg.solve(matrix, sources)
     else:
-        solver, values = "edge side", _woodbury(operator, shift, sources)
+        return conjugate_gradients(operator, shift, sources, tolerance)
     residuals = sources - operator.apply(values, shift=shift)
     error = float(np.linalg.norm(residuals) / (np.linalg.norm(sources) or 1))
     if not error <= tolerance:
