@@ -1,14 +1,15 @@
 """A column read as categories."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from hyperweft.basics.checks import is_missing
+from hyperweft.basics.checks import counted, is_missing, listing
 from hyperweft.basics.errors import InputError
 from hyperweft.tables.arrow import from_numpy, to_numpy, whole
+from hyperweft.tables.column import Column, Read
 
 # Shorter values are codes, such as the genotypes AA and Aa, where case carries the meaning.
 SHORTEST_WORD = 3
@@ -31,6 +32,39 @@ class Categories:
         return np.fromiter([*self.values, None], object, len(self.values) + 1)[self.codes]
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CategoryColumn(Column):
+    """Each value is an edge."""
+
+    keep_case: bool = field(repr=False)
+
+    def parse(self, cells: Any) -> np.ndarray:
+        """A value that the column did not have is in no edge. 7 and "7" stand for each other."""
+        new = categorise(cells, self.keep_case)
+        codes = {_key(str(value), self.keep_case): code for code, value in enumerate(self.values)}
+        codes |= {_key(value, self.keep_case): code for code, value in enumerate(self.values)}
+        found = [
+            codes.get(_key(value, self.keep_case), codes.get(_key(str(value), self.keep_case), -1))
+            for value in new.values
+        ]
+        return np.array([*found, -1], np.int32)[new.codes, None]
+
+
+def read_categories(name: Any, cells: Any, keep_case: bool) -> Read:
+    categories = categorise(cells, keep_case)
+    reading = counted(len(categories.values), "category", "categories")
+    missing = np.count_nonzero(categories.codes < 0)
+    column = CategoryColumn(
+        name=name,
+        kind="category",
+        reading=reading + (f"; {missing:,} missing" if missing else ""),
+        values=categories.values,
+        notes=merge_notes(name, categories),
+        keep_case=keep_case,
+    )
+    return column, categories.codes[:, None]
+
+
 def categorise(column: Any, keep_case: bool = False) -> Categories:
     """Nulls, NaN and blank text are empty; other text, `NA` and `?` included, is a value.
 
@@ -43,18 +77,30 @@ def categorise(column: Any, keep_case: bool = False) -> Categories:
     values: list[Any] = []
     merged: dict[str, str] = {}
     for code in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist():
-        key = value = spellings[code]
+        value = spellings[code]
         if isinstance(value, str):
             value = value.strip()
-            key = value if keep_case or len(value) < SHORTEST_WORD else value.casefold()
         if is_missing(value) or value == "":
             continue
-        number = renumbered[code] = numbers.setdefault(key, len(values))
+        number = renumbered[code] = numbers.setdefault(_key(value, keep_case), len(values))
         if number == len(values):
             values.append(value)
         elif value != values[number]:
             merged[value] = values[number]
     return Categories(renumbered[codes], values, merged)
+
+
+def merge_notes(name: Any, categories: Categories) -> tuple[str, ...]:
+    if not categories.merged:
+        return ()
+    words = dict.fromkeys(categories.merged.values())
+    return (f"In column {name!r}, read {listing(categories.merged)} as {listing(words)}.",)
+
+
+def _key(value: Any, keep_case: bool) -> Any:
+    """What two spellings of one value have in common."""
+    is_word = isinstance(value, str) and len(value) >= SHORTEST_WORD
+    return value.casefold() if is_word and not keep_case else value
 
 
 def _encode(column: Any) -> tuple[np.ndarray, list[Any]]:

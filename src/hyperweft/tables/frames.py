@@ -1,7 +1,8 @@
 """The columns of whatever kind of table the user has."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -54,3 +55,12 @@ def index_ids(frame: Any) -> np.ndarray | None:
         return distinct_ids(frame.index.to_numpy(), "vertex")
     except InputError:
         return None
+
+
+@contextmanager
+def in_column(name: Any) -> Iterator[None]:
+    """Name the column in any error about its cells."""
+    try:
+        yield
+    except (InputError, pa.ArrowNotImplementedError) as error:
+        raise InputError(f"column {name!r}: {error}") from None

@@ -1,59 +1,85 @@
 """The hypergraph of a table."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from hyperweft.basics.checks import listing
+from hyperweft.basics.checks import counted, listing
 from hyperweft.basics.errors import InputError
-from hyperweft.basics.threads import in_parallel
 from hyperweft.core.hypergraph import Hypergraph, TableEdge
 from hyperweft.core.ids import distinct_ids
 from hyperweft.core.pins import Pattern, Pins
-from hyperweft.tables.categories import Categories, categorise
+from hyperweft.tables.anchors import anchors_of
+from hyperweft.tables.categories import categorise, merge_notes  # noqa: F401
+from hyperweft.tables.column import Column
 from hyperweft.tables.frames import columns_of, find_column, index_ids
+from hyperweft.tables.kinds import chosen_kinds, read_columns
+from hyperweft.tables.table import ORDERED, Table, incidence_of, numbers_of, with_neighbours
+
+SUMMARIES = {
+    "number": "Read as numbers",
+    "date": "Read as dates",
+    "category": "Read as categories",
+    "tags": "Split into tags",
+    "words": "Split into words",
+    "id": "Left out as ids or free text",
+    "empty": "Left out as empty",
+}
 
 
 def hypergraph_of_table(
-    frame: Any, ignore: Iterable[Any], id: Any, columns: Any, keep_case: bool
+    frame: Any,
+    ignore: Iterable[Any],
+    id: Any,
+    columns: Mapping[Any, str] | str | None,
+    keep_case: bool,
 ) -> Hypergraph:
     """See `Hypergraph.from_table`."""
-    columns = columns_of(frame)
-    left_out = [find_column(columns, n) for n in ([ignore] if isinstance(ignore, str) else ignore)]
+    cells = columns_of(frame)
+    left_out = [find_column(cells, n) for n in ([ignore] if isinstance(ignore, str) else ignore)]
     if id is None:
         vertices = index_ids(frame)
     else:
-        left_out.append(id := find_column(columns, id))
-        vertices = _column_ids(id, columns[id])
-    names = [name for name in columns if name not in left_out]
-    if not names:
+        left_out.append(id := find_column(cells, id))
+        vertices = _column_ids(id, cells[id])
+    kinds = {n: kind for n, kind in chosen_kinds(list(cells), columns).items() if n not in left_out}
+    if not kinds:
         raise InputError("the table has no columns to learn from")
+    reads = read_columns(cells, kinds, keep_case)
+    table = Table(tuple(column for column, _ in reads), numbers_of(reads))
+    if not len(table.edge_columns):
+        reasons = ", ".join(f"{each.name!r} ({each.reading})" for each in table.columns[:5])
+        raise InputError(f"the table has no columns to learn from: {reasons}")
 
-    def read(name: Any) -> Categories:
-        try:
-            return categorise(columns[name], keep_case)
-        except InputError as error:
-            raise InputError(f"column {name!r}: {error}") from None
-
-    categories = dict(zip(names, in_parallel(read, names), strict=True))
-    edges = [TableEdge(name, value) for name, each in categories.items() for value in each.values]
+    incidence = incidence_of(reads)
+    if table.numbers is not None:
+        ids = np.arange(incidence.shape[0]) if vertices is None else vertices
+        name = "neighbours" if "neighbours" not in cells else "neighbours of a row"
+        anchors = anchors_of(name, table.numbers, incidence, ~table.edges_of_kind(*ORDERED), ids)
+        incidence = with_neighbours(incidence, table.numbers, anchors)
+        table = Table((*table.columns, anchors), table.numbers)
+    edges = [TableEdge(each.name, value) for each in table.columns for value in each.values]
+    weights = np.array([each.weight for each in table.columns])[table.edge_columns]
+    summary = () if isinstance(columns, str) else _summary(table.columns)
     return Hypergraph(
-        Pins(by_vertex=_rows(list(categories.values()))),
+        Pins(by_vertex=Pattern.of_matrix(incidence)),
         vertices,
         np.fromiter(edges, object, len(edges)),
-        notes=tuple(note for name, each in categories.items() for note in merge_notes(name, each)),
+        None if (weights == 1).all() else weights,
+        table=table,
+        notes=summary + tuple(note for each in table.columns for note in each.notes),
     )
 
 
-def merge_notes(name: Any, categories: Categories) -> tuple[str, ...]:
-    if not categories.merged:
-        return ()
-    spellings, words = (
-        listing(categories.merged),
-        listing(dict.fromkeys(categories.merged.values())),
-    )
-    return (f"In column {name!r}, read {spellings} as {words}.",)
+def _summary(columns: Sequence[Column]) -> tuple[str, ...]:
+    """A sentence for each kind of column."""
+    names = {kind: [each.name for each in columns if each.kind == kind] for kind in SUMMARIES}
+    names = {kind: found for kind, found in names.items() if found}
+    if len(names) == 1:
+        ((kind, found),) = names.items()
+        return (f"{SUMMARIES[kind]}: {counted(len(found), 'column')}.",)
+    return tuple(f"{SUMMARIES[kind]}: {listing(found)}." for kind, found in names.items())
 
 
 def _column_ids(name: Any, column: Any) -> np.ndarray:
@@ -61,16 +87,3 @@ def _column_ids(name: Any, column: Any) -> np.ndarray:
     if (categories.codes < 0).any():
         raise InputError(f"the id column {name!r} is empty in row {categories.codes.argmin() + 1}")
     return distinct_ids(categories.cells(), "vertex")
-
-
-def _rows(columns: list[Categories]) -> Pattern:
-    """Number the values of all columns in one sequence, and list each row's numbers."""
-    firsts = np.cumsum([0, *(len(column.values) for column in columns)])
-    codes = np.array([column.codes for column in columns]).T
-    members = np.add(codes, firsts[:-1].astype(np.int32), order="C")
-    if codes.min(initial=0) >= 0:
-        return Pattern.of_rows(
-            np.arange(len(codes) + 1) * len(columns), members.ravel(), firsts[-1]
-        )
-    filled = codes >= 0
-    return Pattern.of_rows(np.append(0, filled.sum(axis=1).cumsum()), members[filled], firsts[-1])

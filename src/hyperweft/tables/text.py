@@ -1,0 +1,67 @@
+"""Cells of text, a whole column at a time."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hyperweft.basics.checks import is_missing
+from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy, whole
+
+# What people and spreadsheets put where a number or a date is unknown.
+PLACEHOLDER = (
+    r"(?i)^(|\?+|[-–—.]+|n\.?/?[ad]\.?|<na>|na[nt]|null|none|nil|missing|unknown|tb[acd]"
+    r"|[-+]?inf(inity)?|#[a-z/0]+[!?]?)$"
+)
+
+
+def as_arrow(cells: Any) -> pa.Array:
+    """Any column as one Arrow array. A column of mixed types becomes text."""
+    try:
+        is_arrow = isinstance(cells, pa.Array | pa.ChunkedArray)
+        if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf":
+            return from_numpy(cells.astype(float) if cells.dtype.kind == "f" else cells)
+        array = whole(cells if is_arrow else pa.array(cells, from_pandas=True))
+    except (pa.ArrowException, OverflowError, TypeError):
+        return from_strings(["" if _is_empty(cell) else str(cell) for cell in cells])
+    if pa.types.is_dictionary(array.type):
+        array = array.dictionary_decode()
+    return array.cast(pa.large_string()) if pa.types.is_string_view(array.type) else array
+
+
+def is_text(array: pa.Array) -> bool:
+    return pa.types.is_string(array.type) or pa.types.is_large_string(array.type)
+
+
+def trimmed(array: pa.Array) -> pa.Array:
+    """Without spaces around the cells, and with empty text for null."""
+    text = array.cast(pa.large_string())
+    return pc.utf8_trim_whitespace(text.fill_null(from_strings([""])[0]))
+
+
+def matches(text: pa.Array, pattern: str) -> np.ndarray:
+    return to_numpy(pc.match_substring_regex(text, pattern))
+
+
+def replaced(text: pa.Array, pattern: str, replacement: str = "") -> pa.Array:
+    return pc.replace_substring_regex(text, pattern, replacement)
+
+
+def floats(array: pa.Array, present: np.ndarray | None = None) -> np.ndarray:
+    """Numbers, or plain decimals as text, with NaN for null, infinite and not `present`."""
+    if present is not None and not present.all():
+        values = np.full(len(array), np.nan)
+        values[present] = floats(array.filter(from_numpy(present)))
+        return values
+    numbers = array.cast(pa.float64(), safe=False)
+    values = to_numpy(numbers.fill_null(from_numpy(np.array([np.nan]))[0]))
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def first(text: pa.Array, mask: np.ndarray) -> str:
+    return text[int(mask.argmax())].as_py()
+
+
+def _is_empty(cell: Any) -> bool:
+    return np.ndim(cell) == 0 and is_missing(cell)
