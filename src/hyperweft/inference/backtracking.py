@@ -7,7 +7,7 @@ been in the most conflicts, and restarts with growing patience.
 import numpy as np
 
 from hyperweft.backends.jit import kernel
-from hyperweft.inference.factors import Factors, running_total
+from hyperweft.inference.factors import FREE, Factors, running_total
 from hyperweft.inference.moves import relabel
 from hyperweft.inference.search import Search
 
@@ -16,6 +16,18 @@ WORK = 10**9
 _FOUND, _NONE_EXIST, _GAVE_UP = range(3)
 # The next variable is the best of this many, so that choosing does not cost n steps.
 _WINDOW = 512
+
+
+def forced_labels(factors: Factors) -> np.ndarray | None:
+    """The labels that arc consistency leaves no choice of, or `None` if it leaves none at all."""
+    n, slots = len(factors.sizes), running_total(factors.sizes)
+    struck, nobody, unused = np.empty(slots[-1], bool), np.empty(0, int), np.empty(0, np.int32)
+    state = slots, struck, nobody, np.zeros(n), unused
+    if _descend(factors, factors.hard(), *state, 2**62) == _NONE_EXIST:
+        return None
+    possible = np.flatnonzero(~struck)
+    firsts = np.searchsorted(possible, slots)
+    return np.where(np.diff(firsts) == 1, possible[firsts[:-1]] - slots[:-1], FREE)
 
 
 def find_feasible(search: Search) -> None:
@@ -30,11 +42,11 @@ def repair(search: Search, labels: np.ndarray, effort: float) -> bool:
     factors, hard = search.factors, search.factors.hard()
     conflicts = np.bincount(factors.members, hard[factors.owners], len(labels))
     slots, patience = running_total(factors.sizes), 8 * factors.sweep_cost
-    budget = max(effort * WORK, patience)
+    budget, struck = max(effort * WORK, patience), np.empty(slots[-1], bool)
     while budget > 0 and not search.over:
         priority = conflicts / factors.sizes * (1 + 0.1 * search.rng.random(len(labels)))
         line = np.argsort(-priority)[: np.count_nonzero(conflicts)]
-        outcome = _descend(factors, hard, slots, line, conflicts, labels, patience)
+        outcome = _descend(factors, hard, slots, struck, line, conflicts, labels, patience)
         if outcome == _NONE_EXIST:
             search.bound_by(-np.inf)
         if outcome != _GAVE_UP:
@@ -48,14 +60,16 @@ def _descend(
     factors: Factors,
     hard: np.ndarray,
     slots: np.ndarray,
+    struck: np.ndarray,
     line: np.ndarray,
     conflicts: np.ndarray,
     labels: np.ndarray,
     patience: int,
 ) -> int:
+    """Settle the variables in `line`, within `patience` steps."""
     sizes, starts, members, _, owners, offsets, entries, pin_starts, pins = factors
     # A label is possible unless struck. The trail lists the struck ones, so they can be restored.
-    struck, supported = np.empty(slots[-1], np.bool_), np.empty(slots[-1], np.bool_)
+    supported = np.empty(slots[-1], np.bool_)
     trail, left = np.empty((slots[-1], 2), np.int32), np.empty(len(sizes), np.int32)
     choices = np.empty((len(sizes), 4), np.int32)
     queue, queued = np.empty(len(hard), np.int32), np.empty(len(hard), np.bool_)

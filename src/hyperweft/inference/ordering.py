@@ -37,7 +37,7 @@ def plan_exact(factors: Factors, max_entries: int, rng: np.random.Generator) -> 
         if best is None or (-len(plan.order), plan.cost) < (-len(best.order), best.cost):
             best = plan
         # Another order is worth looking for only while eliminating costs more than looking.
-        if len(best.order) == n and best.cost < 8 * work * (attempt + 1):
+        if len(best.order) == n and best.cost <= 8 * work * (attempt + 1):
             break
     assert best is not None
     return best

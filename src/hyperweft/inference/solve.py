@@ -11,7 +11,7 @@ from hyperweft.basics.errors import ConvergenceError, InputError
 from hyperweft.core.factor_model import FactorModel
 from hyperweft.core.inference_result import InfeasibleError, Inference
 from hyperweft.inference import toulbar2
-from hyperweft.inference.backtracking import find_feasible
+from hyperweft.inference.backtracking import find_feasible, forced_labels
 from hyperweft.inference.elimination import eliminate
 from hyperweft.inference.factors import FREE, Factors
 from hyperweft.inference.local_search import search_locally, search_until_deadline
@@ -61,31 +61,23 @@ def solve(
     if method == "toulbar2" and not toulbar2.is_installed():
         raise InputError(f"toulbar2 is not installed; get it with {toulbar2.INSTALL}")
     deadline = time.monotonic() + (time_limit or math.inf)
-    infeasible = InfeasibleError(
-        "the model is infeasible: every assignment"
-        + (" that agrees with the evidence" if (observed != FREE).any() else "")
-        + " picks a zero entry from some table"
-    )
-    idle = np.bincount(model.members, minlength=model.n_variables) == 0
-    labels = np.where((observed == FREE) & (idle | (model.domain_sizes == 1)), 0, observed)
+    idle = (np.bincount(model.members, minlength=model.n_variables) == 0) & (observed == FREE)
+    labels = np.where(idle | (model.domain_sizes == 1), 0, observed)
     factors, constant = Factors.of_model(model, labels)
     ran = []
-
     if method in ELIMINATION_ENTRIES and len(factors.sizes):
-        plan = plan_exact(factors, ELIMINATION_ENTRIES[method] + 2 * len(factors.entries), rng)
-        if method == "elimination" and (left := len(factors.sizes) - len(plan.order)):
-            raise InputError(
-                f"{counted(left, 'variable')} are too densely linked to eliminate within the limit "
-                f"of {ELIMINATION_ENTRIES[method]:,} table entries; use the method 'auto'"
-            )
-        if len(plan.order):
-            best = np.zeros(len(factors.sizes), np.int32)
-            eliminate(factors, plan, best)
-            labels[np.flatnonzero(labels == FREE)[plan.order]] = best[plan.order]
+        if factors.hard().any():
+            if (forced := forced_labels(factors)) is None:
+                raise _infeasible(observed)
+            if (forced != FREE).any():
+                labels[labels == FREE] = forced
+                factors, constant = Factors.of_model(model, labels)
+        if ((exact := _eliminated(factors, method, rng)) != FREE).any():
+            labels[labels == FREE] = exact
             factors, constant = Factors.of_model(model, labels)
             ran.append("elimination")
     if constant == -math.inf:
-        raise infeasible
+        raise _infeasible(observed)
 
     search = Search(factors, rng, deadline)
     for turn, (name, run, wanted) in enumerate(METHODS[method]):
@@ -94,7 +86,7 @@ def solve(
             run(search)
             ran.append(name)
     if search.bound == -math.inf:
-        raise infeasible
+        raise _infeasible(observed)
     advice = [] if toulbar2.is_installed() else [f"For stronger proofs, {toulbar2.INSTALL}."]
     if not search.feasible:
         failure = (
@@ -110,7 +102,7 @@ def solve(
     if not search.proved:
         doubt = f"This is not proved optimal: the best log score is at most {gap:.6g} higher."
         notes = [doubt, *notes, *advice]
-    if count := np.count_nonzero(idle & (observed == FREE)):
+    if count := np.count_nonzero(idle):
         notes.append(f"No factor bears on {counted(count, 'variable')}; any value is as good.")
     return Inference(
         variables=model.variables,
@@ -125,4 +117,24 @@ def solve(
         residual=gap,
         converged=search.proved,
         notes=tuple(notes),
+    )
+
+
+def _eliminated(factors: Factors, method: str, rng: np.random.Generator) -> np.ndarray:
+    """The best labels in the components that are narrow enough, and `FREE` in the others."""
+    limit, labels = ELIMINATION_ENTRIES[method], np.zeros(len(factors.sizes), np.int32)
+    plan = plan_exact(factors, limit + 2 * len(factors.entries), rng)
+    if method == "elimination" and (left := len(labels) - len(plan.order)):
+        raise InputError(
+            f"{counted(left, 'variable')} are too densely linked to eliminate within the limit "
+            f"of {limit:,} table entries; use the method 'auto'"
+        )
+    eliminate(factors, plan, labels)
+    return np.where(np.bincount(plan.order, minlength=len(labels)), labels, FREE)
+
+
+def _infeasible(observed: np.ndarray) -> InfeasibleError:
+    given = " that agrees with the evidence" if (observed != FREE).any() else ""
+    return InfeasibleError(
+        f"the model is infeasible: every assignment{given} picks a zero entry from some table"
     )
