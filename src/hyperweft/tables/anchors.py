@@ -18,7 +18,7 @@ MAX_ANCHORS = 2**15
 # Categories and tags count towards distance along this many of their principal axes.
 CATEGORY_AXES = 16
 # A row's neighbour edges together weigh this much for each ordered column.
-WEIGHT = 1.0
+WEIGHT = 4.0
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

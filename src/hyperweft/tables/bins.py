@@ -10,14 +10,12 @@ from hyperweft.basics.checks import counted
 from hyperweft.tables.column import Column, Memberships
 from hyperweft.tables.dates import DAY, parse_dates, seconds_of
 from hyperweft.tables.numbers import parse_numbers
+from hyperweft.tables.scale import Scale
 from hyperweft.tables.text import as_arrow, floats, is_text, trimmed
 
 # The column is cut into steps, and each run of OVERLAP steps is a bin.
 STEPS = 8
 OVERLAP = 2
-# Standard scores are cut off here, so that one wild cell cannot decide a distance.
-MAX_SCORE = 4.0
-SAMPLE = 50_000
 
 
 class Range(NamedTuple):
@@ -44,8 +42,7 @@ class Bins(Column):
     cuts: np.ndarray = field(repr=False)
     overlap: int = field(repr=False)
     style: str | None = field(repr=False)
-    centre: float = field(repr=False)
-    spread: float = field(repr=False)
+    scale: Scale = field(repr=False)
 
     def parse(self, cells: Any) -> np.ndarray:
         array = as_arrow(cells)
@@ -61,12 +58,6 @@ class Bins(Column):
         bins = steps + np.arange(self.overlap, dtype=np.int8)[:, None]
         bins[:, np.isnan(parsed)] = -1
         return bins.T
-
-    def scores(self, parsed: np.ndarray) -> np.ndarray:
-        """Standard scores; 0 where the cell is missing."""
-        with np.errstate(over="ignore"):
-            scores = ((parsed - self.centre) / self.spread).clip(-MAX_SCORE, MAX_SCORE)
-        return np.where(np.isnan(scores), 0, scores)
 
 
 def typed_values(array: pa.Array) -> np.ndarray:
@@ -88,7 +79,6 @@ def bins_of(
         reading = counted(len(bins), "category", "categories")
     else:
         reading = f"{kind}s, {whole}, in {counted(len(bins), 'range')}"
-    centre, spread = _location_and_scale(ordered[:: -(-len(ordered) // SAMPLE)])
     return Bins(
         name=name,
         kind=kind,
@@ -99,8 +89,7 @@ def bins_of(
         cuts=highs[:-1] / 2 + lows[1:] / 2,
         overlap=overlap,
         style=style,
-        centre=centre,
-        spread=spread,
+        scale=Scale.of(ordered),
     )
 
 
@@ -124,15 +113,6 @@ def _stops(ordered: np.ndarray) -> np.ndarray:
             near = later[max(np.searchsorted(later, aim) - 1, 0) :][:2]
             stops.append(near[np.abs(near - aim).argmin()])
     return np.array(stops[1:])
-
-
-def _location_and_scale(ordered: np.ndarray) -> tuple[float, float]:
-    """The mean and standard deviation, once the wildest hundredth on each side is drawn in."""
-    tail = len(ordered) // 100
-    low, high = ordered[tail], ordered[-1 - tail]
-    tamed = ordered.clip(low, high) if low < high else ordered
-    unit = np.abs(tamed).max() or 1.0  # Squares must not overflow.
-    return float((tamed / unit).mean() * unit), float((tamed / unit).std() * unit) or 1.0
 
 
 def _natural(values: np.ndarray, kind: str) -> list[Any]:

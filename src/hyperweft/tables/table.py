@@ -88,7 +88,7 @@ def numbers_of(reads: Sequence[Read]) -> np.ndarray | None:
     ordered = [(c, parsed) for c, parsed in reads if isinstance(c, Bins) and c.kind in ORDERED]
     if not ordered:
         return None
-    scores = in_parallel(lambda read: read[0].scores(read[1]).astype(np.float32), ordered)
+    scores = in_parallel(lambda read: read[0].scale.scores(read[1]), ordered)
     return _side_by_side([each[:, None] for each in scores], np.float32)
 
 
