@@ -1,1 +1,1 @@
-"""Hyperweft beside its peers. Each module but `harness` is a suite, with a `run()`."""
+"""Hyperweft beside its peers. Each module with a `run()` is a suite."""

@@ -6,9 +6,8 @@ from importlib import import_module
 
 import benchmarks
 
-SUITES = sorted(
-    {m.name for m in pkgutil.iter_modules(benchmarks.__path__)} - {"__main__", "harness"}
-)
+SUPPORT = {"__main__", "datasets", "harness"}
+SUITES = sorted({module.name for module in pkgutil.iter_modules(benchmarks.__path__)} - SUPPORT)
 
 parser = argparse.ArgumentParser(prog="benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; all by default")

@@ -9,8 +9,10 @@ from hyperweft.backends.lanes import load, load_part, store, store_part, zero
 Array = np.ndarray
 Lanes = tuple[int, ...]
 
-# How many pins ahead to prefetch: about as many misses as a core keeps in flight.
-AHEAD = 64
+# How many pins ahead to prefetch: enough to cover the wait for memory.
+AHEAD = 160
+# With so many misses in flight, the hardware stops following even the arrays read in order.
+ROWS_AHEAD = 16
 
 
 @kernel
@@ -34,6 +36,7 @@ def pack(
 def _row_sum(starts: Array, indices: Array, row: int, source: Array, lanes: Lanes) -> Array:
     last = uint64(len(indices) - 1)
     total = zero(lanes)
+    prefetch(indices, starts[row] + 3 * AHEAD)
     for pin in range(uint64(starts[row]), uint64(starts[row + 1])):
         prefetch(source, indices[min(pin + uint64(AHEAD), last)])
         total = total + load(source, indices[pin], lanes)
@@ -52,6 +55,8 @@ def gather(
     lanes: Lanes,
 ) -> None:
     for row in range(first, stop):
+        prefetch(sums, row + ROWS_AHEAD)
+        prefetch(weights, row + 4 * ROWS_AHEAD)
         store(sums, row, _row_sum(starts, indices, row, source, lanes) * weights[row])
 
 
@@ -72,7 +77,13 @@ def gather_and_update(
 ) -> None:
     """The second half of a product, with the solver's vector arithmetic folded in."""
     scale, shift, carry = factors
+    entries, results = block.reshape(-1), out.reshape(-1)
     for row in range(first, stop):
+        later = (row + ROWS_AHEAD) * block.shape[1] + column
+        prefetch(entries, later)
+        prefetch(results, later)
+        prefetch(diagonal, row + 2 * ROWS_AHEAD)
+        prefetch(scales, row + 2 * ROWS_AHEAD)
         value = load_part(block, row, column, lanes) * (scale * diagonal[row] + shift)
         if carry != 0:
             value = value + load_part(out, row, column, lanes) * carry

@@ -79,7 +79,7 @@ def job_options(command: Command) -> Command:
     ) -> None:
         if output is not None:
             table_writer(output)
-        _check_destinations([output, summary])
+        check_destinations([output, summary])
         bar = ProgressBar(enabled=not quiet)
         with closing(bar), use_threads(threads), on_progress(bar):
             command(job=Job(output, summary, seed, quiet, bar), **arguments)
@@ -94,9 +94,10 @@ def job_options(command: Command) -> Command:
     )
 
 
-def _check_destinations(destinations: list[Path | None]) -> None:
+def check_destinations(destinations: list[Path | None]) -> None:
     """Fail before the work, not after it; and never write over a file that this command reads."""
-    named = click.get_current_context().params.values()
+    given = click.get_current_context().params.values()
+    named = [value for each in given for value in (each if isinstance(each, tuple) else [each])]
     files = [value.resolve() for value in named if isinstance(value, Path)]
     for path in filter(None, destinations):
         if not path.parent.is_dir():

@@ -130,10 +130,19 @@ class Hypergraph:
     ) -> "Hypergraph":
         """From a pandas, Polars or Arrow table, a 2-D array, or a dict of columns.
 
-        Each row is a vertex. The rows that share a value in a column are an edge, whose id is a
-        `TableEdge`; an empty cell joins no edge. Vertex ids come from the `id` column, else from
-        a pandas index of distinct integers or strings, else they are the row numbers. Words
-        that differ only in case are one value, unless `keep_case`.
+        Each row is a vertex, and each edge's id is a `TableEdge`. The rows that share a category
+        are an edge. Numbers and dates, also as text, keep their order: they become overlapping
+        ranges, and edges that join rows near each other. An empty cell joins no edge, and
+        columns that look like ids are left out. The result's `table` says how each was read.
+
+        Args:
+            ignore: Columns to leave out.
+            id: The column of vertex ids. By default they come from a pandas index of distinct
+                integers or strings, else they are the row numbers.
+            columns: Kinds by column name, or one kind for all: `"category"`, `"number"`,
+                `"date"`, `"tags"` or `"words"`. For ambiguous text there are also
+                `"decimal-point"`, `"decimal-comma"`, `"day-first"` and `"month-first"`.
+            keep_case: Keep words apart that differ only in case.
         """
         from hyperweft.tables.hypergraph import hypergraph_of_table
 
