@@ -1,7 +1,6 @@
 """`hyperweft info`."""
 
 import json
-from collections import Counter
 from typing import Any
 
 import click
@@ -34,9 +33,18 @@ def command(load: Load, as_json: bool) -> None:
         for name, each in (("edge_size", hypergraph.edge_sizes), ("edges_per_vertex", memberships))
         if len(each)
     }
-    columns = Counter(edge.column for edge in hypergraph.edges) if data.table else Counter()
+    columns = hypergraph.table.columns if hypergraph.table else ()
+    features = {
+        "edge_weights": bool((hypergraph.weights != 1).any()),
+        "pin_weights": "weight" in hypergraph.pin_attributes,
+        "directions": hypergraph.is_directed,
+    }
     if as_json:
-        facts: dict[str, Any] = {**counts, **spreads, "columns": columns, "notes": hypergraph.notes}
+        facts: dict[str, Any] = {**counts, **spreads, **features, "notes": hypergraph.notes}
+        facts["columns"] = [
+            {"name": c.name, "kind": c.kind, "reading": c.reading, "edges": len(c.values)}
+            for c in columns
+        ]
         click.echo(json.dumps(facts, indent=2, default=int))
         return
     rows = [(name.replace("_", " "), f"{count:,}") for name, count in counts.items()]
@@ -44,6 +52,7 @@ def command(load: Load, as_json: bool) -> None:
         (name.replace("_", " "), "{min:,.0f} to {max:,.0f}, median {median:,.0f}".format(**spread))
         for name, spread in spreads.items()
     ]
-    rows += [(f"column {name}", f"{count:,} values") for name, count in columns.items()]
+    rows += [(name.replace("_", " "), "yes") for name, present in features.items() if present]
+    rows += [(f"column {column.name}", column.reading) for column in columns]
     for line in [*aligned(rows), *hypergraph.notes]:
         click.echo(printable(line))

@@ -1,8 +1,8 @@
 """The INPUT argument, and the options that say how to read it."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from functools import wraps
+from dataclasses import fields
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +10,12 @@ import click
 
 from hyperweft.cli.job import FILE, Command, with_options
 from hyperweft.io.dataset import Dataset
+from hyperweft.io.formats import FORMATS
+from hyperweft.io.options import ReadOptions
 from hyperweft.operators.laplacian import KINDS
 
 Load = Callable[..., Dataset]
-"""Reads INPUT. Its keywords name the labels to go with it, as in `Dataset.load`."""
+"""Reads INPUT. Its keywords are `n_vertices` and the labels, as in `Dataset.load`."""
 
 laplacian_option = click.option(
     "--laplacian",
@@ -29,36 +31,69 @@ def input_options(command: Command) -> Command:
     """Add INPUT and its options, and pass them to the command as `load`."""
 
     @wraps(command)
-    def run(
-        input: Path,
-        ignore: tuple[str, ...],
-        id: str | None,
-        header: bool | None,
-        keep_case: bool,
-        unweighted: bool,
-        **arguments: Any,
-    ) -> None:
-        def load(**labels: str | Path | None) -> Dataset:
-            data = Dataset.load(
-                input, labels, header=header, ignore=ignore, id=id, keep_case=keep_case
+    def run(input: Path, categories: bool, base: int | None, **arguments: Any) -> None:
+        chosen = {each.name: arguments.pop(each.name) for each in fields(ReadOptions)}
+        if categories:
+            chosen["columns"] = (
+                {None: "category", **chosen["columns"]} if chosen["columns"] else "category"
             )
-            if unweighted:
-                return replace(data, hypergraph=data.hypergraph.unweighted())
-            return data
+
+        def load(n_vertices: int | None = None, **labels: str | Path | None) -> Dataset:
+            options = ReadOptions(**chosen)
+            return Dataset.load(input, labels, options, n_vertices=n_vertices, base=base)
 
         command(load=load, **arguments)
 
+    column = partial(click.option, metavar="COLUMN")
+    flag = partial(click.option, is_flag=True)
+    size = partial(click.option, type=click.IntRange(1), metavar="N")
     return with_options(
         run,
         click.argument("input", type=FILE),
-        click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave out; repeatable."),
-        click.option("--id", metavar="COLUMN", help="The column that names the rows."),
+        click.option(
+            "--format",
+            type=click.Choice(list(FORMATS), case_sensitive=False),
+            help="INPUT's format [default: its extension; csv for -, standard input].",
+        ),
+        column("--ignore", multiple=True, help="Leave out; repeatable."),
+        column("--id", help="The column that names the rows."),
+        click.option(
+            "--column",
+            "columns",
+            metavar="NAME=KIND",
+            multiple=True,
+            callback=_kinds,
+            help="Read a column as category, number, date, tags or words; repeatable.",
+        ),
+        flag("--categories", help="Read every other column as categories, even numbers."),
+        click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
         click.option(
             "--header/--no-header",
             default=None,
             help="Whether the first row names the columns; else they are 1, 2, ... "
             "[default: yes, except in .data].",
         ),
-        click.option("--keep-case", is_flag=True, help="Keep 'Red' and 'red' apart."),
-        click.option("--unweighted", is_flag=True, help="Give every edge the weight 1."),
+        flag("--keep-case", help="Keep 'Red' and 'red' apart."),
+        column("--vertex", help="In a table with a row for each membership: the member."),
+        column("--edge", help="In such a table: the group."),
+        column("--weight", help="In such a table: the weight."),
+        click.option(
+            "--base",
+            type=click.IntRange(0, 1),
+            help="The vertex that the first label or row of features stands for "
+            "[default: 0; 1 for .hgr].",
+        ),
+        flag("--dual", help="Swap vertices and edges."),
+        size("--min-edge-size", help="Leave out smaller edges."),
+        size("--max-edge-size", help="Leave out larger edges."),
+        flag("--largest-component", help="Keep only the largest connected component."),
+        flag("--unweighted", help="Drop all weights."),
+        flag("--undirected", help="Treat tails and heads as plain members."),
     )
+
+
+def _kinds(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str] | None:
+    pairs = [each.rpartition("=") for each in given]
+    if not all(name for name, _, _ in pairs):
+        raise click.BadParameter("write it as NAME=KIND, such as zip=category")
+    return {name: kind.strip().lower() for name, _, kind in pairs} or None

@@ -1,6 +1,6 @@
 """An input file with the labels that go with it, and the way back from results to its rows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -8,130 +8,203 @@ from typing import Any, Self
 import numpy as np
 
 from hyperweft.basics.checks import counted
-from hyperweft.basics.errors import FormatError, InputError
+from hyperweft.basics.errors import InputError
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.ids import locate
-from hyperweft.io.delimited import TextTable
 from hyperweft.io.files import FilePath
-from hyperweft.io.formats import is_table, read, read_table, table_hypergraph
+from hyperweft.io.formats import format_name, hypergraph_in, is_table, naming, read_table
 from hyperweft.io.ids import parse_ids_like
 from hyperweft.io.labels import LabelFile, read_labels
+from hyperweft.io.memberships import membership_columns
+from hyperweft.io.options import ReadOptions
+from hyperweft.io.shape import cut, reinterpret
+from hyperweft.io.table import FileTable, filled_text, free_name, is_filled
 from hyperweft.tables.arrow import from_numpy
-from hyperweft.tables.categories import categorise
+from hyperweft.tables.categories import categorise, merge_notes
 from hyperweft.tables.frames import find_column
-from hyperweft.tables.hypergraph import merge_notes
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """A hypergraph, the table that it came from if any, and labels held out of it.
+    """A hypergraph, and labels held out of it.
 
     Attributes:
+        table: The table whose rows are the vertices, if there is one.
         labels: For each name given to `load`, a label or `None` for each vertex.
+        rows: For each vertex, its row in a matrix that has a row for every vertex of the file.
     """
 
     hypergraph: Hypergraph
-    table: TextTable | None
+    table: FileTable | None
     labels: Mapping[str, np.ndarray]
+    rows: np.ndarray
 
     @classmethod
     def load(
         cls,
         path: FilePath,
         labels: Mapping[str, str | Path | None],
+        options: ReadOptions | None = None,
         *,
-        header: bool | None = None,
-        ignore: Iterable[str] = (),
-        id: str | None = None,
-        keep_case: bool = False,
+        n_vertices: int | None = None,
+        base: int | None = None,
     ) -> Self:
         """Each of `labels` is a file's `Path`, a column's name, or `None` for not given.
 
         A name that is no column but is a file means the file. Only the labels called "truth"
-        may name vertices that the data lacks.
+        may name vertices that the data lacks, and only they must not be empty.
+
+        Args:
+            n_vertices: The rows of a matrix of features, which declare vertices as the lines
+                of a file with one label a line do.
+            base: The vertex that the first such row or line stands for: 0, or 1 in hMETIS.
         """
-        table = read_table(path, header) if is_table(path) else None
-        sources = {name: _source(path, table, each) for name, each in labels.items() if each}
-        columns = {name: each for name, each in sources.items() if isinstance(each, str)}
-        if table is None:
-            hypergraph = read(path, header=header, ignore=ignore, id=id)
-        else:
-            try:
-                hypergraph = table_hypergraph(table, [*ignore, *columns.values()], id, keep_case)
-            except InputError as error:
-                raise FormatError(path, str(error)) from None
+        options = options or ReadOptions()
+        if base is None:
+            base = int(format_name(path, options.format) == "hgr" and not options.dual)
+        with naming(path):
+            table = read_table(path, options) if is_table(path, options) else None
+            sources = {name: _source(table, each) for name, each in labels.items() if each}
+            held_out = [each for each in sources.values() if isinstance(each, str)]
+            h = reinterpret(hypergraph_in(path, table, options, held_out), options)
+            files = {
+                name: read_labels(each, h.vertices, options.id)
+                if isinstance(each, Path)
+                else _column_labels(table, each, options)
+                for name, each in sources.items()
+            }
+            if table is None or options.dual or membership_columns(table, options):
+                table, numbering = None, _Numbering(base, _sets_order(path, options))
+            else:
+                numbering = _Numbering(None, True)
+            if n_vertices is not None:
+                h = numbering.declare(h, n_vertices, "a matrix of features")
 
-        paths = {name: each for name, each in sources.items() if isinstance(each, Path)}
-        files = {name: read_labels(each, hypergraph.vertices) for name, each in paths.items()}
+        origins = {name: each if isinstance(each, Path) else path for name, each in sources.items()}
         for name, file in files.items():
-            if file.vertices is None and table is None:
-                hypergraph = _declare(paths[name], hypergraph, len(file.labels))
+            if file.vertices is None:
+                with naming(origins[name]):
+                    h = numbering.declare(h, numbering.count(file, h), "one label a line")
+        found, notes, rows = {}, h.notes, numbering.rows(h)
+        for name, file in files.items():
+            categories = categorise(file.labels, options.keep_case)
+            notes += merge_notes(str(sources[name]), categories)
+            with naming(origins[name]):
+                if name == "truth" and not categories.values:
+                    raise InputError(f"there is no label in {str(sources[name])!r}")
+                found[name] = _place(file, categories.cells(), h, rows, strict=name != "truth")
 
-        found, notes = {}, hypergraph.notes
-        for name, source in sources.items():
-            cells = files[name].labels if name in files else (table and table.columns[str(source)])
-            categories = categorise(cells, keep_case)
-            if not categories.values:
-                raise FormatError(paths.get(name, path), f"no label is known: {source} has none")
-            found[name], notes = categories.cells(), notes + merge_notes(str(source), categories)
-            if name in files:
-                strict = name != "truth"
-                found[name] = _place(paths[name], files[name], found[name], hypergraph, strict)
-        return cls(replace(hypergraph, notes=notes), table, found)
+        with naming(path):
+            h, kept = cut(replace(h, notes=notes), options)
+        if table is not None and len(kept) < len(rows):
+            columns = {name: each.take(from_numpy(kept)) for name, each in table.columns.items()}
+            table = replace(table, columns=columns)
+        return cls(h, table, {name: each[kept] for name, each in found.items()}, rows[kept])
 
     def with_results(self, results: Mapping[str, Any]) -> dict[str, Any]:
         """The table's own columns, or the vertex ids, and then the results under free names."""
         columns = dict(self.table.columns if self.table else {"vertex": self.hypergraph.vertices})
         for wanted, values in results.items():
-            taken, name, number = {each.casefold() for each in columns}, wanted, 1
-            while name in taken:
-                name = f"{wanted}_{(number := number + 1)}"
+            name = free_name(wanted, {each.casefold() for each in columns})
             columns[name] = from_numpy(values) if isinstance(values, np.ndarray) else values
         return columns
 
 
-def _source(path: FilePath, table: TextTable | None, given: str | Path) -> str | Path:
+@dataclass(frozen=True)
+class _Numbering:
+    """Which vertex line i of a file stands for: the id `base` + i, or else simply the i-th.
+
+    Attributes:
+        base: `None` for the rows of a table.
+        is_ordered: Whether the input puts its vertices in an order of its own.
+    """
+
+    base: int | None
+    is_ordered: bool
+
+    def count(self, file: LabelFile, h: Hypergraph) -> int:
+        """The labels in a file. Blank lines after an unbroken list are not unknown labels."""
+        filled = is_filled(file.labels)
+        count = np.count_nonzero(filled)
+        if not filled[:count].all():
+            return len(filled)
+        lowest = h.vertices.min() if h.vertices.dtype != object and h.n_vertices else 0
+        # Where ids run from 1, a stray blank line would pass for a label and shift all the others.
+        short = self._ids_fit(h, len(filled)) and not self._ids_fit(h, count)
+        return len(filled) if short and (lowest == self.base or len(filled) > count + 1) else count
+
+    def declare(self, h: Hypergraph, count: int, what: str) -> Hypergraph:
+        """With the vertices that `count` lines stand for, whether or not they are in edges."""
+        if self.base is not None and self._ids_fit(h, count):
+            ids = range(self.base, self.base + count)
+            return h if count == h.n_vertices else h.with_vertices(ids)
+        if self.base is None or self.is_ordered:
+            return h
+        outside = h.vertices[locate(self.base + np.arange(count), h.vertices) < 0].tolist()[-1]
+        advice = "say --base 1" if (self.base, outside) == (0, count) else "use vertex,label lines"
+        raise InputError(
+            f"{what} stands for the vertices {self.base} to {self.base + count - 1}, but the "
+            f"data has the vertex {outside!r}; {advice}"
+        )
+
+    def rows(self, h: Hypergraph) -> np.ndarray:
+        if self.base is not None and self._ids_fit(h, h.n_vertices):
+            return h.vertices - self.base
+        return np.arange(h.n_vertices)
+
+    def _ids_fit(self, h: Hypergraph, count: int) -> bool:
+        if self.base is None or h.vertices.dtype == object:
+            return False
+        return bool(((h.vertices >= self.base) & (h.vertices < self.base + count)).all())
+
+
+def _sets_order(path: FilePath, options: ReadOptions) -> bool:
+    return format_name(path, options.format) in ("json", "hif", "hgr", "mtx", "npz")
+
+
+def _source(table: FileTable | None, given: str | Path) -> str | Path:
     if isinstance(given, Path):
         return given
     try:
         if table is None:
             raise InputError(f"there is no file {given!r}, and only a table has columns")
         return str(find_column(table.columns, given))
-    except InputError as error:
+    except InputError:
         if Path(given).exists():
             return Path(given)
-        raise FormatError(path, str(error)) from None
+        raise
 
 
-def _declare(path: Path, hypergraph: Hypergraph, count: int) -> Hypergraph:
-    """One label a line declares the vertices 0 to count − 1, whether or not they are in edges."""
-    outside = locate(np.arange(count), hypergraph.vertices) < 0
-    if outside.any():
-        raise FormatError(
-            path,
-            f"one label a line stands for the vertices 0 to {count - 1}, but the data has the "
-            f"vertex {hypergraph.vertices[outside].tolist()[-1]!r}; use vertex,label lines",
-        )
-    return hypergraph.with_vertices(range(count))
+def _column_labels(table: FileTable | None, name: str, options: ReadOptions) -> LabelFile:
+    """In a table of memberships, a row's label belongs to its vertex."""
+    assert table is not None
+    labels = filled_text(table.columns[name])
+    if parts := membership_columns(table, options):
+        vertices = filled_text(table.columns[parts["edge" if options.dual else "vertex"]])
+        named = from_numpy(is_filled(vertices))
+        return LabelFile(vertices.filter(named), labels.filter(named))
+    if options.dual:
+        raise InputError(f"the column {name!r} labels rows, but --dual makes the rows edges")
+    return LabelFile(None, labels)
 
 
 def _place(
-    path: Path, file: LabelFile, cells: np.ndarray, hypergraph: Hypergraph, strict: bool
+    file: LabelFile, cells: np.ndarray, h: Hypergraph, rows: np.ndarray, strict: bool
 ) -> np.ndarray:
     """A file's labels in the order of the vertices."""
-    n, given = hypergraph.n_vertices, np.not_equal(cells, np.array(None))
+    n, given = h.n_vertices, np.not_equal(cells, np.array(None))
     if file.vertices is None:
         if len(cells) < n or given[n:].any():
             cause = f"there are {counted(len(cells), 'label')} for {n:,} vertices"
-            raise FormatError(path, f"{cause}; give one a line, or use vertex,label lines")
-        return cells[:n]
-    ids, cells = parse_ids_like(file.vertices, hypergraph.vertices)[given], cells[given]
-    positions = locate(hypergraph.vertices, ids)
+            raise InputError(f"{cause}; give one a line, or use vertex,label lines")
+        return cells[rows]
+    ids, cells = parse_ids_like(file.vertices, h.vertices)[given], cells[given]
+    positions = locate(h.vertices, ids)
     present = positions >= 0
-    if not (present.all() if strict else present.any()):
-        raise FormatError(path, f"the data has no vertex {ids[~present].tolist()[0]!r}")
+    if not (present.all() or (present.any() and not strict)):
+        raise InputError(f"the data has no vertex {ids[~present].tolist()[0]!r}")
     labels = np.full(n, None)
     labels[positions[present]] = cells[present]
     if (clashes := present & (labels[positions] != cells)).any():
-        raise FormatError(path, f"vertex {ids[clashes].tolist()[0]!r} has two different labels")
+        raise InputError(f"vertex {ids[clashes].tolist()[0]!r} has two different labels")
     return labels

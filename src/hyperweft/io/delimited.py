@@ -1,7 +1,7 @@
 """Tables in CSV, TSV and .data files. Every cell is read as text."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
@@ -11,90 +11,149 @@ from pyarrow import csv
 
 from hyperweft.basics.checks import counted
 from hyperweft.basics.errors import FormatError
-from hyperweft.io.files import FilePath, extension, read_text
+from hyperweft.io.files import FilePath, read_text
+from hyperweft.io.formulas import restore
 from hyperweft.io.layout import SEPARATORS, Layout, find_layout, records
-from hyperweft.tables.arrow import from_numpy, to_numpy
+from hyperweft.io.limits import MAX_COLUMNS
+from hyperweft.io.options import ReadOptions
+from hyperweft.io.table import FileTable, is_filled
+from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
+
+SAMPLE_ROWS = 1_000
 
 
-@dataclass(frozen=True)
-class TextTable:
-    columns: dict[str, pa.ChunkedArray]
-    notes: tuple[str, ...] = ()
+def read_delimited(path: FilePath, options: ReadOptions) -> FileTable:
+    return parse_delimited(path, read_text(path), options.header)
 
 
-def read_delimited(path: FilePath, header: bool | None = None) -> TextTable:
-    """Without a header, the default for .data, the columns are named 1, 2, ..."""
-    text, is_data = read_text(path), extension(path) == ".data"
-    if is_data and not any(mark in text for mark in SEPARATORS):
-        text = re.sub(" +", "\t", re.sub("(?m)^ +| +$", "", text))
-    return parse_delimited(path, text, not is_data if header is None else header)
+def read_data(path: FilePath, options: ReadOptions) -> FileTable:
+    """The layout of the UCI repository: no header, and perhaps only spaces between cells."""
+    text = read_text(path)
+    if not any(mark in text for mark in SEPARATORS):
+        text = "\n".join("\t".join(line.split()) for line in text.split("\n"))
+    return parse_delimited(path, text, bool(options.header))
 
 
-def parse_delimited(path: FilePath, text: str, header: bool) -> TextTable:
-    layout = find_layout(path, text, header)
+def parse_delimited(
+    path: FilePath, text: str, header: bool | None, marks: str = SEPARATORS
+) -> FileTable:
+    """Without a header the columns are named 1, 2, ... `None` expects one, but makes sure."""
+    layout = find_layout(path, text, header is not False, marks)
+    if len(layout.first.cells) > MAX_COLUMNS:
+        raise FormatError(path, f"there are over {MAX_COLUMNS:,} columns", layout.first.line)
     notes = [
         f"Skipped line {title.line} as a title: {' '.join(title.cells).strip()[:60]!r}."
         for title in layout.titles
     ]
-    cells = [pc.utf8_trim_whitespace(column) for column in _parse(path, text, layout).columns]
-    titles = [column[0].as_py() if header else "" for column in cells]
-    cells = [column[int(header) :] for column in cells]
+    cells = [pc.utf8_trim_whitespace(column) for column in _parse(path, text, layout)]
+    if "'" in text:
+        cells = list(map(restore, cells))
+    kept = reduce(np.logical_or, map(is_filled, cells))
+    if not kept.all():
+        notes.append(f"Skipped {counted(np.count_nonzero(~kept), 'empty row')}.")
 
-    lengths = [to_numpy(pc.binary_length(column)) for column in cells]
-    filled = reduce(np.logical_or, lengths, np.zeros(len(cells[0]), bool))
-    if not filled.any():
+    titles = [""] * len(cells)
+    if header is not False:
+        titles, headers = [column[0].as_py() for column in cells], _like_first_row(cells)
+        if header is None and _is_data(titles, cells, headers):
+            cause = "this looks like a row of data, not a header; say --no-header or --header"
+            raise FormatError(path, cause, layout.first.line)
+        if len(headers) > 1 and header is None:
+            notes.append(f"Skipped {counted(len(headers) - 1, 'repeat')} of the header.")
+        kept[headers if header is None else 0] = False
+    if not kept.any():
         raise FormatError(path, "there are no rows under the header")
-    if not filled.all():
-        cells = [column.filter(from_numpy(filled)) for column in cells]
-        notes.append(f"Skipped {counted(np.count_nonzero(~filled), 'empty row')}.")
+    if kept[1:].all():
+        cells = [column[int(not kept[0]) :] for column in cells]
+    else:
+        cells = [column.filter(from_numpy(kept)) for column in cells]
 
-    columns: dict[str, pa.ChunkedArray] = {}
-    for number, (title, column) in enumerate(zip(titles, cells, strict=True), 1):
-        # A spreadsheet pads its rows with empty columns; elsewhere they hold a place in the count.
-        if not title and not lengths[number - 1].any() and (header or number == len(cells)):
-            continue
+    # A spreadsheet pads its rows with empty columns; elsewhere they hold a place in the count.
+    used = [i for i, title in enumerate(titles) if title or is_filled(cells[i]).any()]
+    used = list(range(used[-1] + 1)) if header is False else used
+    names, renamed = name_columns(titles)
+    return FileTable({names[i]: cells[i] for i in used}, (*notes, *renamed))
+
+
+def name_columns(titles: Sequence[str]) -> tuple[list[str], list[str]]:
+    """A distinct name for each column, and notes on those that had to change."""
+    names: dict[str, None] = {}
+    notes, reserved = [], set(titles)
+    for number, title in enumerate(titles, 1):
         name = title or str(number)
-        while name in columns or (name != title and name in titles):
+        while name in names or (name != title and name in reserved):
             name = f"{name} ({number})"
         if title and name != title:
             notes.append(f"Named the second column {title!r} {name!r}.")
-        columns[name] = column
-    return TextTable(columns, tuple(notes))
+        names[name] = None
+    return list(names), notes
 
 
-def _parse(path: FilePath, text: str, layout: Layout) -> pa.Table:
-    """The rows from `layout.first` on."""
-    names = [str(number) for number in range(len(layout.first.cells))]
+def _like_first_row(cells: list[pa.ChunkedArray]) -> np.ndarray:
+    """The rows that equal the first, as the headers of files that were joined do."""
+    rows = np.flatnonzero(to_numpy(pc.equal(cells[0], cells[0][0])))
+    for column in cells[1:]:
+        if len(rows) > 1:
+            rows = rows[to_numpy(pc.equal(column.take(from_numpy(rows)), column[0]))]
+    return rows if len(cells) > 1 else rows[:1]
+
+
+def _is_data(titles: list[str], cells: list[pa.ChunkedArray], headers: np.ndarray) -> bool:
+    """Whether most titles are decimal fractions, or come again as values in their own columns."""
+    counts = [[str(first + i) for i in range(len(titles))] for first in (0, 1)]
+    if len(titles) > 2 and titles in counts:
+        return False
+    rows = from_numpy(np.setdiff1d(np.arange(min(len(cells[0]), SAMPLE_ROWS)), headers))
+
+    def is_value(title: str, column: pa.ChunkedArray) -> bool:
+        again = pc.any(pc.equal(column[:SAMPLE_ROWS].take(rows), column[0])).as_py()
+        return bool(again or re.fullmatch(r"-?\d*[.,]\d+", title))
+
+    sample = [(title, column) for title, column in zip(titles, cells, strict=True) if title][:50]
+    return 2 * sum(is_value(*each) for each in sample) > len(sample)
+
+
+def _parse(path: FilePath, text: str, layout: Layout) -> list[pa.ChunkedArray]:
+    """The columns, from the row `layout.first` on."""
+    names, mark = list(map(str, range(len(layout.first.cells)))), layout.separator
+    quoted = '"' in text
+    if quoted and mark != " " and (' "' in text or '" ' in text):
+        # Arrow sees quotation marks only right beside a separator.
+        edge = f"[^\n{re.escape(mark)}]"
+        text = re.sub(f'(?<!{edge}) *+("(?:[^"]++|"")*+") *+(?!{edge})', r"\1", text)
     body = text.split("\n", layout.first.line - 1)[-1]
-    quoted = '"' in body
 
     def skip_if_blank(row: csv.InvalidRow) -> str:
-        return "error" if row.text.replace(layout.separator, "").strip() else "skip"
+        return "error" if row.text.replace(mark, "").strip() else "skip"
 
     try:
-        table = csv.read_csv(
-            pa.py_buffer(f"{body}\n".encode()),
+        columns = csv.read_csv(
+            pa.py_buffer((body if body.endswith("\n") else f"{body}\n").encode()),
             csv.ReadOptions(column_names=names, block_size=2**24, use_threads=False),
             csv.ParseOptions(
-                delimiter=layout.separator,
-                newlines_in_values=quoted,
-                invalid_row_handler=skip_if_blank,
+                delimiter=mark, newlines_in_values=quoted, invalid_row_handler=skip_if_blank
             ),
             csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-        )
-    except pa.ArrowInvalid as error:
-        _check_rows(path, text, layout)
-        raise FormatError(path, str(error)[:200]) from None
+        ).columns
+    except pa.ArrowInvalid:
+        return _parse_strictly(path, text, layout)
     # A quotation mark left open would swallow the rows after it.
-    if quoted and any(pc.any(pc.match_substring(each, "\n")).as_py() for each in table.columns):
-        _check_rows(path, text, layout)
-    return table
+    if quoted and any(pc.any(pc.match_substring(each, "\n")).as_py() for each in columns):
+        return _parse_strictly(path, text, layout)
+    return columns
 
 
-def _check_rows(path: FilePath, text: str, layout: Layout) -> None:
-    """Raise for the first faulty row. Arrow is fast, but does not know line numbers."""
-    first = layout.first
+def _parse_strictly(path: FilePath, text: str, layout: Layout) -> list[pa.ChunkedArray]:
+    """Slower than Arrow, but knows line numbers, and that a row may end in spare separators."""
+    first, rows = layout.first, []
+    width = max(number for number, cell in enumerate(first.cells, 1) if cell.strip())
+    width = max(width, min(len(first.cells), layout.width))
     for record in records(path, text, layout.separator, strict=True):
-        if record.line > first.line and record.filled and len(record.cells) != len(first.cells):
-            cause = f"{counted(len(record.cells), 'cell')}, but line {first.line} has"
-            raise FormatError(path, f"this row has {cause} {len(first.cells)}", record.line)
+        cells = record.cells
+        if record.line < first.line or not "".join(cells).strip():
+            continue
+        if len(cells) < width or "".join(cells[width:]).strip():
+            cause = f"{counted(len(cells), 'cell')}, but line {first.line} has {width}"
+            raise FormatError(path, f"this row has {cause}", record.line)
+        rows.append(cells)
+    return [pa.chunked_array([from_strings([row[i] for row in rows])]) for i in range(width)]

@@ -1,88 +1,102 @@
 """Edge lists: one edge a line, its members parted by tabs, semicolons, commas or spaces."""
 
-import csv
+import json
 import re
-from itertools import chain
+from typing import IO, Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from hyperweft.basics.checks import counted
-from hyperweft.basics.errors import FormatError
+from hyperweft.basics.errors import FormatError, InputError
 from hyperweft.core.construction import pins_of_members
 from hyperweft.core.hypergraph import Hypergraph
-from hyperweft.io.files import FilePath, read_text
-from hyperweft.io.ids import parse_ids
-from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
+from hyperweft.core.ids import as_ids, encode
+from hyperweft.core.pins import Pattern, Pins
+from hyperweft.io.files import FilePath, decode, parsing, read_bytes
+from hyperweft.io.ids import encode_ids, parse_ids_like, spell_ids
+from hyperweft.io.lines import NUMBERS, Lines, scan_if_large, write_lines
+from hyperweft.io.losses import filled_starts, losses
+from hyperweft.tables.arrow import from_strings
 
-# "#tag" may be a member, so a comment is a mark that stands alone.
-COMMENT = r"^[#%]+(\s|$)"
-NUMBERS = r'^[-\d\s,;"]*$'
+# A first line for what the edges cannot say: the order of the vertices, and those in no edge.
+DECLARATION = "# hyperweft 1 vertices "
+WEIGHTED = re.compile(r"(\d+[\s,;]+)++(\d+\.\d+|\{.*\})")
 SAMPLE_LINES = 1_000
 
 
 def read_edge_list(path: FilePath) -> Hypergraph:
-    lines = pc.utf8_trim_whitespace(pc.split_pattern(from_strings([read_text(path)]), "\n").values)
-    comments = to_numpy(pc.match_substring_regex(lines, COMMENT))
-    numbers = np.flatnonzero(~comments & (to_numpy(pc.binary_length(lines)) > 0))
-    lines = lines.take(from_numpy(numbers))
-    sample = lines[:SAMPLE_LINES].to_pylist()
-    _refuse_title(path, sample, numbers + 1)
-    starts, tokens = _split(path, lines, sample, numbers + 1)
-    if not len(tokens):
+    data = read_bytes(path)
+    if DECLARATION.encode() not in data[:40] and (scanned := scan_if_large(data)):
+        starts, members, comments = scanned
+        ids, positions = encode(members)
+    else:
+        text = decode(path, data)
+        if text.startswith(DECLARATION):
+            return _read_declared(path, text)
+        lines = Lines.of(path, text)
+        _refuse_lookalikes(lines)
+        (starts, words), comments = lines.split(), lines.comments
+        starts = starts[np.append(True, np.diff(starts) > 0)]
+        ids, positions = encode_ids(words)
+    if not len(ids):
         raise FormatError(path, "there are no edges")
-    skipped = int(comments.sum())
     return Hypergraph(
-        *pins_of_members(starts, parse_ids(tokens), None),
-        notes=(f"Skipped {counted(skipped, 'comment line')}.",) if skipped else (),
+        Pins(by_edge=Pattern.of_rows(starts, positions, len(ids))),
+        ids if ids.dtype == object else ids.astype(np.int64),
+        notes=(f"Skipped {counted(comments, 'comment line')}.",) if comments else (),
     )
 
 
-def _refuse_title(path: FilePath, sample: list[str], numbers: np.ndarray) -> None:
-    """Words above lines of numbers would become an edge, and turn every id into text."""
+def _read_declared(path: FilePath, text: str) -> Hypergraph:
+    starts, words = Lines.of(path, text, "^#").split(",")
+    with parsing(path, "an edge list that declares its vertices"):
+        vertices = as_ids(json.loads(text.partition("\n")[0].removeprefix(DECLARATION)))
+        return Hypergraph(*pins_of_members(starts, parse_ids_like(words, vertices), vertices))
+
+
+def _refuse_lookalikes(lines: Lines) -> None:
+    """A title or a weight would be taken for a member, and turn every id into text."""
+    sample = lines.texts[:SAMPLE_LINES].to_pylist()
     worded = [i for i, line in enumerate(sample) if not re.match(NUMBERS, line)]
+    if worded and all(WEIGHTED.fullmatch(sample[i]) for i in worded):
+        cause = "this line seems to end in a weight, but an edge list holds only members"
+        raise lines.error(worded[0], f"{cause}; give weights in a long table, hMETIS or HIF")
     if worded and worded[-1] == len(worded) - 1 and len(sample) > 3 * len(worded):
-        raise FormatError(
-            path,
+        raise lines.error(
+            0,
             f"{sample[0][:40]!r} looks like a title or a header, since the lines below hold only "
             "numbers; delete it, or start it with '# '",
-            numbers[0],
         )
 
 
-def _split(
-    path: FilePath, lines: pa.Array, sample: list[str], numbers: np.ndarray
-) -> tuple[np.ndarray, pa.Array]:
-    """Where each edge starts, and the members of all. Empty cells and lines are dropped."""
-    unquoted = [re.sub('"[^"]*"', "", line) for line in sample]
-    separator = next((mark for mark in "\t;," if any(mark in line for line in unquoted)), " ")
-    if pc.any(pc.match_substring(lines, '"')).as_py():
-        rows = [
-            _split_quoted(path, line, separator, number)
-            for line, number in zip(lines.to_pylist(), numbers, strict=True)
-        ]
-        offsets, tokens = np.cumsum([0, *map(len, rows)]), from_strings(list(chain(*rows)))
-    else:
-        if all(re.match(NUMBERS, line) for line in sample) and _only_numbers(lines):
-            # No number holds a separator, so any mixture of them is unambiguous.
-            for mark in "\t;, ".replace(separator, ""):
-                lines = pc.replace_substring(lines, mark, separator)
-        lists = pc.split_pattern(lines, separator)
-        offsets, tokens = to_numpy(lists.offsets), lists.values
-    tokens = pc.utf8_trim_whitespace(tokens)
-    filled = to_numpy(pc.binary_length(tokens)) > 0
-    if not filled.all():
-        offsets, tokens = np.append(0, filled.cumsum())[offsets], tokens.filter(from_numpy(filled))
-    return offsets[np.append(True, np.diff(offsets) > 0)], tokens
+def write_edge_list(hypergraph: Hypergraph, stream: IO[bytes]) -> list[str]:
+    lost = losses(hypergraph, "vertex ids")
+    words, ids = spell_ids(hypergraph.vertices, "vertex"), hypergraph.vertices.tolist()
+    if hypergraph.vertices.dtype == object:
+        ids = [each if isinstance(each, int) else str(each) for each in ids]
+        words = from_strings([_quote(each) for each in map(str, ids)])
+    if not _edges_suffice(hypergraph, ids):
+        stream.write(f"{DECLARATION}{json.dumps(ids, ensure_ascii=False)}\n".encode())
+    write_lines(stream, filled_starts(hypergraph), words, hypergraph.pins.by_edge.indices, ",")
+    return lost
 
 
-def _only_numbers(lines: pa.Array) -> bool:
-    return bool(pc.all(pc.match_substring_regex(lines, NUMBERS)).as_py())
+def _quote(word: str) -> str:
+    if "\n" in word:
+        raise InputError(f"the vertex id {word!r} does not fit on one line; write HIF (.json)")
+    return '"{}"'.format(word.replace('"', '""')) if re.search('^[#%]|[",;\t]', word) else word
 
 
-def _split_quoted(path: FilePath, line: str, separator: str, number: int) -> list[str]:
-    try:
-        return next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True))
-    except csv.Error as error:
-        raise FormatError(path, f"the quotation marks do not pair up ({error})", number) from None
+def _edges_suffice(hypergraph: Hypergraph, ids: list[Any]) -> bool:
+    """Whether the lines alone would be read back as these vertices."""
+    if not ids or not np.bincount(hypergraph.pins.by_edge.indices, minlength=len(ids)).all():
+        return False
+    if hypergraph.vertices.dtype == object and not (
+        hypergraph.edge_sizes.max() > 1 and all(str(each)[0].isalpha() for each in ids)
+    ):
+        return False
+    return ids == sorted(ids)
+
+
+def _split(path: FilePath, lines: Any, _: Any, numbers: np.ndarray) -> Any:
+    return Lines(path, lines, numbers).split()

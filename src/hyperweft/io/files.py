@@ -1,21 +1,23 @@
 """Bytes to text on the way in, and all or nothing on the way out."""
 
 import gzip
+import io
 import os
 import shutil
+import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from charset_normalizer import from_bytes
 
 from hyperweft.basics.errors import FormatError
+from hyperweft.io.limits import check_unpacked
 
 FilePath = str | os.PathLike[str]
 
-MAX_UNPACKED_BYTES = 8 * 2**30
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
 
@@ -24,30 +26,63 @@ def extension(path: FilePath) -> str:
     return Path(Path(path).name.lower().removesuffix(".gz")).suffix
 
 
-def is_gzipped(path: FilePath) -> bool:
-    return Path(path).suffix.lower() == ".gz"
+def is_standard_stream(path: FilePath) -> bool:
+    return os.fspath(path) == "-"
+
+
+def read_bytes(path: FilePath) -> bytes:
+    """The whole file, or standard input for `-`; unpacked, if it is gzipped."""
+    data = sys.stdin.buffer.read() if is_standard_stream(path) else Path(path).read_bytes()
+    return _unpack(path, data) if data.startswith(b"\x1f\x8b") else data
 
 
 def read_text(path: FilePath) -> str:
-    """The whole file, unpacked and decoded, with every line ending as a line feed."""
-    data = _unpack(path) if is_gzipped(path) else Path(path).read_bytes()
+    return decode(path, read_bytes(path))
+
+
+def decode(path: FilePath, data: bytes) -> str:
+    """The text of a file, with every line ending as a line feed."""
     match = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
     if match is None or "\0" in (text := str(match)):
         raise FormatError(path, "this is not text in UTF-8, UTF-16 or Windows-1252")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def _unpack(path: FilePath) -> bytes:
-    chunks, size = [], 0
+def _unpack(path: FilePath, data: bytes) -> bytes:
+    unpacked = io.BytesIO()
     try:
-        with gzip.open(path) as packed:
-            while chunk := packed.read(2**24):
-                chunks.append(chunk)
-                if (size := size + len(chunk)) > MAX_UNPACKED_BYTES:
-                    raise FormatError(path, f"it unpacks to over {MAX_UNPACKED_BYTES:,} bytes")
+        with gzip.open(io.BytesIO(data)) as packed:
+            while unpacked.write(packed.read(2**24)):
+                check_unpacked(path, unpacked.tell(), len(data))
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise FormatError(path, f"this is not a whole gzip file ({error})") from None
-    return b"".join(chunks)
+    return unpacked.getvalue()
+
+
+@contextmanager
+def parsing(path: FilePath, kind: str) -> Iterator[None]:
+    """Around another library's parser, which may meet a damaged file with any exception."""
+    try:
+        yield
+    except FormatError:
+        raise
+    except Exception as error:
+        reason = str(error).partition("\n")[0][:200] or type(error).__name__
+        raise FormatError(path, f"this cannot be read as {kind} ({reason})") from None
+
+
+@contextmanager
+def writing(path: FilePath) -> Iterator[Any]:
+    """As `replacing`, but `-` is standard output, and a name that ends in `.gz` is gzipped."""
+    if is_standard_stream(path):
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    elif Path(path).suffix.lower() == ".gz":
+        with replacing(path) as stream, gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
+            yield packed
+    else:
+        with replacing(path) as stream:
+            yield stream
 
 
 @contextmanager
@@ -71,3 +106,7 @@ def replacing(path: FilePath) -> Iterator[IO[bytes]]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def is_gzipped(path: FilePath) -> bool:
+    return Path(path).suffix.lower() == ".gz"

@@ -1,27 +1,64 @@
-"""Ids that were read as text."""
+"""Ids as text."""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hyperweft.tables.arrow import to_numpy, whole
+from hyperweft.basics.errors import InputError
+from hyperweft.core.ids import encode
+from hyperweft.tables.arrow import from_numpy, to_numpy, whole
 
 
 def parse_ids(tokens: pa.Array) -> np.ndarray:
     """Integers if every token is a plain decimal; otherwise text, so that 007 is not 7."""
-    try:
-        numbers = tokens.cast(pa.int64())
-        if pc.all(pc.equal(numbers.cast(tokens.type), tokens), min_count=0).as_py():
-            return to_numpy(numbers)
-    except pa.ArrowInvalid:
-        pass
+    ids, positions = encode_ids(tokens)
+    return ids[positions]
+
+
+def encode_ids(tokens: pa.Array, keep_text: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """As `parse_ids`, but the distinct ids, ascending, and each token's position among them."""
+    if pa.types.is_signed_integer(tokens.type):
+        return encode(to_numpy(tokens).astype(np.int64, copy=False))
+    if not keep_text and (numbers := _plain_decimals(tokens)) is not None:
+        return encode(numbers)
     encoded = whole(tokens).dictionary_encode()
-    return np.array(encoded.dictionary.to_pylist(), object)[to_numpy(encoded.indices)]
+    order = to_numpy(pc.sort_indices(encoded.dictionary))
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order))
+    ids = np.array(encoded.dictionary.take(from_numpy(order)).to_pylist(), object)
+    return ids, ranks[to_numpy(encoded.indices)]
 
 
 def parse_ids_like(tokens: pa.Array, ids: np.ndarray) -> np.ndarray:
     """Read references to existing ids: a token is an integer if it spells one that way."""
-    if ids.dtype != object and (parsed := parse_ids(tokens)).dtype != object:
-        return parsed
+    if ids.dtype != object and (numbers := _plain_decimals(tokens)) is not None:
+        return numbers
     spelled = {str(each): each for each in ids.tolist()}
     return np.fromiter((spelled.get(t, t) for t in tokens.to_pylist()), object, len(tokens))
+
+
+def spell_ids(ids: np.ndarray, what: str) -> pa.Array:
+    """Integers as they are, and other ids as text. Ids that text would not keep are refused."""
+    if ids.dtype != object:
+        return from_numpy(ids)
+    seen: dict[str, object] = {}
+    for each in ids.tolist():
+        text = str(each)
+        if not text or text != text.strip() or "\r" in text or "\0" in text:
+            raise InputError(f"the {what} id {each!r} would not survive as text; write HIF (.json)")
+        if seen.setdefault(text, each) is not each:
+            cause = f"the {what} ids {seen[text]!r} and {each!r} would be one in text"
+            raise InputError(f"{cause}; write HIF (.json)")
+    return from_numpy(ids)
+
+
+def _plain_decimals(tokens: pa.Array) -> np.ndarray | None:
+    try:
+        tokens[:100].cast(pa.int64())  # A cast goes on to the end after it has failed.
+        numbers = tokens.cast(pa.int64())
+    except pa.ArrowInvalid:
+        return None
+    if any(pc.any(pc.starts_with(tokens, start)).as_py() for start in ("+", "-0")):
+        return None
+    zeros = tokens.filter(pc.starts_with(tokens, "0"))
+    return None if (to_numpy(pc.binary_length(zeros)) > 1).any() else to_numpy(numbers)

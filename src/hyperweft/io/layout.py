@@ -32,20 +32,23 @@ class Record:
 
 @dataclass(frozen=True)
 class Layout:
+    """`width` is the usual number of cells in a row."""
+
     separator: str
+    width: int
     titles: list[Record]
     first: Record
 
 
-def find_layout(path: FilePath, text: str, header: bool) -> Layout:
+def find_layout(path: FilePath, text: str, header: bool, marks: str = SEPARATORS) -> Layout:
     head = text[:SAMPLE_CHARACTERS]
-    declared = re.match(r'"?sep=(.)"?\n', head)  # As Excel writes and reads it.
+    declared = re.match(r'"?sep=([\t !#-/:-@^|~])"?\n', head)  # As Excel writes and reads it.
     samples = {
         mark: list(islice(records(path, head, mark), 1 if declared else 0, SAMPLE_RECORDS))
-        for mark in (declared[1] if declared else SEPARATORS)
+        for mark in (declared[1] if declared else marks)
     }
     separator = max(samples, key=lambda mark: _regularity(samples[mark])[0])
-    if _regularity(samples[separator])[0] == 0 and not declared:
+    if _regularity(samples[separator])[0] == 0 and "," in samples:
         separator = ","
     rows = [record for record in samples[separator] if record.filled]
     if not rows:
@@ -54,12 +57,14 @@ def find_layout(path: FilePath, text: str, header: bool) -> Layout:
     count = 0
     while count < len(rows) - 1 and _is_title(rows[count], rows[count + 1], width, header):
         count += 1
-    return Layout(separator, rows[:count], rows[count])
+    return Layout(separator, width, rows[:count], rows[count])
 
 
 def records(path: FilePath, text: str, separator: str, strict: bool = False) -> Iterator[Record]:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * SAMPLE_CHARACTERS))
-    reader = csv.reader(io.StringIO(text), delimiter=separator, strict=strict)
+    reader = csv.reader(
+        io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict
+    )
     line = 1
     try:
         for cells in reader:
@@ -77,9 +82,11 @@ def _regularity(sample: list[Record]) -> tuple[float, int]:
 
 
 def _is_title(record: Record, following: Record, width: int, header: bool) -> bool:
-    """A lone cell, or a few with a blank line beneath, where a full row is due."""
+    """A lone cell, a half-empty row, or a few cells over a blank line, where a full row is due."""
     if width == 1 or (len(record.cells) == width and not header):
         return False
     if record.filled == 1:
         return bool(record.cells[0].strip()) or width > 2
+    if header and 2 * record.filled <= width and record.filled <= following.filled:
+        return True
     return following.line > record.next_line and record.filled < following.filled

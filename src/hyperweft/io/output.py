@@ -1,7 +1,7 @@
 """Result tables, as CSV, TSV, JSON or Parquet."""
 
-import gzip
 import json
+import math
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import IO, Any
@@ -12,27 +12,22 @@ import pyarrow.compute as pc
 
 from hyperweft.basics.checks import listing
 from hyperweft.basics.errors import FormatError
-from hyperweft.io.files import FilePath, extension, is_gzipped, replacing
-from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy, whole
+from hyperweft.io.files import FilePath, extension, writing
+from hyperweft.io.formulas import disarm
+from hyperweft.io.table import as_text
+from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
 
 Columns = Mapping[str, Any]
 """Named NumPy or Arrow arrays of one length."""
 
 BATCH_ROWS = 2**16
-# What a spreadsheet would run, and the signs and numbers among those that it would not.
-FORMULA = r"(?s)^\s*(=.|[-+].|@.*[(|!=])"
-HARMLESS = r"^\s*[-+]+$|^\s*[-+][\d.,]+([eE][-+]?\d+)?%?$"
 
 
 def write_table(columns: Columns, path: FilePath) -> None:
     """Replace `path` whole or not at all, in the format that its extension names."""
     write = table_writer(path)
-    with replacing(path) as stream:
-        if is_gzipped(path):
-            with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
-                write(columns, packed)
-        else:
-            write(columns, stream)
+    with writing(path) as stream:
+        write(columns, stream)
 
 
 def table_writer(path: FilePath) -> Callable[[Columns, Any], None]:
@@ -55,11 +50,9 @@ def write_csv(columns: Columns, stream: IO[bytes], separator: str = ",") -> None
 
 def _cells(column: pa.Array, separator: str) -> pa.Array:
     if pa.types.is_primitive(column.type):
-        return column.cast(pa.large_string())
-    encoded = whole(column).dictionary_encode()
-    texts = encoded.dictionary.cast(pa.large_string())
-    formulas = pc.and_not(*(pc.match_substring_regex(texts, each) for each in (FORMULA, HARMLESS)))
-    texts = pc.if_else(formulas, pc.utf8_replace_slice(texts, 0, 0, "'"), texts)
+        return as_text(column)
+    encoded = as_text(column).dictionary_encode()
+    texts = disarm(encoded.dictionary)
     # Semicolons and tabs too: a spreadsheet may split there, and find a formula after one.
     special = pc.match_substring_regex(texts, f'["\r\n\t;{separator}]')
     if to_numpy(special).any():
@@ -72,15 +65,24 @@ def _cells(column: pa.Array, separator: str) -> pa.Array:
 
 def _write_json(columns: Columns, stream: IO[bytes]) -> None:
     """A list with an object for each row."""
-    opening = "["
+    names, opening = list(columns), "["
+    encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
     for batch in _table(columns).to_batches(BATCH_ROWS):
-        rows = ",\n".join(json.dumps(row, ensure_ascii=False) for row in batch.to_pylist())
+        values = [_json_values(column) for column in batch.columns]
+        records = (dict(zip(names, row, strict=True)) for row in zip(*values, strict=True))
+        rows = ",\n".join(map(encode, records))
         stream.write(f"{opening}\n{rows}".encode())
         opening = ","
     stream.write(b"[]\n" if opening == "[" else b"\n]\n")
 
 
-def _write_parquet(columns: Columns, stream: IO[bytes]) -> None:
+def _json_values(column: pa.Array) -> list[Any]:
+    if pa.types.is_floating(column.type):  # JSON has no NaN and no infinity.
+        return [x if x is not None and math.isfinite(x) else None for x in column.to_pylist()]
+    return (as_text(column) if pa.types.is_temporal(column.type) else column).to_pylist()
+
+
+def write_parquet(columns: Columns, stream: IO[bytes]) -> None:
     from pyarrow import parquet
 
     parquet.write_table(_table(columns), stream)
@@ -96,5 +98,5 @@ WRITERS: dict[str, Callable[[Columns, Any], None]] = {
     ".csv": write_csv,
     ".tsv": partial(write_csv, separator="\t"),
     ".json": _write_json,
-    ".parquet": _write_parquet,
+    ".parquet": write_parquet,
 }

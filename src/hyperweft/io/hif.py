@@ -1,0 +1,221 @@
+"""The Hypergraph Interchange Format, a JSON document of nodes, edges and incidences."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
+from typing import IO, Any
+
+import numpy as np
+
+from hyperweft.basics.checks import counted, listing
+from hyperweft.basics.errors import FormatError, InputError
+from hyperweft.core.hypergraph import Hypergraph
+from hyperweft.core.ids import as_ids
+from hyperweft.core.records import Fields, Records, merge, portable_ids
+from hyperweft.io.files import FilePath, read_text
+from hyperweft.io.limits import MAX_NESTING
+
+NETWORK_TYPES = ("undirected", "directed", "asc")
+# The key in `metadata` for a network type that the directions do not imply.
+TYPE_KEY = "hif:network-type"
+# An entry of "attrs" with one of these names is held as "attrs.weight", and so on.
+RESERVED = re.compile(r"(attrs\.)*(weight|direction|tail|head)")
+TOO_DEEP = f"values are nested more than {MAX_NESTING} deep"
+
+
+def read_hif(path: FilePath) -> Hypergraph:
+    document = load_json(path)
+    try:
+        return _hypergraph(document)
+    except InputError as error:
+        raise FormatError(path, str(error)) from None
+
+
+def load_json(path: FilePath) -> Any:
+    text = read_text(path)
+    try:
+        document = json.loads(text)
+        if re.search(r"\\u[dD][89a-fA-F]", text):  # Half a surrogate pair is no character.
+            json.dumps(document, ensure_ascii=False).encode()
+    except json.JSONDecodeError as error:
+        raise FormatError(path, f"this is not valid JSON ({error.msg})", error.lineno) from None
+    except RecursionError:
+        raise FormatError(path, TOO_DEEP) from None
+    except ValueError as error:
+        raise FormatError(path, f"this is not valid JSON ({str(error)[:80]})") from None
+    return document
+
+
+def _hypergraph(document: Any) -> Hypergraph:
+    optional = ("network-type", "metadata", "nodes", "edges")
+    _check_keys(document, "a HIF document", ("incidences",), optional)
+    kind = document.get("network-type", "undirected")
+    if kind not in NETWORK_TYPES:
+        raise InputError(f"network-type must be one of {listing(NETWORK_TYPES)}, not {_show(kind)}")
+    records = Records(metadata=_object(document.get("metadata", {}), "metadata"))
+    clashes = 0
+    for key, declared in (("node", records.vertices), ("edge", records.edges)):
+        for index, item in enumerate(_list(document, f"{key}s")):
+            (id,), given = _record(item, f"{key}s[{index}]", (key,))
+            clashes += merge(declared, id, given)
+    for index, item in enumerate(_list(document, "incidences")):
+        if type(item) is dict and len(item) == 2:  # The usual case, without the cost of a call.
+            node, edge = item.get("node"), item.get("edge")
+            if type(node) in (int, str) and type(edge) in (int, str):
+                records.pin_vertices.append(node)
+                records.pin_edges.append(edge)
+                continue
+        (node, edge), given = _record(item, f"incidences[{index}]", ("node", "edge"))
+        records.add_pin(node, edge, given)
+
+    h = records.hypergraph()
+    notes = list(h.notes)
+    if clashes:
+        notes.append(
+            f"Kept the first values of {counted(clashes, 'node or edge', 'ids')} listed again."
+        )
+    if h._weights is None and (weights := _weights_in_attrs(h)) is not None:
+        h = h.with_weights(weights)
+        notes.append("Took the edge weights from 'weight' in the edges' attrs.")
+    if kind != _implied_type(h) and "network-type" in document:
+        h = replace(h, metadata={**h.metadata, TYPE_KEY: kind})
+    return replace(h, notes=tuple(notes))
+
+
+def _record(item: Any, where: str, keys: tuple[str, ...]) -> tuple[list[Any], Fields]:
+    """The ids and the fields of a node, an edge or an incidence."""
+    optional = ("weight", "attrs", "direction") if len(keys) == 2 else ("weight", "attrs")
+    _check_keys(item, where, keys, optional)
+    ids = [_id(item[key], f"{key} in {where}") for key in keys]
+    fields = {name: item[name] for name in ("weight", "direction") if name in item}
+    if type(fields.get("weight", 1)) not in (int, float):
+        raise InputError(f"weight in {where} must be a number, not {_show(item['weight'])}")
+    if fields.get("direction", "head") not in ("head", "tail"):
+        shown = _show(item["direction"])
+        raise InputError(f"direction in {where} must be 'head' or 'tail', not {shown}")
+    if "attrs" in item:
+        for name, value in _object(item["attrs"], f"attrs in {where}").items():
+            fields[f"attrs.{name}" if RESERVED.fullmatch(name) else name] = value
+    return ids, fields
+
+
+def _check_keys(item: Any, where: str, required: Iterable[str], optional: Iterable[str]) -> None:
+    if type(item) is not dict:
+        raise InputError(f"{where} must be an object, not {_show(item)}")
+    for key in required:
+        if key not in item:
+            raise InputError(f"{where} lacks the field {key!r}")
+    for key in item:
+        if key not in required and key not in optional:
+            allowed = listing([*required, *optional])
+            raise InputError(f"{where} has the unknown field {_show(key)}; HIF allows {allowed}")
+
+
+def _id(value: Any, what: str) -> int | str:
+    if type(value) is float and value.is_integer():  # JSON does not tell 1.0 from 1.
+        return int(value)
+    if type(value) not in (int, str):
+        raise InputError(f"{what} must be a string or an integer, not {_show(value)}")
+    return value
+
+
+def _list(document: dict[str, Any], key: str) -> list[Any]:
+    if type(items := document.get(key, [])) is not list:
+        raise InputError(f"{key} must be a list, not {_show(items)}")
+    return items
+
+
+def _object(value: Any, what: str) -> dict[str, Any]:
+    if type(value) is not dict:
+        raise InputError(f"{what} must be an object, not {_show(value)}")
+    level = [value]
+    for _ in range(MAX_NESTING):
+        inside = chain.from_iterable(x.values() if type(x) is dict else x for x in level)
+        if not (level := [each for each in inside if type(each) in (dict, list)]):
+            return value
+    raise InputError(f"in {what}, {TOO_DEEP}")
+
+
+def _show(value: Any) -> str:
+    return {dict: "an object", list: "a list"}.get(type(value)) or repr(value)[:40]
+
+
+def _weights_in_attrs(h: Hypergraph) -> np.ndarray | None:
+    """XGI puts the weights of edges among their attrs."""
+    values = [
+        1 if x is None else x for x in np.ravel(h.edge_attributes.get("attrs.weight", [])).tolist()
+    ]
+    usable = all(type(each) in (int, float) and abs(each) < 1e308 for each in values)
+    return np.array(values, float) if values and usable else None
+
+
+def _implied_type(h: Hypergraph) -> str:
+    return "directed" if h.is_directed else "undirected"
+
+
+def write_hif(hypergraph: Hypergraph, stream: IO[bytes]) -> list[str]:
+    """One record a line."""
+    vertices, edges = (as_ids(portable_ids(x)) for x in (hypergraph.vertices, hypergraph.edges))
+    h = replace(hypergraph, _vertices=vertices, _edges=edges)
+    if np.array_equal(h.weights, _weights_in_attrs(h)):
+        h = h.with_weights(None)
+    records, metadata = Records.of(h), dict(h.metadata)
+    kind = metadata.pop(TYPE_KEY, _implied_type(h))
+    lists = {
+        "nodes": (_line(f'"node": {_json(id)}', each) for id, each in records.vertices.items()),
+        "edges": (_line(f'"edge": {_json(id)}', each) for id, each in records.edges.items()),
+        "incidences": (
+            _line(f'"edge": {_json(edge)}, "node": {_json(node)}', fields, h.is_directed)
+            for node, edge, fields in records.pins()
+        ),
+    }
+    stream.write(f'{{"network-type": {_json(kind)},\n"metadata": {_json(metadata)}'.encode())
+    for key, lines in lists.items():
+        stream.write(f',\n"{key}": ['.encode())
+        stream.writelines(_joined(lines))
+        stream.write(b"]")
+    stream.write(b"}\n")
+    return []
+
+
+def _line(ids: str, fields: Fields, is_directed: bool = False) -> str:
+    if not fields:
+        return f"{{{ids}}}"
+    own = ("weight", "direction") if is_directed else ("weight",)
+    record = {name: fields[name] for name in own if name in fields}
+    if not math.isfinite(weight := record.get("weight", 1)):
+        raise InputError(f"JSON cannot hold the weight {weight} of {ids}; try --unweighted")
+    attrs = {
+        name.removeprefix("attrs.") if RESERVED.fullmatch(name) else name: value
+        for name, value in ((str(key), each) for key, each in fields.items() if key not in record)
+    }
+    return f"{{{ids}, {_json(record | ({'attrs': attrs} if attrs else {}))[1:]}"
+
+
+def _joined(lines: Iterator[str]) -> Iterator[bytes]:
+    opening = "\n"
+    while batch := list(islice(lines, 2**14)):
+        yield (opening + ",\n".join(batch)).encode()
+        opening = ",\n"
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return list(value) if isinstance(value, set | frozenset) else str(value)
+
+
+_ENCODE = json.JSONEncoder(ensure_ascii=False, default=_plain).encode
+
+
+def _json(value: Any) -> str:
+    """NaN and infinity, which JSON lacks, become null."""
+    if type(value) is int:
+        return str(value)
+    text = _ENCODE(value)
+    if "NaN" in text or "Infinity" in text:
+        return _ENCODE(json.loads(text, parse_constant=lambda _: None))
+    return text

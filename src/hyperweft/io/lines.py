@@ -1,0 +1,116 @@
+"""Text files that hold a list of words on each line."""
+
+import csv
+import re
+from dataclasses import dataclass
+from itertools import chain
+from typing import IO, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hyperweft.basics.errors import FormatError
+from hyperweft.io.files import FilePath
+from hyperweft.io.table import as_text, is_filled
+from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
+
+NUMBERS = r'^[-\d\s,;"]*$'
+MARKS = "\t;, "
+# Below this, loading the compiled scanner takes longer than it saves.
+SCANNED_BYTES = 2**22
+BATCH_LINES = 2**16
+
+
+def scan_if_large(data: bytes) -> tuple[np.ndarray, np.ndarray, int] | None:
+    """See `scan_integers`. Where it gives a result, `Lines` gives the same."""
+    if len(data) < SCANNED_BYTES or re.search(rb'(?m)^[^#%\n]*[A-Za-z"]', data[:4096]):
+        return None
+    from hyperweft.io.scan import scan_integers
+
+    return scan_integers(data)
+
+
+@dataclass(frozen=True)
+class Lines:
+    """The lines that are neither blank nor comments, and their numbers in the file."""
+
+    path: FilePath
+    texts: pa.Array
+    numbers: np.ndarray
+    comments: int = 0
+
+    @classmethod
+    def of(cls, path: FilePath, text: str, comment: str | None = None) -> Self:
+        """By default "#tag" is a word among words, and a comment only among numbers."""
+        texts = pc.utf8_trim_whitespace(pc.split_pattern(from_strings([text]), "\n").values)
+        skipped = to_numpy(pc.match_substring_regex(texts, comment or "^[#%]"))
+        if comment is None and skipped.any():
+            others = texts.filter(from_numpy(~skipped & is_filled(texts)))
+            if not (len(others) and _only_numbers(others)):
+                skipped = to_numpy(pc.match_substring_regex(texts, r"^[#%]+(\s|$)"))
+        kept = np.flatnonzero(~skipped & is_filled(texts))
+        return cls(path, texts.take(from_numpy(kept)), kept + 1, int(skipped.sum()))
+
+    def split(self, separator: str | None = None) -> tuple[np.ndarray, pa.Array]:
+        """Where each line starts, and the words of all. Empty cells are dropped."""
+        texts = self.texts
+        quoted = _any_holds(texts, '"')
+        if separator is None:
+            bare = pc.replace_substring_regex(texts, '"[^"]*"', "") if quoted else texts
+            marks = [mark for mark in MARKS if _any_holds(bare, mark)] or [","]
+            separator = marks[0]
+            if len(marks) > 1 and not quoted and _only_numbers(texts):
+                # No number holds a separator, so any mixture of them is unambiguous.
+                for mark in marks[1:]:
+                    texts = pc.replace_substring(texts, mark, separator)
+        if quoted:
+            rows = [self._cells(i, line, separator) for i, line in enumerate(texts.to_pylist())]
+            starts, words = np.cumsum([0, *map(len, rows)]), from_strings(list(chain(*rows)))
+        else:
+            lists = pc.split_pattern(texts, separator)
+            starts, words = to_numpy(lists.offsets), lists.values
+        words = pc.utf8_trim_whitespace(words)
+        if not (filled := is_filled(words)).all():
+            starts, words = np.append(0, filled.cumsum())[starts], words.filter(from_numpy(filled))
+        return starts, words
+
+    def error(self, index: int, cause: str) -> FormatError:
+        return FormatError(self.path, cause, int(self.numbers[index]))
+
+    def _cells(self, index: int, line: str, separator: str) -> list[str]:
+        line = re.sub(f'(?<!")" +(?={separator})', '"', line) if separator != " " else line
+        try:
+            return next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True))
+        except csv.Error as error:
+            raise self.error(index, f"the quotation marks do not pair up ({error})") from None
+
+
+def write_lines(
+    stream: IO[bytes], starts: np.ndarray, words: pa.Array, indices: np.ndarray, separator: str
+) -> None:
+    """Line i is the `words` at `indices[starts[i]:starts[i + 1]]`."""
+    words = as_text(words)
+    mark, newline, nothing = from_strings([separator, "\n", ""])
+    for first in range(0, len(starts) - 1, BATCH_LINES):
+        part = starts[first : first + BATCH_LINES + 1].astype(np.int64)
+        members = words.take(from_numpy(indices[part[0] : part[-1]]))
+        lists = pa.LargeListArray.from_arrays(from_numpy(part - part[0]), members)
+        lines = pc.binary_join_element_wise(pc.binary_join(lists, mark), newline, nothing)
+        _, offsets, data = lines.buffers()
+        stream.write(data[: np.frombuffer(offsets, np.int64)[len(lines)]])
+
+
+def _any_holds(texts: pa.Array, mark: str) -> bool:
+    """Many times faster than asking each text."""
+    if not len(texts):
+        return False
+    _, offsets, data = texts.buffers()
+    start, stop = np.frombuffer(offsets, np.int64)[[texts.offset, texts.offset + len(texts)]]
+    return bool((np.frombuffer(data, np.uint8)[start:stop] == ord(mark)).any())
+
+
+def _only_numbers(texts: pa.Array) -> bool:
+    return all(
+        pc.all(pc.match_substring_regex(part, NUMBERS)).as_py() for part in (texts[:100], texts)
+    )

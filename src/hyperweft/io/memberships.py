@@ -1,0 +1,194 @@
+"""Long tables: a row for each membership of a vertex in an edge."""
+
+from collections.abc import Callable
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hyperweft.basics.checks import counted, listing
+from hyperweft.basics.errors import InputError
+from hyperweft.basics.threads import in_parallel
+from hyperweft.core.hypergraph import Hypergraph
+from hyperweft.core.records import directed_pins, pins_of_pairs, with_entries
+from hyperweft.io.ids import encode_ids, spell_ids
+from hyperweft.io.losses import losses
+from hyperweft.io.options import ReadOptions
+from hyperweft.io.output import Columns
+from hyperweft.io.table import FileTable, filled_text, is_filled
+from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy, whole
+from hyperweft.tables.frames import find_column
+from hyperweft.tables.numbers import EITHER, parse_numbers
+from hyperweft.tables.text import first, matches
+
+# A table with the first two of these columns, and no others, needs no options.
+STANDARD = ("vertex", "edge", "weight", "pin_weight", "direction")
+NOT_FINITE = "(?i)^[-+]?(inf|nan)$"
+
+
+def membership_columns(table: FileTable, options: ReadOptions) -> dict[str, str]:
+    """The column for each of the `STANDARD` parts; none if this is not a long table."""
+    names = {name.casefold(): name for name in table.columns if name not in table.row_names}
+    found = names if {"vertex", "edge"} <= names.keys() <= set(STANDARD) else {}
+    for part in options.given("vertex", "edge", "weight"):
+        found[part] = find_column(table.columns, getattr(options, part))
+    if found and not {"vertex", "edge"} <= found.keys():
+        raise InputError("a table of memberships needs both --vertex and --edge")
+    if len(set(found.values())) < len(found):
+        raise InputError("--vertex, --edge and --weight must name different columns")
+    return found
+
+
+def read_memberships(table: FileTable, parts: dict[str, str], used: list[str]) -> Hypergraph:
+    """A row with no edge declares a vertex, and a row with no vertex declares an edge."""
+    (vertices, rows), (edges, columns) = in_parallel(
+        lambda part: encode_column(table, parts[part]), ("vertex", "edge")
+    )
+    vertices, rows = _in_order_of(vertices, rows, rows[columns < 0])
+    edges, columns = _in_order_of(edges, columns, columns)
+    full = (rows >= 0) & (columns >= 0)
+    pins, places = pins_of_pairs(rows[full], columns[full], len(vertices), len(edges))
+
+    notes = list(table.notes)
+    if partial := np.count_nonzero(~full):
+        notes.append(f"{counted(partial, 'row')} named only a vertex or only an edge.")
+    if others := [name for name in table.columns if name not in (*parts.values(), *used)]:
+        notes.append(f"Did not use {listing(others)}: only the memberships were read.")
+    h = Hypergraph(pins, vertices, edges, notes=tuple(notes))
+
+    if "weight" in parts:
+        given, weights = _numbers(table, parts["weight"], full), np.ones(len(edges))
+        weights[columns[columns >= 0]] = given[columns >= 0]
+        if np.array_equal(weights[columns[full]], given[full], equal_nan=True):
+            h = h.with_weights(weights)
+        elif "pin_weight" in parts:
+            raise InputError("the weights differ within an edge, and there is also pin_weight")
+        else:  # Amounts, such as quantities bought, which add up.
+            h = with_entries(h, np.bincount(places, given[full], pins.count))
+    if "pin_weight" in parts:
+        of_pins = np.empty(pins.count)
+        of_pins[places] = _numbers(table, parts["pin_weight"], full)[full]
+        h = h.with_attributes("pin", weight=of_pins)
+    if "direction" in parts:
+        sides = _sides(table.columns[parts["direction"]])
+        marked = {side: np.bincount(places, sides[side][full], pins.count) > 0 for side in sides}
+        h = h.with_attributes("pin", **marked)
+    return h
+
+
+def encode_column(table: FileTable, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct ids in a column, ascending, and each row's position among them, or -1."""
+    column = whole(table.columns[name])
+    kind = getattr(column.type, "value_type", column.type)
+    is_text = table.is_typed and "string" in str(kind)
+    if pa.types.is_signed_integer(column.type):
+        filled = to_numpy(column.is_valid())
+    else:
+        filled = is_filled(column := filled_text(column))
+    if filled.all():
+        return encode_ids(column, is_text)
+    positions = np.full(len(column), -1)
+    ids, positions[filled] = encode_ids(column.filter(from_numpy(filled)), is_text)
+    return ids, positions
+
+
+def _in_order_of(
+    ids: np.ndarray, positions: np.ndarray, mentions: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Put the ids in the order of their first mention, if all are mentioned."""
+    firsts = np.full(len(ids) + 1, len(mentions))
+    np.minimum.at(firsts, mentions, np.arange(len(mentions)))
+    if (firsts[:-1] == len(mentions)).any():
+        return ids, positions
+    order = np.argsort(firsts[:-1])
+    ranks = np.full(len(ids) + 1, -1)
+    ranks[order] = np.arange(len(ids))
+    return ids[order], ranks[positions]
+
+
+def _numbers(table: FileTable, name: str, required: np.ndarray) -> np.ndarray:
+    """A column of weights. An empty cell, where that is allowed, is 1."""
+    column = whole(table.columns[name])
+    if pa.types.is_floating(column.type):
+        column = column.cast(pa.float64()).cast(pa.large_string())  # NaN is a weight, not a gap.
+    encoded = filled_text(column).dictionary_encode()
+    texts, codes = encoded.dictionary, to_numpy(encoded.indices)
+    has_commas = pc.any(pc.match_substring(texts, ",")).as_py()
+    parsed = parse_numbers(texts, None if has_commas else "decimal-point")
+    if has_commas and not parsed.shown and matches(texts, EITHER).any():
+        cause = f"{first(texts, matches(texts, EITHER))!r} in the column {name!r}"
+        raise InputError(f"{cause} may have a decimal mark or thousands; write it without a comma")
+    numbers, special = parsed.values.copy(), matches(texts, NOT_FINITE)
+    numbers[special] = list(map(float, texts.filter(from_numpy(special)).to_pylist()))
+    gaps = np.isnan(numbers) & ~special
+    if (wrong := gaps[codes] & (required | is_filled(texts)[codes])).any():
+        cell, row = texts[codes[wrong.argmax()]].as_py(), wrong.argmax() + 1
+        raise InputError(f"the column {name!r} has {cell[:40]!r}, not a number, in row {row:,}")
+    return np.where(gaps, 1, numbers)[codes]
+
+
+def _sides(column: Any) -> dict[str, np.ndarray]:
+    texts = pc.utf8_lower(filled_text(column))
+    sides = {side: to_numpy(pc.equal(texts, from_strings([side])[0])) for side in ("tail", "head")}
+    if (wrong := is_filled(texts) & ~sides["tail"] & ~sides["head"]).any():
+        cell, row = texts[wrong.argmax()].as_py(), wrong.argmax() + 1
+        raise InputError(f"a direction is 'tail' or 'head', not {cell[:40]!r} as in row {row:,}")
+    return sides
+
+
+def write_memberships(
+    write: Callable[[Columns, Any], None], is_typed: bool, h: Hypergraph, stream: IO[bytes]
+) -> list[str]:
+    kept = "edge weights", "pin weights", "directions", "vertex ids", "edge ids", "empty edges"
+    lost = losses(h, *kept)
+    spelled = {"vertex": spell_ids(h.vertices, "vertex"), "edge": spell_ids(h.edges, "edge")}
+    read_back = {part: encode_ids(ids, is_typed) for part, ids in spelled.items()}
+    for part, ids in (("vertex", h.vertices), ("edge", h.edges)):
+        found, positions = read_back[part]
+        if ids.dtype == object and _integers(found[positions]) != _integers(ids):
+            lost.append(f"which {part} ids are integers and which are text")
+
+    pins, directions = np.arange(h.n_pins), None
+    if h.is_directed:
+        pins, directions = directed_pins(h.pin_attributes["tail"], h.pin_attributes["head"])
+    # Each row's vertex, edge and place in `pins`, or -1; the empty edges go in between.
+    edges = np.repeat(np.arange(h.n_edges), h.edge_sizes)[pins]
+    rows = np.array([h.pins.by_edge.indices[pins], edges, np.arange(len(pins))])
+    empty = np.flatnonzero(h.edge_sizes == 0)
+    rows = np.insert(rows, np.searchsorted(edges, empty), _partial_rows(1, empty), axis=1)
+    declared = np.arange(h.n_vertices)
+    if (read_back["vertex"][1] == declared).all():  # Ascending ids come back in order anyway.
+        declared = declared[np.bincount(h.pins.by_edge.indices, minlength=h.n_vertices) == 0]
+    vertex, edge, place = np.append(rows, _partial_rows(0, declared), axis=1)
+
+    columns = {"vertex": _take(spelled["vertex"], vertex), "edge": _take(spelled["edge"], edge)}
+    if (h.weights != 1).any():
+        columns["weight"] = _take(_spell_numbers(h.weights, is_typed), edge)
+    if "weight" in h.pin_attributes:
+        of_pins = _spell_numbers(h.pin_attributes["weight"][pins], is_typed)
+        columns["pin_weight"] = _take(of_pins, place)
+    if directions is not None:
+        columns["direction"] = _take(from_numpy(directions), place)
+    write(columns, stream)
+    return lost
+
+
+def _integers(ids: np.ndarray) -> list[bool]:
+    return [isinstance(each, int) for each in ids.tolist()]
+
+
+def _partial_rows(part: int, positions: np.ndarray) -> np.ndarray:
+    rows = np.full((3, len(positions)), -1)
+    rows[part] = positions
+    return rows
+
+
+def _spell_numbers(numbers: np.ndarray, is_typed: bool) -> pa.Array:
+    """In text, NaN must not become an empty cell."""
+    array = from_numpy(np.asarray(numbers, float))
+    return array if is_typed or not np.isnan(numbers).any() else array.cast(pa.large_string())
+
+
+def _take(values: pa.Array, positions: np.ndarray) -> pa.Array:
+    return values.take(from_numpy(positions, positions >= 0))
