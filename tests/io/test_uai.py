@@ -87,7 +87,6 @@ def test_no_truncated_model_is_accepted(saved):
         ("1\n1 1 1", {1: 1}),
         ("1\n0\n", {}),
         ("0", {}),
-        ("", {}),
     ],
 )
 def test_evidence_with_and_without_a_count_of_samples(saved, text, evidence):
@@ -97,6 +96,7 @@ def test_evidence_with_and_without_a_count_of_samples(saved, text, evidence):
 @pytest.mark.parametrize(
     ("text", "line", "cause"),
     [
+        ("", None, "empty"),
         ("1 0", 1, "calls for 2 numbers"),
         ("2\n1 0 1\n1 0 0", 1, "one sample"),
         ("2\n0 1\n3 0", 3, "a variable must be a whole number from 0 to 2, not 3"),

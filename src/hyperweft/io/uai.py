@@ -61,7 +61,7 @@ def read_evidence(path: FilePath, model: FactorModel) -> dict[int, int]:
     numbers = _Numbers(path, _without_comments(path), 0)
     total = len(numbers.values)
     if total == 0:
-        return {}
+        raise FormatError(path, "the file is empty; a file without evidence holds a 0")
     # A count and its pairs are an odd number of words, so an even number shows a count of samples.
     sampled = total % 2 == 0 and numbers.values[0] == 1
     head = int(sampled and (total > 2 or numbers.line(0) < numbers.line(1)))
