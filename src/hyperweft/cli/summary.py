@@ -7,6 +7,7 @@ import numpy as np
 
 from hyperweft import metrics
 from hyperweft.basics.checks import counted
+from hyperweft.core.table_values import Range
 from hyperweft.io.dataset import Dataset
 
 SHOWN_GROUPS = 20
@@ -18,15 +19,26 @@ def headline(data: Dataset) -> str:
     return counted(n, "row") if data.table else counted(n, "vertex", "vertices")
 
 
+def column_facts(data: Dataset) -> dict[str, Any]:
+    """How each column was read, for `--summary`."""
+    if (table := data.hypergraph.table) is None:
+        return {}
+    return {
+        "columns": [{"name": c.name, "kind": c.kind, "reading": c.reading} for c in table.columns]
+    }
+
+
 def describe_groups(data: Dataset, codes: np.ndarray, names: Iterable[Any]) -> list[dict[str, Any]]:
     """Each group's size, and its telling values or, where edges have no names, its hubs."""
-    hypergraph, sizes = data.hypergraph, np.bincount(codes[codes >= 0]).tolist()
+    hypergraph, names = data.hypergraph, list(names)
+    sizes = np.bincount(codes[codes >= 0], minlength=len(names)).tolist()
     groups = [{"name": name, "size": size} for name, size in zip(names, sizes, strict=True)]
     if data.table:
-        for group, traits in zip(groups, metrics.traits(hypergraph, codes), strict=True):
+        profiles = iter(metrics.traits(hypergraph, codes))
+        for group in groups:
             group["traits"] = [
                 {**trait.edge._asdict(), "inside": trait.inside, "outside": trait.outside}
-                for trait in traits
+                for trait in (next(profiles) if group["size"] else [])
             ]
     else:
         order = np.lexsort((-hypergraph.pins.by_vertex.lengths, codes))[(codes < 0).sum() :]
@@ -40,14 +52,19 @@ def group_lines(title: str, groups: list[dict[str, Any]]) -> list[str]:
     rows = [(title, "size", "set apart by (share here, elsewhere)" if by_traits else "hubs")]
     for group in groups[:SHOWN_GROUPS]:
         if by_traits:
-            form = "{column}={value} ({inside:.0%}, {outside:.0%})"
-            text = "; ".join(form.format(**trait) for trait in group["traits"])
+            text = "; ".join(_trait_text(**trait) for trait in group["traits"])
         else:
             text = ", ".join(map(str, group["hubs"]))
         rows.append((str(group["name"]), f"{group['size']:,}", text))
     hidden = len(groups) - SHOWN_GROUPS
     more = [f"and {hidden:,} more; --summary lists them all"] if hidden > 0 else []
     return [f"  {line}" for line in aligned(rows) + more]
+
+
+def _trait_text(column: Any, value: Any, inside: float, outside: float) -> str:
+    if isinstance(value, Range) and value.low != value.high:
+        return f"{column} from {value} ({inside:.0%}, {outside:.0%})"
+    return f"{column}={value} ({inside:.0%}, {outside:.0%})"
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:

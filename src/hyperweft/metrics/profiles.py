@@ -1,11 +1,14 @@
 """What sets each class apart."""
 
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
-from hyperweft.core.hypergraph import Hypergraph
+from hyperweft.core.hypergraph import Hypergraph, TableEdge
+from hyperweft.core.table_values import Near, Range
 from hyperweft.metrics.cuts import class_numbers
 
 
@@ -20,30 +23,51 @@ class Trait(NamedTuple):
 def traits(hypergraph: Hypergraph, labels: Any, count: int = 3) -> list[list[Trait]]:
     """For each class, in ascending order, the edges with the largest `inside - outside`.
 
-    A table's neighbour edges are passed over, and its overlapping ranges give one trait a column.
+    In a table, a column of numbers or dates offers its one most telling range, which may span
+    several edges, and the neighbour edges offer nothing.
     """
     classes = class_numbers(hypergraph, labels)
     assigned, n = np.flatnonzero(classes >= 0), hypergraph.n_vertices
     sizes = np.bincount(classes[assigned])
     members = sp.csr_array((np.ones(len(assigned)), (classes[assigned], assigned)), (len(sizes), n))
-    counts = members @ hypergraph.incidence
-    topics, profiles = _topics(hypergraph), []
-    for size, start, stop in zip(sizes, counts.indptr, counts.indptr[1:], strict=False):
-        edges, held = counts.indices[start:stop], counts.data[start:stop]
-        inside, outside = held / size, (hypergraph.edge_sizes[edges] - held) / max(n - size, 1)
-        best = np.flatnonzero((inside > outside) & (topics[edges] >= 0))
-        best = best[np.lexsort((edges[best], (outside - inside)[best]))]
-        best = best[np.sort(np.unique(topics[edges[best]], return_index=True)[1])[:count]]
-        found = hypergraph.edges[edges[best]], inside[best], outside[best]
-        profiles.append(list(map(Trait, *(each.tolist() for each in found))))
+    incidence = hypergraph.incidence
+    counts, totals = members @ incidence, np.bincount(incidence.indices, None, hypergraph.n_edges)
+    table, plain = hypergraph.table, np.ones(hypergraph.n_edges, bool)
+    if table is not None:
+        plain = ~table.edges_of_kind("number", "date", "neighbours")
+    profiles = []
+    for number, size in enumerate(sizes.tolist()):
+        span = slice(*counts.indptr[number : number + 2])
+        edges, held = counts.indices[span], counts.data[span]
+        edges, held = edges[plain[edges]], held[plain[edges]]
+        inside, outside = held / size, (totals[edges] - held) / max(n - size, 1)
+        ranked = (
+            Trait(hypergraph.edges[edges[[i]]].item(), float(inside[i]), float(outside[i]))
+            for i in np.lexsort((edges, outside - inside))
+        )
+        found = list(islice(filter(_is_nameable, ranked), count))
+        if table is not None and table.numbers is not None:
+            row = counts[[number]].toarray()[0]
+            found += _ranges(table, row / size, (totals - row) / max(n - size, 1))
+        found.sort(key=lambda trait: trait.outside - trait.inside)
+        profiles.append([trait for trait in found[:count] if trait.inside > trait.outside])
     return profiles
 
 
-def _topics(hypergraph: Hypergraph) -> np.ndarray:
-    """A number for each edge, shared by the ranges of one column; -1 for a neighbour edge."""
-    topics, table = np.arange(hypergraph.n_edges), hypergraph.table
-    if table is not None:
-        ordered = table.edges_of_kind("number", "date")
-        topics[ordered] = hypergraph.n_edges + table.edge_columns[ordered]
-        topics[table.edges_of_kind("neighbours")] = -1
-    return topics
+def _is_nameable(trait: Trait) -> bool:
+    """A part of a table's hypergraph has no `table` to say which the neighbour edges are."""
+    return not (isinstance(trait.edge, TableEdge) and isinstance(trait.edge.value, Near))
+
+
+def _ranges(table: Any, inside: np.ndarray, outside: np.ndarray) -> Iterator[Trait]:
+    """For each ordered column, the run of steps with the largest `inside - outside`."""
+    for position in table.number_columns:
+        column = table.columns[position]
+        edges = slice(*np.searchsorted(table.edge_columns, [position, position + 1]))
+        here, there = (np.cumsum([0, *column.by_step(each[edges])]) for each in (inside, outside))
+        lead = here - there
+        gains = np.triu(lead - lead[:, None], 1) - np.tri(len(lead))
+        start, stop = np.unravel_index(gains.argmax(), gains.shape)
+        span = Range(column.steps[start].low, column.steps[stop - 1].high)
+        shares = (float(np.clip(each[stop] - each[start], 0, 1)) for each in (here, there))
+        yield Trait(TableEdge(column.name, span), *(round(share, 12) for share in shares))

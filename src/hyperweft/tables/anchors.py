@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import scipy.sparse as sp
 
+from hyperweft.core.table_values import Near
 from hyperweft.tables.column import Column, Memberships
 from hyperweft.tables.neighbours import nearest_among, principal_axes
 
@@ -64,7 +65,7 @@ def anchors_of(
         name=name,
         kind="neighbours",
         reading=f"each row is joined to its {count} nearest of {len(chosen):,} different rows",
-        values=ids[rows[chosen]].tolist(),
+        values=list(map(Near, ids[rows[chosen]].tolist())),
         weight=WEIGHT * numbers.shape[1] / count,
         points=points[chosen],
         axes=axes,

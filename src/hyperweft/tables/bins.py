@@ -1,32 +1,23 @@
 """A column of numbers or dates, as edges that overlap and so keep its order."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from hyperweft.basics.checks import counted
+from hyperweft.core.table_values import Range
 from hyperweft.tables.column import Column, Memberships
 from hyperweft.tables.dates import DAY, parse_dates, seconds_of
 from hyperweft.tables.numbers import parse_numbers
 from hyperweft.tables.scale import Scale
-from hyperweft.tables.text import as_arrow, floats, is_text, trimmed
+from hyperweft.tables.text import as_arrow, floats, strays, trimmed
 
 # The column is cut into steps, and each run of OVERLAP steps is a bin.
 STEPS = 8
 OVERLAP = 2
-
-
-class Range(NamedTuple):
-    """The lowest and highest values that a bin held when it was made."""
-
-    low: Any
-    high: Any
-
-    def __str__(self) -> str:
-        low, high = (shown(end) for end in self)
-        return low if self.low == self.high else f"{low} to {high}"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -34,22 +25,31 @@ class Bins(Column):
     """A column with an order.
 
     Attributes:
+        steps: The ranges into which the column is cut.
         cuts: The boundaries between steps.
         overlap: How many bins hold each value.
         style: Its decimal mark, or its order of day and month.
     """
 
+    steps: list[Range] = field(repr=False)
     cuts: np.ndarray = field(repr=False)
     overlap: int = field(repr=False)
     style: str | None = field(repr=False)
     scale: Scale = field(repr=False)
 
-    def parse(self, cells: Any) -> np.ndarray:
-        array = as_arrow(cells)
-        if not is_text(array):
-            return typed_values(array)
-        parse = parse_dates if self.kind == "date" else parse_numbers
-        return parse(trimmed(array), likely=self.style).values
+    def parse(self, cells: Any) -> tuple[Any, list[Any]]:
+        array, unread = as_arrow(cells), []
+        if typed_kind(array):
+            values = typed_values(array)
+        else:
+            parse, text = parse_dates if self.kind == "date" else parse_numbers, trimmed(array)
+            values = parse(text, self.style).values
+            unread = pc.unique(strays(text, values)).to_pylist()
+        if self.kind == "category":
+            unseen = ~np.isin(values, self.values) & ~np.isnan(values)
+            unread += _natural(np.unique(values[unseen]), self.kind)
+            values = np.where(unseen, np.nan, values)
+        return values, unread
 
     def memberships(self, parsed: np.ndarray) -> Memberships:
         steps = np.zeros(len(parsed), np.int8)
@@ -58,6 +58,22 @@ class Bins(Column):
         bins = steps + np.arange(self.overlap, dtype=np.int8)[:, None]
         bins[:, np.isnan(parsed)] = -1
         return bins.T
+
+    def by_step(self, by_bin: np.ndarray) -> list[float]:
+        """From a total over the rows of each bin, the total over the rows of each step."""
+        totals: list[float] = []
+        for step in range(len(self.steps)):
+            totals.append(by_bin[step] - sum(totals[max(step - self.overlap + 1, 0) :]))
+        return totals
+
+
+def typed_kind(array: pa.Array) -> str | None:
+    """The kind that the array's own type gives it, if that has an order."""
+    types, given = pa.types, array.type
+    if types.is_temporal(given) and not types.is_interval(given):
+        return "number" if types.is_duration(given) else "date"
+    numeric = types.is_integer(given) or types.is_floating(given) or types.is_decimal(given)
+    return "number" if numeric else None
 
 
 def typed_values(array: pa.Array) -> np.ndarray:
@@ -72,8 +88,12 @@ def bins_of(
     stops = _stops(ordered)
     lows, highs = ordered[np.append(0, stops[:-1])], ordered[stops - 1]
     overlap = OVERLAP if len(stops) > 2 else 1
-    ends = np.pad(lows, (overlap - 1, 0), "edge"), np.pad(highs, (0, overlap - 1), "edge")
-    bins = list(map(Range, *(_natural(each, kind) for each in ends)))
+    ends, count = _natural(np.append(lows, highs), kind), len(stops)
+    steps = list(map(Range, ends[:count], ends[count:]))
+    bins = [
+        Range(steps[max(last - overlap + 1, 0)].low, steps[min(last, count - 1)].high)
+        for last in range(count + overlap - 1)
+    ]
     whole, missing = Range(bins[0].low, bins[-1].high), len(values) - len(ordered)
     if kind == "category":
         reading = counted(len(bins), "category", "categories")
@@ -86,18 +106,12 @@ def bins_of(
         values=[each.low for each in bins] if kind == "category" else bins,
         weight=1 / overlap,
         notes=notes,
+        steps=steps,
         cuts=highs[:-1] / 2 + lows[1:] / 2,
         overlap=overlap,
         style=style,
         scale=Scale.of(ordered),
     )
-
-
-def shown(value: Any) -> str:
-    """A number to about four digits, with no exponent at everyday sizes."""
-    if not isinstance(value, float):
-        return str(value)
-    return f"{value:.0f}" if 1e3 <= abs(value) < 1e15 else f"{value:.4g}"
 
 
 def _stops(ordered: np.ndarray) -> np.ndarray:
@@ -118,9 +132,11 @@ def _stops(ordered: np.ndarray) -> np.ndarray:
 def _natural(values: np.ndarray, kind: str) -> list[Any]:
     """As the user would write them: whole numbers as integers, and dates in ISO's way."""
     if kind == "date":
-        moments = np.floor(values).astype(np.int64).astype("datetime64[s]")
-        if values.min() >= 0 and values.max() < DAY:
-            return [text[11:] for text in np.datetime_as_string(moments).tolist()]
-        whole_days = np.ptp(values) > 30 * DAY or not (values % DAY).any()
-        return np.datetime_as_string(moments, "D" if whole_days else "s").tolist()
+        moments = (values * 1e6).round().astype(np.int64).astype("datetime64[us]")
+        is_clock = values.min() >= 0 and values.max() < DAY
+        for unit in ("s", "us") if is_clock else ("D", "s", "us"):
+            texts = np.datetime_as_string(moments, unit).tolist()
+            if len(set(texts)) == len(set(values.tolist())):
+                break
+        return [text[11:] if is_clock else text.replace("T", " ") for text in texts]
     return [int(v) if v.is_integer() and abs(v) < 2**53 else v for v in values.tolist()]

@@ -38,16 +38,18 @@ class CategoryColumn(Column):
 
     keep_case: bool = field(repr=False)
 
-    def parse(self, cells: Any) -> np.ndarray:
-        """A value that the column did not have is in no edge. 7 and "7" stand for each other."""
+    def parse(self, cells: Any) -> tuple[Any, list[Any]]:
+        """7, 7.0 and "7" stand for each other: new rows may come with other types."""
         new = categorise(cells, self.keep_case)
-        codes = {_key(str(value), self.keep_case): code for code, value in enumerate(self.values)}
-        codes |= {_key(value, self.keep_case): code for code, value in enumerate(self.values)}
-        found = [
-            codes.get(_key(value, self.keep_case), codes.get(_key(str(value), self.keep_case), -1))
-            for value in new.values
-        ]
-        return np.array([*found, -1], np.int32)[new.codes, None]
+        codes = {self._text(value): code for code, value in enumerate(self.values)}
+        exact = {value: code for code, value in enumerate(self.values)}
+        found = [exact.get(value, codes.get(self._text(value), -1)) for value in new.values]
+        unseen = [value for value, code in zip(new.values, found, strict=True) if code < 0]
+        return np.array([*found, -1], np.int32)[new.codes, None], unseen
+
+    def _text(self, value: Any) -> str:
+        text = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+        return _key(text, self.keep_case)
 
 
 def read_categories(name: Any, cells: Any, keep_case: bool) -> Read:

@@ -1,12 +1,12 @@
 """What is kept of a column once it has been read."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 
-Memberships = np.ndarray | sp.csr_array
+Memberships: TypeAlias = np.ndarray | sp.csr_array
 """Which of a column's edges each row is in: a row of ascending edge numbers, with -1 for none,
 or a 0/1 matrix where the count varies widely."""
 
@@ -31,8 +31,8 @@ class Column:
     weight: float = field(default=1.0, repr=False)
     notes: tuple[str, ...] = field(default=(), repr=False)
 
-    def parse(self, cells: Any) -> Any:
-        """New cells, read as the first were, in the form that `memberships` takes."""
+    def parse(self, cells: Any) -> tuple[Any, list[Any]]:
+        """New cells in the form that `memberships` takes, and the values that fit no edge."""
         raise NotImplementedError
 
     def memberships(self, parsed: Any) -> Memberships:
@@ -40,4 +40,4 @@ class Column:
 
 
 Read = tuple[Column, Any]
-"""A column, and its cells as `parse` gives them."""
+"""A column, and its cells in the form that its `memberships` takes."""

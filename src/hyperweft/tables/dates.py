@@ -122,7 +122,8 @@ def _seconds(parts: dict[str, np.ndarray], day_group: str, month_group: str) -> 
 
 def _likelier(readings: dict[str, np.ndarray], example: str) -> tuple[str, str]:
     """Only where both readings put the rows in one order, as the firsts of the months do."""
-    if not np.array_equal(*(np.argsort(each, kind="stable") for each in readings.values())):
+    one, other_way = (np.argsort(each, kind="stable") for each in readings.values())
+    if not np.array_equal(one, other_way):
         raise AmbiguousDatesError(f"{example!r} could have the day or the month first")
     other, style = sorted(readings, key=lambda name: np.nanstd(readings[name]))
     return style, f"read {example!r} as {style}; if that is wrong, give it the kind {other!r}"

@@ -11,7 +11,7 @@ from hyperweft.core.hypergraph import Hypergraph, TableEdge
 from hyperweft.core.ids import distinct_ids
 from hyperweft.core.pins import Pattern, Pins
 from hyperweft.tables.anchors import anchors_of
-from hyperweft.tables.categories import categorise, merge_notes  # noqa: F401
+from hyperweft.tables.categories import categorise
 from hyperweft.tables.column import Column
 from hyperweft.tables.frames import columns_of, find_column, index_ids
 from hyperweft.tables.kinds import chosen_kinds, read_columns

@@ -13,13 +13,13 @@ from hyperweft.basics.checks import check_choice, counted, listing
 from hyperweft.basics.errors import InputError
 from hyperweft.basics.threads import in_parallel
 from hyperweft.tables.arrow import from_numpy, to_numpy
-from hyperweft.tables.bins import bins_of, typed_values
+from hyperweft.tables.bins import bins_of, typed_kind, typed_values
 from hyperweft.tables.categories import read_categories
 from hyperweft.tables.column import Column, Read
 from hyperweft.tables.dates import AmbiguousDatesError, parse_dates
 from hyperweft.tables.frames import find_column, in_column
 from hyperweft.tables.numbers import Parsed, parse_numbers
-from hyperweft.tables.text import PLACEHOLDER, as_arrow, first, is_text, matches, trimmed
+from hyperweft.tables.text import PLACEHOLDER, as_arrow, is_text, matches, strays, trimmed
 from hyperweft.tables.tokens import is_list, read_tokens
 
 STYLES = {
@@ -96,10 +96,10 @@ def _read(request: Request, shown: set[str], final: bool) -> Read | None:
     array = as_arrow(request.cells)
     if asked in ("tags", "words") or (asked is None and is_list(array)):
         return read_tokens(name, asked or "tags", array, keep_case)
-    if asked and not is_text(array) and _typed_kind(array) != STYLES.get(asked, asked):
-        array = trimmed(array) if asked == "date" or not _typed_kind(array) else array
+    if asked and not is_text(array) and typed_kind(array) != STYLES.get(asked, asked):
+        array = trimmed(array) if asked == "date" or not typed_kind(array) else array
     if not is_text(array):
-        kind = _typed_kind(array)
+        kind = typed_kind(array)
         read = kind and _ordered(request, kind, Parsed(typed_values(array)), ())
         return read or _unordered(request)
 
@@ -132,14 +132,6 @@ def _is_categorical(cells: Any) -> bool:
     return in_arrow or getattr(getattr(cells, "dtype", None), "name", None) == "category"
 
 
-def _typed_kind(array: pa.Array) -> str | None:
-    types, given = pa.types, array.type
-    if types.is_temporal(given) and not types.is_interval(given):
-        return "number" if types.is_duration(given) else "date"
-    numeric = types.is_integer(given) or types.is_floating(given) or types.is_decimal(given)
-    return "number" if numeric else None
-
-
 def _apparent_kind(text: pa.Array) -> str | None:
     """From a sample, so that a column of words is soon seen to be one."""
     rows = np.flatnonzero(to_numpy(pc.binary_length(text)))
@@ -161,18 +153,16 @@ def _notes(request: Request, kind: str, text: pa.Array, parsed: Parsed) -> tuple
     """What the user must hear of this reading; `None` if too many cells do not fit it."""
     name, unread = request.name, np.isnan(parsed.values)
     notes = (f"In column {name!r}, {parsed.doubt}.",) if parsed.doubt else ()
-    rest = text.filter(from_numpy(unread))
-    stray = ~matches(rest, PLACEHOLDER)
-    if not stray.any():
+    if not len(stray := strays(text, parsed.values)):
         return notes
     if request.kind and unread.all():
-        raise InputError(f"no cell is a {kind}; the first is {first(rest, stray)!r}")
+        raise InputError(f"no cell is a {kind}; the first is {stray[0].as_py()!r}")
     read = parsed.values[~unread]
-    few = len(read) < NUMERIC_SHARE * (len(read) + stray.sum())
+    few = len(read) < NUMERIC_SHARE * (len(read) + len(stray))
     if not request.kind and (few or len(np.unique(read)) < NUMERIC_VALUES):
         return None
-    words = listing(pc.unique(rest.filter(from_numpy(stray))).to_pylist(), 4)
-    cells = counted(stray.sum(), "cell")
+    words = listing(pc.unique(stray).to_pylist(), 4)
+    cells = counted(len(stray), "cell")
     return (*notes, f"In column {name!r}, took {cells} with no {kind} as missing: {words}.")
 
 

@@ -51,27 +51,37 @@ class Table:
 
     def encode(self, frame: Any) -> sp.csr_array:
         """The incidence of new rows on the same edges. A value not seen before is in no edge."""
-        return self.encode_with_numbers(frame)[0]
+        return self.place(frame)[0]
 
     def encode_with_numbers(self, frame: Any) -> tuple[sp.csr_array, np.ndarray | None]:
-        """`encode`, and what `numbers` would hold for the new rows."""
+        return self.place(frame)[:2]
+
+    def place(self, frame: Any) -> tuple[sp.csr_array, np.ndarray | None, tuple[str, ...]]:
+        """`encode`, what `numbers` would hold for the new rows, and notes on unusable cells."""
         cells = columns_of(frame)
         used = [each for each in self.columns if each.values and not isinstance(each, Anchors)]
 
-        def read(column: Column) -> Read:
+        def parse(column: Column) -> tuple[Any, list[Any]]:
             try:
                 name = find_column(cells, column.name)
             except InputError:
                 cause = f"the new rows have no column {column.name!r}"
                 raise InputError(f"{cause}; theirs are {listing(cells, 25)}") from None
             with in_column(name):
-                return column, column.parse(cells[name])
+                return column.parse(cells[name])
 
-        reads = in_parallel(read, used)
+        parsed, strays = zip(*in_parallel(parse, used), strict=True)
+        reads = list(zip(used, parsed, strict=True))
         incidence, numbers = incidence_of(reads), numbers_of(reads)
         if isinstance(last := self.columns[-1], Anchors) and numbers is not None:
             incidence = with_neighbours(incidence, numbers, last)
-        return incidence.astype(float), numbers
+        notes = tuple(
+            f"In column {column.name!r} of the new rows, passed over {listing(values, 4)}: "
+            + (f"not a {column.kind}." if column.kind in ORDERED else "not seen before.")
+            for column, values in zip(used, strays, strict=True)
+            if values
+        )
+        return incidence.astype(float), numbers, notes
 
 
 def incidence_of(reads: Sequence[Read]) -> sp.csr_array:
@@ -80,7 +90,8 @@ def incidence_of(reads: Sequence[Read]) -> sp.csr_array:
     blocks = in_parallel(lambda read: (read[0].memberships(read[1]), len(read[0].values)), used)
     parts = []
     for sparse, run in groupby(blocks, lambda block: sp.issparse(block[0])):
-        parts += [matrix for matrix, _ in run] if sparse else [_matrix(list(run))]
+        alike = list(run)
+        parts += [matrix for matrix, _ in alike] if sparse else [_matrix(alike)]
     return parts[0] if len(parts) == 1 else sp.hstack(parts, format="csr")
 
 

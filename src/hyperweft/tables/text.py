@@ -59,6 +59,12 @@ def floats(array: pa.Array, present: np.ndarray | None = None) -> np.ndarray:
     return np.where(np.isfinite(values), values, np.nan)
 
 
+def strays(text: pa.Array, values: np.ndarray) -> pa.Array:
+    """The cells that gave no value, though they do not say that they are missing."""
+    rest = text.filter(from_numpy(np.isnan(values)))
+    return rest.filter(from_numpy(~matches(rest, PLACEHOLDER)))
+
+
 def first(text: pa.Array, mask: np.ndarray) -> str:
     return text[int(mask.argmax())].as_py()
 

@@ -27,9 +27,11 @@ class Tokens(CategoryColumn):
 
     separator: str = field(repr=False)
 
-    def parse(self, cells: Any) -> sp.csr_array:
+    def parse(self, cells: Any) -> tuple[Any, list[Any]]:
         rows, tokens = _split(as_arrow(cells), self.kind, self.separator, self.keep_case)
-        return _matrix(rows, super().parse(tokens)[:, 0], (len(cells), len(self.values)))
+        codes, unseen = super().parse(tokens)
+        matrix = _matrix(rows, codes[:, 0], (len(cells), len(self.values)))
+        return matrix, unseen if self.kind == "tags" else []
 
 
 def is_list(array: pa.Array) -> bool:

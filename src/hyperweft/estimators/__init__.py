@@ -1,0 +1,7 @@
+"""The verbs as scikit-learn estimators."""
+
+from hyperweft.estimators.classifier import HypergraphClassifier
+from hyperweft.estimators.clustering import HypergraphClustering
+from hyperweft.estimators.embedding import HypergraphEmbedding
+
+__all__ = ["HypergraphClassifier", "HypergraphClustering", "HypergraphEmbedding"]

@@ -1,0 +1,58 @@
+"""What the estimators share: taking in X, at first and later."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from hyperweft.api.data import as_hypergraph
+from hyperweft.api.new_rows import NewRows, extend
+from hyperweft.core.hypergraph import Hypergraph
+from hyperweft.tables.frames import columns_of
+
+Kinds = Mapping[Any, str] | str | None
+
+
+class HypergraphEstimator(BaseEstimator):
+    """X is a data frame or an array, read as a table; or a sparse matrix, read as an incidence."""
+
+    columns: Kinds
+    keep_case: bool
+
+    def _read(self, X: Any) -> Hypergraph:
+        X = self._validated(X, reset=True)
+        if sp.issparse(X):
+            self._names = None
+            return as_hypergraph(X)
+        self._names = list(columns_of(X))
+        return Hypergraph.from_table(X, columns=self.columns, keep_case=self.keep_case)
+
+    def _keep(self, hypergraph: Hypergraph, result: Any) -> None:
+        self.extension_, self.result_ = extend(hypergraph, result), result
+        self.table_ = hypergraph.table
+
+    def _place(self, X: Any) -> NewRows:
+        """Columns go by position, as everywhere in scikit-learn, which has checked their names."""
+        check_is_fitted(self, "extension_")
+        X = self._validated(X, reset=False)
+        if self._names is None:
+            return self.extension_(sp.csr_array(X))
+        cells = columns_of(X.toarray() if sp.issparse(X) else X).values()
+        return self.extension_(dict(zip(self._names, cells, strict=True)))
+
+    def _validated(self, X: Any, reset: bool) -> Any:
+        if hasattr(X, "columns"):
+            return validate_data(self, X, reset=reset, skip_check_array=True)
+        if isinstance(X, list) and np.asarray(X[:1000]).dtype.kind == "U":
+            X = np.array(X, object)  # Or numbers beside text would be turned into text.
+        options = {"accept_sparse": "csr", "dtype": None, "ensure_all_finite": False}
+        return validate_data(self, X, reset=reset, ensure_min_samples=1 + reset, **options)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        accepts = tags.input_tags
+        accepts.sparse = accepts.string = accepts.allow_nan = True
+        return tags

@@ -1,0 +1,112 @@
+"""Values on the vertices, carried over to new vertices by way of the edges that they join."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy.sparse as sp
+
+from hyperweft.core.hypergraph import Hypergraph
+from hyperweft.operators.laplacian import KINDS, Laplacian
+from hyperweft.operators.pin_operator import PinOperator
+from hyperweft.solvers.linear import conjugate_gradients
+
+# Against eigenvalues of the walk, which are at most 1.
+RIDGE = 0.01
+TOLERANCE = 1e-3
+
+
+class _Walk(PinOperator):
+    """With a zero diagonal, B·Bᵀ = I − L. The ridge keeps it too tame to need a preconditioner."""
+
+    def apply(
+        self, block: np.ndarray, out: np.ndarray | None = None, *, scale: float = 1.0, **rest: float
+    ) -> np.ndarray:
+        return super().apply(block, out, scale=-scale, **rest)
+
+
+@dataclass(frozen=True, eq=False)
+class EdgeVotes:
+    """Each edge's vote for each class. A new vertex takes the weighted mean over its edges.
+
+    An edge's plain share of each class would favour large classes and count twice what two edges
+    both say. So the votes are fitted, by ridge regression, to give the old vertices their classes.
+    """
+
+    weights: np.ndarray
+    votes: np.ndarray
+
+    @classmethod
+    def fit(cls, hypergraph: Hypergraph, codes: np.ndarray, count: int) -> "EdgeVotes":
+        """`codes` numbers each vertex's class below `count`, or is -1."""
+        whole = Laplacian.of(hypergraph)
+        laplacian = replace(whole, degrees=np.where(codes >= 0, whole.degrees, 0))
+        operator, backend = laplacian.operator(), laplacian.backend
+        walk = _Walk(backend, 0 * operator.diagonal, operator.scales, operator.weights)
+        indicators = (codes[:, None] == np.arange(count)) & operator.support[:, None]
+        # Columns of one length, so that a small class is solved as finely as a large one.
+        targets = indicators * np.sqrt(laplacian.degrees / laplacian.degrees.max())[:, None]
+        lengths = np.linalg.norm(targets, axis=0).clip(min=1e-30)
+        solved = conjugate_gradients(walk, RIDGE, targets / lengths, TOLERANCE).values * lengths
+        sums = backend.edge_sums(solved * operator.scales[:, None])
+        votes = sums / np.maximum(backend.edge_sizes(), 1)[:, None]
+        return cls(np.array(hypergraph.weights), votes.astype(np.float32))
+
+    def probabilities(self, incidence: sp.csr_array, numbers: np.ndarray | None) -> np.ndarray:
+        """Each class's share of the votes, or all zeros. `numbers` count through their edges."""
+        totals = (incidence @ (self.votes * self.weights[:, None])).clip(min=0)
+        return totals / totals.sum(axis=1, keepdims=True).clip(min=np.finfo(float).tiny)
+
+
+@dataclass(frozen=True, eq=False)
+class Nystrom:
+    """Eigenvectors at new vertices: the eigenvalue equation, solved for one vertex's own entry.
+
+    With the symbols of `Laplacian` and u = ψ/√d, that is
+    u(v) = Σ_e (c/δ) Σ_{x∈e} u(x) / (Σ_e c − λ d(v)), over the edges of v. It is exact for old ones.
+    """
+
+    eigenvalues: np.ndarray
+    inflows: np.ndarray
+    conductances: np.ndarray
+    shares: np.ndarray
+
+    @classmethod
+    def fit(
+        cls, hypergraph: Hypergraph, kind: str, eigenvalues: np.ndarray, vectors: np.ndarray
+    ) -> "Nystrom":
+        laplacian = Laplacian.of(hypergraph, kind)
+        backend, roots = laplacian.backend, np.sqrt(laplacian.degrees)
+        sums = backend.edge_sums(vectors / np.where(roots > 0, roots, np.inf)[:, None])
+        shares = KINDS[kind](np.array(hypergraph.weights), backend.edge_sizes())[1]
+        return cls(eigenvalues, laplacian.couplings[:, None] * sums, laplacian.conductances, shares)
+
+    def coordinates(self, incidence: sp.csr_array) -> np.ndarray:
+        """0 where the edges say nothing: for a vertex in none, and for the eigenvalue 1."""
+        degrees = (incidence @ self.shares)[:, None]
+        gaps = (incidence @ self.conductances)[:, None] - self.eigenvalues * degrees
+        defined = np.abs(gaps) > 1e-6 * degrees
+        return np.sqrt(degrees) * (incidence @ self.inflows) / np.where(defined, gaps, np.inf)
+
+
+@dataclass(frozen=True, eq=False)
+class Twins:
+    """The classes of the old vertices, by a 64-bit hash of their edges."""
+
+    hashes: np.ndarray
+    codes: np.ndarray
+
+    @classmethod
+    def fit(cls, hypergraph: Hypergraph, codes: np.ndarray) -> "Twins":
+        hashes, firsts = np.unique(_hashes(hypergraph.pins.by_vertex.matrix(bool)), True)
+        return cls(hashes, codes[firsts])
+
+    def overrule(self, incidence: sp.csr_array, codes: np.ndarray) -> np.ndarray:
+        """`codes`, but a vertex with just the edges of an old one has that one's class."""
+        hashes = _hashes(incidence)
+        found = np.searchsorted(self.hashes, hashes).clip(max=len(self.hashes) - 1)
+        return np.where(self.hashes[found] == hashes, self.codes[found], codes)
+
+
+def _hashes(incidence: sp.csr_array) -> np.ndarray:
+    keys = np.random.default_rng(0).integers(0, 2**64, incidence.shape[1], np.uint64)
+    return incidence.astype(bool, copy=False) @ keys
