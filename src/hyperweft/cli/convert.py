@@ -7,10 +7,9 @@ import click
 import numpy as np
 
 from hyperweft.basics.checks import counted
-from hyperweft.basics.errors import FormatError
 from hyperweft.cli.group import printable
 from hyperweft.cli.inputs import Load, input_options
-from hyperweft.cli.job import FILE
+from hyperweft.cli.job import FILE, check_destinations
 from hyperweft.io.files import is_standard_stream
 from hyperweft.io.formats import WRITABLE, find_writer, write_hypergraph
 
@@ -31,9 +30,8 @@ def command(load: Load, output: Path, to: str | None, renumber: int | None, quie
     CSV, TSV and Parquet get a row for each membership. Only HIF (.json) holds everything.
     """
     find_writer(output, to)
-    source = click.get_current_context().params["input"]
-    if not is_standard_stream(output) and output.resolve() == source.resolve():
-        raise FormatError(output, "this command already uses that file; choose another name")
+    if not is_standard_stream(output):
+        check_destinations([output])
     h = load().hypergraph
     if renumber is not None:
         h = replace(h, _vertices=renumber + np.arange(h.n_vertices))

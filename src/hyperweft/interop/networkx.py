@@ -38,7 +38,8 @@ def from_networkx(graph: Any, edges: Iterable[Any] | None = None) -> Hypergraph:
 
 def _edge_nodes(graph: Any, edges: Iterable[Any] | None) -> list[Any]:
     if edges is not None:
-        if strangers := [node for node in (edges := list(edges)) if node not in graph]:
+        edges = list(edges)
+        if strangers := [node for node in edges if node not in graph]:
             raise InputError(f"the graph has no node {strangers[0]!r}")
         return edges
     sides = dict(graph.nodes(data=SIDE))

@@ -1,7 +1,7 @@
 """An input file with the labels that go with it, and the way back from results to its rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -32,12 +32,15 @@ class Dataset:
         table: The table whose rows are the vertices, if there is one.
         labels: For each name given to `load`, a label or `None` for each vertex.
         rows: For each vertex, its row in a matrix that has a row for every vertex of the file.
+        n_rows: The rows of such a matrix: the vertices before any were left out.
     """
 
     hypergraph: Hypergraph
     table: FileTable | None
     labels: Mapping[str, np.ndarray]
     rows: np.ndarray
+    n_rows: int = 0
+    options: ReadOptions = field(default_factory=ReadOptions)
 
     @classmethod
     def load(
@@ -99,7 +102,8 @@ class Dataset:
         if table is not None and len(kept) < len(rows):
             columns = {name: each.take(from_numpy(kept)) for name, each in table.columns.items()}
             table = replace(table, columns=columns)
-        return cls(h, table, {name: each[kept] for name, each in found.items()}, rows[kept])
+        found = {name: each[kept] for name, each in found.items()}
+        return cls(h, table, found, rows[kept], len(rows), options)
 
     def with_results(self, results: Mapping[str, Any]) -> dict[str, Any]:
         """The table's own columns, or the vertex ids, and then the results under free names."""

@@ -61,9 +61,7 @@ def parse_delimited(
         if len(headers) > 1 and header is None:
             notes.append(f"Skipped {counted(len(headers) - 1, 'repeat')} of the header.")
         kept[headers if header is None else 0] = False
-    if not kept.any():
-        raise FormatError(path, "there are no rows under the header")
-    if kept[1:].all():
+    if kept[1:].all() and len(kept) > 1:
         cells = [column[int(not kept[0]) :] for column in cells]
     else:
         cells = [column.filter(from_numpy(kept)) for column in cells]

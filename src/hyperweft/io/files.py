@@ -18,7 +18,7 @@ from hyperweft.io.limits import check_unpacked
 
 FilePath = str | os.PathLike[str]
 
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "utf_16_le"]
 
 
 def extension(path: FilePath) -> str:
@@ -42,8 +42,10 @@ def read_text(path: FilePath) -> str:
 
 def decode(path: FilePath, data: bytes) -> str:
     """The text of a file, with every line ending as a line feed."""
-    match = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
-    if match is None or "\0" in (text := str(match)):
+    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0)
+    # Left to its own ranking, the library can take short UTF-8 for Windows-1252.
+    match = min(matches, key=lambda m: ("\0" in str(m), ENCODINGS.index(m.encoding)), default="\0")
+    if "\0" in (text := str(match)):
         raise FormatError(path, "this is not text in UTF-8, UTF-16 or Windows-1252")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 

@@ -144,7 +144,13 @@ def read_table(path: FilePath, options: ReadOptions | None = None) -> FileTable:
         raise FormatError(path, "this is not a table")
     if options.sheet is not None and name != "xlsx":
         raise FormatError(path, "only a workbook has sheets")
-    return reader(path, options)
+    table = reader(path, options)
+    if not len(next(iter(table.columns.values()))) and list(table.columns)[:2] != [
+        "vertex",
+        "edge",
+    ]:
+        raise FormatError(path, "there are no rows under the header")
+    return table
 
 
 def hypergraph_in(
@@ -167,8 +173,6 @@ def hypergraph_in(
             raise InputError(f"in a table of memberships, {listing(given)} cannot apply")
         return read_memberships(table, parts, unused)
     columns, id = dict(table.columns), options.id
-    if not len(next(iter(columns.values()))):
-        raise InputError("there are no rows")
     if id is not None:
         ids, positions = encode_column(table, id := find_column(columns, id))
         if ids.dtype != object and (positions >= 0).all():

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from hyperweft.basics.checks import listing
@@ -25,15 +26,16 @@ def read_xlsx(path: FilePath, options: ReadOptions) -> FileTable:
     with parsing(path, "an xlsx workbook"):
         _check_extent(path, data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        open_sheet = partial(book.get_sheet_by_name, load_merged_cells=True)
         sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
         if options.sheet is None:
             names = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
             # A cover sheet of notes is one column wide.
-            wide = (each for each in map(book.get_sheet_by_name, names) if each.width > 1)
-            sheet = next(wide, None) or book.get_sheet_by_name(names[0])
+            wide = (each for each in map(open_sheet, names) if each.width > 1)
+            sheet = next(wide, None) or open_sheet(names[0])
         else:
             names = [_find_sheet(path, [each.name for each in sheets], options.sheet)]
-            sheet = book.get_sheet_by_name(names[0])
+            sheet = open_sheet(names[0])
         text = _as_csv(sheet)
     table = parse_delimited(path, text, options.header, ",")
     if len(names) == 1:

@@ -1,0 +1,50 @@
+import gzip
+import os
+
+import pytest
+from samples import put
+
+import hyperweft as hw
+from hyperweft.io import limits
+from hyperweft.io.files import read_text, replacing
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_encodings_and_line_endings(tmp_path, encoding, ending):
+    text = "name,price\nZoë,€5\nÅsa,£3\n"
+    assert read_text(put(tmp_path, "t", text.replace("\n", ending).encode(encoding))) == text
+
+
+def test_gzip_is_unpacked_within_a_limit(tmp_path, monkeypatch):
+    packed = gzip.compress(b"1,2\n" * 10**5)
+    assert read_text(put(tmp_path, "a.gz", packed)) == "1,2\n" * 10**5
+    with pytest.raises(hw.FormatError, match="not a whole gzip file"):
+        read_text(put(tmp_path, "b.gz", packed[:-20]))
+    monkeypatch.setattr(limits, "FREE_BYTES", 1000)
+    with pytest.raises(hw.FormatError, match="unpacks to over"):
+        read_text(tmp_path / "a.gz")
+
+
+@pytest.mark.parametrize("mishap", [KeyboardInterrupt(), OSError(28, "No space left on device")])
+def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path, mishap):
+    path = put(tmp_path, "out.csv", "old")
+    with pytest.raises(type(mishap)), replacing(path) as stream:
+        stream.write(b"new")
+        raise mishap
+    assert list(tmp_path.iterdir()) == [path]
+    assert path.read_text() == "old"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs modes and links")
+def test_replacing_keeps_modes_and_links(tmp_path):
+    path, link = put(tmp_path, "private.csv", "old"), tmp_path / "link.csv"
+    path.chmod(0o600)
+    link.symlink_to(path)
+    with replacing(link) as stream:
+        stream.write(b"new")
+    assert (link.is_symlink(), path.read_text(), path.stat().st_mode & 0o777) == (
+        True,
+        "new",
+        0o600,
+    )

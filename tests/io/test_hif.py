@@ -1,0 +1,130 @@
+import json
+
+import jsonschema
+import pytest
+from samples import members, put
+
+import hyperweft as hw
+
+FULL = {
+    "network-type": "directed",
+    "metadata": {"title": "Zoë", "nested": {"list": [1, None]}},
+    "nodes": [
+        {"node": "1", "weight": 2.5, "attrs": {"weight": "heavy", "age": 3, "gap": None}},
+        {"node": 1, "weight": 1, "attrs": {"age": 4.5, "tags": ["a", "b"]}},
+        {"node": "alone", "weight": 0},
+    ],
+    "edges": [
+        {"edge": 1, "weight": -3, "attrs": {"attrs.weight": 1}},
+        {"edge": "empty", "weight": 1},
+    ],
+    "incidences": [
+        {"edge": 1, "node": "1", "weight": 4, "direction": "tail", "attrs": {"head": "x"}},
+        {"edge": 1, "node": 1, "weight": 5, "direction": "tail"},
+        {"edge": 1, "node": 1, "weight": 6, "direction": "head", "attrs": {"role": "made"}},
+    ],
+}
+CAUSES = {
+    "bad_edge_field": "edges.0. has the unknown field 'test'",
+    "bad_edge_without_id": "lacks the field 'edge'",
+    "bad_incidence_field": "incidences.0. has the unknown field 'test'",
+    "bad_network_type": "network-type must be",
+    "bad_node_field": "nodes.0. has the unknown field 'test'",
+    "bad_node_float": "string or an integer, not 1.23",
+    "bad_node_without_id": "lacks the field 'node'",
+    "bad_top_level_field": "unknown field 'test'",
+    "empty": "lacks the field 'incidences'",
+    "extra_fields_with_direction": "unknown field 'extra_field'",
+    "invalid_direction_value": "'head' or 'tail', not 'invalid_value'",
+    "metadata_as_list": "metadata must be an object",
+    "missing_required_field_incidence": "lacks the field 'node'",
+    "missing_required_fields_with_direction": "lacks the field 'node'",
+    "single_incidence_with_direction_not_in_enum": "not 'side'",
+    "single_incidence_with_weight_as_string": "must be a number, not 'hello'",
+}
+
+
+def round_trip(path, folder):
+    hw.write(hw.read(path), folder / "back.hif")
+    return json.loads((folder / "back.hif").read_text("utf-8"))
+
+
+def facts(document):
+    """Every statement that a document makes, whatever its order."""
+    found = {
+        json.dumps([key, document[key]]) for key in ("network-type", "metadata") if key in document
+    }
+    for kind in ("nodes", "edges", "incidences"):
+        for record in document.get(kind, []):
+            who = kind, record.get("node"), record.get("edge"), record.get("direction")
+            found |= {(who, record.get("weight", 1))}
+            found |= {(who, key, json.dumps(x)) for key, x in record.get("attrs", {}).items()}
+    return found
+
+
+def test_everything_survives_a_round_trip(tmp_path):
+    path = put(tmp_path, "h.json", json.dumps(FULL))
+    h = hw.read(path)
+    assert (h.vertices.tolist(), members(h)) == (["1", 1, "alone"], [["1", 1], []])
+    assert h.pin_attributes["head"].tolist() == [False, True]
+    assert h.pin_attributes["weight"].tolist() == [4, 6]
+    assert round_trip(path, tmp_path) == FULL
+
+
+def test_compliant_files_are_read_and_written_back(shared, tmp_path):
+    folder = shared / "data/formats/hif"
+    validator = jsonschema.Draft7Validator(json.loads((folder / "hif_schema.json").read_text()))
+    paths = [*folder.glob("compliant/*.json"), *folder.glob("examples/*.json")]
+    assert len(paths) == 18
+    for path in paths:
+        back = round_trip(path, tmp_path)
+        validator.validate(back)
+        assert facts(json.loads(path.read_text("utf-8").replace("NaN", "null"))) <= facts(back), (
+            path.name
+        )
+
+
+@pytest.mark.parametrize("name", CAUSES)
+def test_non_compliant_files_are_refused_with_their_cause(shared, name):
+    with pytest.raises(hw.FormatError, match=CAUSES[name]):
+        hw.read(shared / f"data/formats/hif/non-compliant/{name}.json")
+
+
+def test_weights_as_xgi_writes_them(tmp_path):
+    import xgi
+
+    network = xgi.Hypergraph([[1, 2], [2, 3]])
+    network.set_edge_attributes({0: 7}, "weight")
+    xgi.write_hif(network, tmp_path / "h.json")
+    assert hw.read(tmp_path / "h.json").weights.tolist() == [7, 1]
+    round_trip(tmp_path / "h.json", tmp_path)
+    assert xgi.read_hif(tmp_path / "back.hif").edges[0] == {"weight": 7}
+
+
+def test_contradictions_are_noted(tmp_path):
+    twice = [{"edge": 0, "node": 0, "weight": weight} for weight in (2, 3)]
+    h = hw.read(put(tmp_path, "h.json", json.dumps({"incidences": twice})))
+    assert (h.pin_attributes["weight"].tolist(), "listed again" in h.notes[0]) == ([2], True)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"incidences": [\n{]}', "line 2: this is not valid JSON"),
+        ("[" * 10**5, "nested more than 100"),
+        ('{"incidences": [], "metadata": {"a": %s}}' % ("[" * 150 + "]" * 150), "nested more"),
+        ('{"incidences": [{"edge": true, "node": 1}]}', "string or an integer, not True"),
+        ('{"incidences": [{"edge": "\\ud800", "node": 1}]}', "not valid JSON"),
+        ('{"incidences": [{"edge": 1, "node": 1, "weight": 1%s}]}' % ("0" * 400), "too large"),
+        (
+            json.dumps(
+                {"incidences": [], "nodes": [{"node": i, "attrs": {i: 0}} for i in range(4000)]}
+            ),
+            "4,000 different attributes",
+        ),
+    ],
+    ids=range(7),
+)
+def test_faults_are_named(tmp_path, text, message):
+    with pytest.raises(hw.FormatError, match=message):
+        hw.read(put(tmp_path, "h.json", text))

@@ -1,0 +1,54 @@
+import io
+import json
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+from pyarrow import parquet
+from samples import PETS, put, run, structure
+
+import hyperweft as hw
+from hyperweft.io import limits
+
+
+def test_parquet_reads_as_csv_does_without_the_pandas_index(tmp_path):
+    frame = pd.read_csv(io.StringIO(PETS), dtype={"colour": "category"})
+    frame.set_axis([9, 4, 7, 1, 3, 8]).to_parquet(tmp_path / "t.parquet")
+    h, same = (
+        hw.read(each, id="name") for each in (tmp_path / "t.parquet", put(tmp_path, "t.csv", PETS))
+    )
+    assert h.vertices.tolist() == same.vertices.tolist()
+    assert {e: set(h.members(e)) for e in h.edges} == {e: set(same.members(e)) for e in same.edges}
+
+
+@pytest.mark.parametrize("suffix", ["csv", "json", "parquet"])
+def test_typed_columns_come_back_in_results(tmp_path, suffix):
+    frame = pd.read_csv(io.StringIO(PETS)).assign(
+        kind=[1, None, 1, 2, None, 2], born=pd.Timestamp("2020-05-01"), toys=[["ball"]] * 6
+    )
+    frame.to_parquet(source := tmp_path / "t.parquet")
+    out = tmp_path / f"out.{suffix}"
+    assert run("label", source, "--target", "kind", "--ignore", "toys", "-o", out).exit_code == 0
+    back = (
+        pd.DataFrame(json.loads(out.read_text()))
+        if suffix == "json"
+        else getattr(pd, f"read_{suffix}")(out)
+    )
+    assert back["label"].astype(int).tolist() == [1, 1, 1, 2, 2, 2]
+    assert back["kind"].isna().sum() == 2
+    assert str(back["born"][0]).startswith("2020-05-01")
+
+
+def test_text_ids_stay_text(tmp_path):
+    h = hw.Hypergraph.from_edges({"5": ["1", "2"], "3": ["2", "10"]}, weights=[0.5, 2])
+    hw.write(h, tmp_path / "h.parquet")
+    back = hw.read(tmp_path / "h.parquet")
+    assert (back.vertices.tolist(), back.edges.tolist()) == (["1", "10", "2"], ["5", "3"])
+    assert structure(back) == structure(h)
+
+
+def test_unpacked_size_is_limited(tmp_path, monkeypatch):
+    parquet.write_table(pa.table({"a": pa.nulls(2**20, pa.int64())}), tmp_path / "t.parquet")
+    monkeypatch.setattr(limits, "FREE_BYTES", 1000)
+    with pytest.raises(hw.FormatError, match="unpacks to over"):
+        hw.read(tmp_path / "t.parquet")
