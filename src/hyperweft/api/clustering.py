@@ -7,7 +7,7 @@ from hyperweft.basics.checks import RandomState, check_count, check_random_state
 from hyperweft.core.results import Clustering
 
 METHODS = {
-    "auto": "clustering.spectral:spectral",
+    "auto": "clustering.auto:auto",
     "spectral": "clustering.spectral:spectral",
     "p-spectral": "clustering.p_spectral:p_spectral",
     "total-variation": "clustering.total_variation:total_variation",
@@ -28,9 +28,14 @@ def cluster(
 
     Args:
         data: A `Hypergraph`, a sparse incidence matrix, a data frame or a 2-D array.
-        n_clusters: How many. By default, where the gap between eigenvalues is widest.
-        method: `"auto"` or `"spectral"`.
+        n_clusters: How many. By default the method chooses.
+        method: `"auto"`, `"spectral"`, `"p-spectral"` or `"total-variation"`.
         **options: Those of the method, below.
+
+    `"auto"` refines several spectral starts by likelihood and keeps the likeliest. Its result
+    has a `confidence` for each vertex, says whether the data is `structured` at all, and gives the
+    `clarity` of its choice of `n_clusters`. With directions or pin weights it is `"spectral"`.
+        laplacian: The one that gives the first start and `ncut`; as for `"spectral"`.
 
     Options of `"spectral"`:
         laplacian: `"zhou"` (the default), `"saito"` or `"clique"`.
@@ -38,6 +43,15 @@ def cluster(
             along the second eigenvector. For any number, `"kmeans"` on unit-length rows (the
             default above two) or `"raw-kmeans"`, as in the papers.
         tolerance: The angle allowed between the computed eigenvectors and the true ones.
+
+    Options of `"p-spectral"`, which bisects along the second p-eigenvector, repeatedly:
+        p: At least 1. By default, the one from 1.1 to 3 whose first cut has the lowest Ncut.
+        laplacian: As for `"spectral"`.
+        rounding: `"threshold"` (the default) or `"sign"`.
+        tolerance: The relative residual allowed in the p-eigenvector's equation.
+
+    Options of `"total-variation"`, which bisects by the weight of the cut edges, repeatedly:
+        restarts: How many random starts to try beside the spectral one.
     """
     k = None if n_clusters is None else check_count("the number of clusters", n_clusters)
     rng = check_random_state(random_state)

@@ -1,5 +1,6 @@
 """`hyperweft cluster`."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -8,9 +9,10 @@ import numpy as np
 from hyperweft import metrics
 from hyperweft.api.clustering import METHODS, cluster
 from hyperweft.basics.checks import counted
+from hyperweft.cli.apply import applied, apply_option
 from hyperweft.cli.inputs import Load, input_options, laplacian_option, truth_option
 from hyperweft.cli.job import Job, job_options
-from hyperweft.cli.summary import describe_groups, group_lines, headline
+from hyperweft.cli.summary import column_facts, describe_groups, group_lines, headline
 
 
 @click.command("cluster")
@@ -21,29 +23,50 @@ from hyperweft.cli.summary import describe_groups, group_lines, headline
 @click.option(
     "--rounding",
     metavar="[sign|threshold|kmeans|raw-kmeans]",
-    help="From eigenvectors to clusters [default: sign for two, else kmeans].",
+    help="How the spectral methods turn eigenvectors into clusters.",
 )
+@click.option("--confidence", is_flag=True, help="Add a column with each cluster's probability.")
+@apply_option
 @truth_option
 @input_options
 @job_options
 def command(
-    job: Job, load: Load, clusters: int | None, method: str, truth: str | None, **options: Any
+    job: Job,
+    load: Load,
+    clusters: int | None,
+    method: str,
+    confidence: bool,
+    apply: Path | None,
+    truth: str | None,
+    **options: Any,
 ) -> None:
     """Divide the rows of a table, or the vertices of an edge list, into clusters."""
     data = load(truth=truth)
     result = cluster(data.hypergraph, clusters, method, random_state=job.seed, **options)
+    results = {"cluster": result.labels}
+    if confidence:
+        if result.confidence is None:
+            raise click.UsageError(f"--confidence: the method {result.method!r} gives none")
+        results["confidence"] = result.confidence.round(4)
 
     groups = describe_groups(data, result.labels, range(result.n_clusters))
     facts: dict[str, Any] = {
         "clusters": groups,
         "unassigned": np.count_nonzero(result.labels < 0),
         "ncut": result.ncut,
+        "structured": result.structured,
+        "clarity": result.clarity,
+        "savings": result.savings,
+        **column_facts(data),
     }
     lines = [
         f"{headline(data)} in {counted(result.n_clusters, 'cluster')} "
         f"({result.method}; normalised cut {result.ncut:.4f}).",
         *group_lines("cluster", groups),
     ]
+    if result.confidence is not None and result.structured:
+        facts["mean_confidence"] = mean = result.confidence[result.labels >= 0].mean()
+        lines.append(f"Mean confidence: {mean:.0%}.")
     if truth:
         pair = data.labels["truth"], result.labels
         facts["scores"] = scores = {
@@ -53,4 +76,8 @@ def command(
         }
         text = "Against the truth: error {:.1%}, adjusted Rand index {:.3f}, NMI {:.3f}."
         lines.append(text.format(*scores.values()))
-    job.finish(data.with_results({"cluster": result.labels}), result, lines, facts)
+    columns = data.with_results(results)
+    if apply:
+        columns, more = applied(apply, data, result)
+        lines += more
+    job.finish(columns, result, lines, facts)

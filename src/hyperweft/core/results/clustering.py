@@ -1,6 +1,8 @@
 """What `cluster` returns."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -15,12 +17,24 @@ class Clustering(Result):
         labels: Cluster numbers: 0 is the largest, and -1 is unassigned.
         ncut: The normalised cut of the clusters.
         eigenvalues: The smallest of the Laplacian on the clustered vertices, one a cluster.
+
+    Only the default method fills in the rest:
+        confidence: The fitted model's probability of each vertex's cluster; 0 if unassigned.
+        structured: Whether the clusters fit better than chance allows.
+        clarity: If k was chosen, how clearly, from 0 to 1. From 2/3 up, the choice is clear.
+        savings: For each k tried, by how many nats its clusters shorten a description of the data.
+        model: For a table, an object whose `probabilities(incidence)` places new rows.
     """
 
     vertices: np.ndarray
     labels: np.ndarray
     ncut: float
     eigenvalues: np.ndarray
+    confidence: np.ndarray | None = None
+    structured: bool | None = None
+    clarity: float | None = None
+    savings: Mapping[int, float] = field(default_factory=dict)
+    model: Any = None
 
     @property
     def n_clusters(self) -> int:

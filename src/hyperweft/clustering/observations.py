@@ -1,0 +1,59 @@
+"""How many observations each edge is worth.
+
+A likelihood needs weights on an absolute scale, while results must depend neither on the unit of
+weight nor on whether an edge is listed twice or once with twice the weight.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from hyperweft.clustering.likelihood import Likelihood
+from hyperweft.core.hypergraph import Hypergraph
+from hyperweft.operators.laplacian import Laplacian
+
+
+def likelihoods(hypergraph: Hypergraph, laplacian: Laplacian) -> tuple[Likelihood, Likelihood]:
+    """A model to fit, and a stricter one to judge by, in which nothing is counted twice."""
+    backend, active = laplacian.backend, laplacian.active
+    members = backend.edge_sizes() if active.all() else backend.edge_sums(active.astype(float))
+    weights = hypergraph.weights * (members > 1)
+    if not weights.any():
+        fitted = judged = weights
+    elif (table := hypergraph.table) is not None:
+        fitted = _by_columns(hypergraph, weights)
+        # Neighbour edges repeat what the columns say, and would find clusters in any cloud.
+        near = table.edges_of_kind("neighbours")
+        fitted, judged = np.where(near, _share_of_numbers(table) * fitted, fitted), fitted * ~near
+    else:
+        totals = _totals_of_copies(laplacian, weights)
+        shares = np.divide(weights, totals, out=np.zeros_like(weights), where=weights > 0)
+        # The average distinct edge is one observation; to the judge, none is more than one.
+        fitted = weights * (shares.sum() / weights.sum())
+        judged = np.minimum(fitted, shares)
+    model = Likelihood(backend, fitted, active)
+    same = np.abs(fitted - judged).sum() <= 1e-3 * fitted.sum()
+    return model, model if same else Likelihood(backend, judged, active)
+
+
+def _by_columns(hypergraph: Hypergraph, weights: np.ndarray) -> np.ndarray:
+    """A table's own weights make each cell one observation; keep that scale."""
+    own = sum(column.weight * len(column.values) for column in hypergraph.table.columns)
+    return weights * (own / hypergraph.weights.sum())
+
+
+def _share_of_numbers(table: Any) -> float:
+    """Neighbour edges add only the joint shape of numbers: nothing for one number among words."""
+    others = sum(bool(column.values) for column in table.columns if column.kind != "neighbours") - 1
+    return (len(table.number_columns) - 1) / others if others else 1.0
+
+
+def _totals_of_copies(laplacian: Laplacian, weights: np.ndarray) -> np.ndarray:
+    """For each edge, the weight of all edges with the same members."""
+    backend = laplacian.backend
+    fingerprints = backend.edge_sums(np.random.default_rng(0).random(backend.n_vertices))
+    ordered = np.sort(fingerprints)
+    if (ordered[1:] != ordered[:-1]).all():
+        return weights
+    groups = np.unique(fingerprints, return_inverse=True)[1]
+    return np.bincount(groups, weights)[groups]

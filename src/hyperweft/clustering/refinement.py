@@ -1,0 +1,102 @@
+"""Improve a division: all vertices move, again and again, to where their edges favour them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hyperweft.clustering.likelihood import TINY, Likelihood
+from hyperweft.solvers import blocks
+
+# At a high mixing no single edge holds a vertex, so borders can cross sparse regions.
+HOT_MIXINGS = (25.0, 10.0, 4.0)
+# Until the clusters have formed, their sizes count for less, lest the largest swallow the rest.
+HOT_SIZE_WEIGHT = 0.5
+SWEEPS_PER_MIXING = 10
+FINISHING_ROUNDS = 6
+# All vertices move at once; keeping some of the old memberships stops them from swapping for ever.
+DAMPING = 0.3
+# Sweeps end when under this share of the vertices changes cluster.
+SETTLED = 2e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Hard labels, the probabilities behind them, and their `Evidence`.
+
+    Attributes:
+        moved: The share of the vertices that changed cluster in the last sweep.
+    """
+
+    labels: np.ndarray
+    memberships: np.ndarray
+    saving: float
+    mixing: float
+    sweeps: int = 0
+    moved: float = 0.0
+
+    @property
+    def n_clusters(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.labels + 1)[1:]))
+
+
+def unrefined(model: Likelihood, labels: np.ndarray, k: int) -> Fit:
+    # The label -1 picks the last row, of zeros.
+    memberships = np.eye(k + 1, k, dtype=np.float32)[labels]
+    return Fit(labels, memberships, *model.evidence(labels))
+
+
+def refine(model: Likelihood, start: Fit, anneal: bool = False) -> Fit:
+    """Sweep at the mixing that fits best, after first cooling from a high one if `anneal`."""
+    state, mixing = _State(model, start), start.mixing
+    if anneal:
+        for hot in HOT_MIXINGS:
+            state.settle(hot, HOT_SIZE_WEIGHT)
+        mixing = model.evidence(state.labels).mixing
+    state.settle(mixing, 1.0)
+    evidence = model.evidence(state.labels)
+    return Fit(state.labels, state.probabilities, *evidence, state.sweeps, state.moved)
+
+
+def finish(model: Likelihood, fit: Fit) -> Fit:
+    """Refine until the vertices have settled, which only the chosen fit is worth."""
+    for _ in range(FINISHING_ROUNDS):
+        if fit.moved < SETTLED:
+            break
+        fit = refine(model, fit)
+    return fit
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    """Probabilities from their logarithms, for each column."""
+    # The floor keeps denormal numbers, which are slow, out of later sums.
+    odds = np.exp(np.maximum(scores - scores.max(axis=0), -30))
+    return odds / odds.sum(axis=0)
+
+
+class _State:
+    def __init__(self, model: Likelihood, start: Fit) -> None:
+        self.model, self.labels, self.memberships = model, start.labels, start.memberships.copy()
+        self.probabilities = start.memberships
+        self.sweeps, self.moved = start.sweeps, 1.0
+
+    def settle(self, mixing: float, size_weight: float) -> None:
+        for _ in range(SWEEPS_PER_MIXING):
+            self._sweep(mixing, size_weight)
+            if self.moved < SETTLED:
+                break
+
+    def _sweep(self, mixing: float, size_weight: float) -> None:
+        active, memberships = self.model.active, self.memberships
+        sizes = blocks.gram(active[:, None].astype(np.float32), memberships)[0]
+        prior = (size_weight * np.log(sizes + TINY)).astype(np.float32)[:, None]
+        scores, labels = self.model.scores(memberships, mixing), np.empty_like(self.labels)
+
+        def work(rows: slice) -> None:
+            scores[rows] = (softmax(scores[rows].T.copy() + prior) * active[rows]).T
+            labels[rows] = np.where(active[rows], scores[rows].argmax(axis=1), -1)
+            memberships[rows] += (1 - DAMPING) * (scores[rows] - memberships[rows])
+
+        blocks.by_chunks(work, scores)
+        self.moved = np.count_nonzero(labels != self.labels) / np.count_nonzero(active)
+        self.labels, self.probabilities = labels, scores
+        self.sweeps += 1
