@@ -1,12 +1,11 @@
 """The verb `recover`."""
 
 from collections.abc import Iterable
-from numbers import Real
 from typing import Any
 
 from hyperweft.basics.checks import RandomState, check_choice, check_random_state
 from hyperweft.basics.errors import InputError
-from hyperweft.core.observations import Edges, Observations
+from hyperweft.core.observations import Edges, Observations, check_noise
 from hyperweft.core.recovery_result import Recovery
 from hyperweft.recovery.methods import METHODS
 from hyperweft.recovery.pipeline import run
@@ -44,7 +43,8 @@ def recover(
         vertices: The order of the result; it may add vertices that nothing observes.
     """
     check_choice("method", method, METHODS)
-    edge_noise, hint_noise = _noise("edge_noise", edge_noise), _noise("hint_noise", hint_noise)
+    edge_noise = None if edge_noise is None else check_noise("edge_noise", edge_noise)
+    hint_noise = None if hint_noise is None else check_noise("hint_noise", hint_noise)
     if certify not in (None, True, False):
         raise InputError(f"certify must be True, False or None, not {certify!r}")
     if not isinstance(edges, Observations):
@@ -53,11 +53,3 @@ def recover(
         raise InputError("Observations hold their own signs, hints and vertices")
     certify = None if certify is None else bool(certify)
     return run(edges, method, edge_noise, hint_noise, certify, check_random_state(random_state))
-
-
-def _noise(name: str, value: object) -> float | None:
-    if value is None:
-        return None
-    if not isinstance(value, Real) or not 0 <= float(value) < 0.5:
-        raise InputError(f"{name} must be at least 0 and below 0.5, not {value!r}")
-    return float(value)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from hyperweft import __version__
-from hyperweft.basics.errors import ConvergenceError, InputError
+from hyperweft.basics.errors import ClusterError, ConvergenceError, InputError
 
 # Each is `command` in the module of that name, imported only when it is asked for.
 COMMANDS = ("cluster", "label", "embed", "recover", "infer", "info", "convert", "generate")
@@ -36,7 +36,7 @@ class Commands(click.Group):
         except OSError as error:
             message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
             raise Failure(message, 2 if isinstance(error, WRONG_PATH) else 1) from None
-        except ConvergenceError as error:
+        except (ClusterError, ConvergenceError) as error:
             raise Failure(str(error), 1) from None
         except MemoryError:
             raise Failure("there is not enough memory for this job", 1) from None

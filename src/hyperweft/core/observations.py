@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -25,6 +26,7 @@ class Observations:
         members: Their positions in `vertices`, edge after edge. Repeats are still there.
         signs: What each edge reports: a log-likelihood ratio, up to a scale.
         hints: The same for each vertex, on a scale of its own; 0 where there is none.
+        notes: What was assumed while a file was read.
     """
 
     vertices: np.ndarray
@@ -32,6 +34,15 @@ class Observations:
     members: np.ndarray
     signs: np.ndarray
     hints: np.ndarray
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        some = self.signs[:1000]
+        if np.isin(some, (0, 1)).all() and len(some) // 5 + 5 < (some == 0).sum() < len(some):
+            raise InputError(
+                "the signs look like bits, but a sign of 0 means that nothing was observed; "
+                "write an even parity as +1 and an odd one as -1"
+            )
 
     @classmethod
     def of(
@@ -44,18 +55,6 @@ class Observations:
             vertices = edges.vertices if vertices is None else vertices
         else:
             sizes, mentions = _sizes_and_mentions(edges)
-        return cls.of_mentions(sizes, mentions, signs, hints, vertices)
-
-    @classmethod
-    def of_mentions(
-        cls,
-        sizes: np.ndarray,
-        mentions: np.ndarray,
-        signs: Any,
-        hints: Any = None,
-        vertices: Iterable[Any] | None = None,
-    ) -> Self:
-        """From the ids of all members in one array."""
         signs = _signed_numbers("signs", signs)
         if len(signs) != len(sizes):
             raise InputError(
@@ -71,6 +70,14 @@ class Observations:
         if not len(ids):
             raise InputError("there are no observations")
         return cls(ids, sizes, members, signs, hints)
+
+
+def check_noise(name: str, value: object, pure: bool = False) -> float:
+    """Require a chance of being wrong: below a half or, if it may be `pure` noise, up to it."""
+    if not isinstance(value, Real) or not 0 <= float(value) <= 0.5 or (value == 0.5 and not pure):
+        top = "at most" if pure else "below"
+        raise InputError(f"{name} must be at least 0 and {top} 0.5, not {value!r}")
+    return float(value)
 
 
 def _sizes_and_mentions(edges: Any) -> tuple[np.ndarray, np.ndarray]:

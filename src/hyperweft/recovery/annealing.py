@@ -79,7 +79,7 @@ def _walk(
 @kernel
 def _add_up(
     edges: np.ndarray, weights: np.ndarray, violated: np.ndarray, losses: np.ndarray
-) -> float:
+) -> np.float32:
     """The weight of the edges; and in `losses`, the weight of those that each chain violates."""
     total = np.float32(0)
     losses[:] = 0

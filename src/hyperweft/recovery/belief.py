@@ -78,8 +78,34 @@ class Beliefs:
 
     @property
     def credit(self) -> float:
-        """`evidence`, which beliefs that never settled cannot claim."""
-        return self.evidence if self.converged or self.plainly_right else min(self.evidence, 0)
+        """`evidence`, which unsettled or impossible beliefs cannot claim."""
+        sound = (self.converged or self.plainly_right) and not self.contradicts
+        return self.evidence if sound else min(self.evidence, 0)
+
+    @cached_property
+    def contradicts(self) -> bool:
+        """Whether the labels violate an edge that has no noise."""
+        groups = self.problem.groups if self.problem.noiseless else ()
+        return any((group.agreement(self.labels) < 0).any() for group in groups)
+
+    @cached_property
+    def suspect(self) -> bool:
+        """Whether the labels may be right within regions, but with whole regions reversed.
+
+        Good hints rule that out. Otherwise it shows as violated edges that gather at some
+        vertices, which noise would not do; except on a graph, where a border can be too thin.
+        """
+        problem = self.problem
+        if not problem.groups or (self.hint_scale > noise.FEEBLE and problem.hints.all()):
+            return False
+        wrong = [g.members[:, g.agreement(self.labels) < 0].ravel() for g in problem.groups]
+        counts = np.bincount(np.concatenate(wrong), minlength=problem.n_vertices)
+        rate, busy = counts.sum() / problem.n_pins, problem.degrees > 0
+        if not 0 < rate < 1 or problem.groups[-1].order <= 2:
+            return bool(rate)
+        means = rate * problem.degrees[busy]
+        dispersion = np.mean((counts[busy] - means) ** 2 / (means * (1 - rate)))
+        return bool(dispersion > 1.2 + 5 * np.sqrt(2 / busy.sum()))
 
     @cached_property
     def plainly_right(self) -> bool:
@@ -210,13 +236,15 @@ def _sweep(
         # The product of all rows but one is the product before it times the product after it.
         products[0] = ONE
         for j in range(order):
-            _multiply(products[j], means[j], products[j + 1])
+            before, mean, through = products[j], means[j], products[j + 1]
+            for e in range(block):
+                through[e] = before[e] * mean[e]
         whole, after = expected[first:last], means[order]
         for e in range(size):
             whole[e] = products[order, e]
         for j in range(order - 1, -1, -1):
-            _multiply(products[j], after, products[j])
-            _multiply(after, means[j], after)
+            _scale(products[j], after)
+            _scale(after, means[j])
         for i in range(len(all_products)):
             all_products[i] = ratio_of(all_products[i])
 
@@ -230,6 +258,6 @@ def _sweep(
 
 
 @kernel
-def _multiply(one: np.ndarray, other: np.ndarray, out: np.ndarray) -> None:
-    for i in range(len(out)):
-        out[i] = one[i] * other[i]
+def _scale(values: np.ndarray, factors: np.ndarray) -> None:
+    for i in range(len(values)):
+        values[i] *= factors[i]

@@ -13,12 +13,12 @@ import scipy.sparse as sp
 from hyperweft.recovery import exhaustive
 from hyperweft.recovery.hypervertices import MAX_LINKS, HypervertexGraph, count_links
 from hyperweft.recovery.problem import Problem
-from hyperweft.recovery.routing import routes_exist
+from hyperweft.recovery.routing import MAX_LOOKS, QUICK_LOOKS, routes_exist
 
 # The KKT test factorises a dense matrix of this many hypervertices: 3.2 GB at the limit.
 MAX_FACTORISED = 20_000
 QUICK_FACTORISED = 2500
-QUICK_LINKS = 10**6
+QUICK_LINKS, QUICK_HYPERVERTICES = 10**6, 30_000
 
 
 def prove(
@@ -35,7 +35,7 @@ def prove(
             pass  # One hypervertex alone is a negative cut, so both tests must fail.
         elif kkt_holds(links, QUICK_FACTORISED):
             return "KKT conditions"
-        elif routes_exist(links):
+        elif routes_exist(links, MAX_LOOKS if thorough else QUICK_LOOKS):
             return "cycle packing"
         elif thorough and links.shape[0] > QUICK_FACTORISED and kkt_holds(links, MAX_FACTORISED):
             return "KKT conditions"
@@ -82,4 +82,4 @@ def _has_graph(problem: Problem, thorough: bool) -> bool:
     if thorough or links > QUICK_LINKS or links < 20_000:
         return links <= (MAX_LINKS if thorough else 20_000)
     halves = comb(int(problem.observed.sum()), (problem.groups[-1].order + 1) // 2)
-    return links > 3 * halves
+    return 3 * halves < links and halves <= QUICK_HYPERVERTICES

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 PURE_NOISE = "the edges cannot be told from pure noise"
+UNCONFIRMED = "whole regions may be reversed, since no second start led to the same labels"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -10,6 +10,7 @@ import numpy as np
 
 from hyperweft.basics.errors import InputError
 from hyperweft.basics.progress import report
+from hyperweft.basics.threads import slices
 from hyperweft.recovery import noise
 from hyperweft.recovery.estimate import PURE_NOISE, Estimate
 from hyperweft.recovery.problem import Problem, joined
@@ -18,7 +19,7 @@ MAX_VERTICES = 26
 QUICK_VERTICES = 20
 # Labellings are scored 2¹⁶ at a time, so memory does not grow with their number.
 CHUNK_BITS = 16
-SCALES = np.geomspace(0.005, 20, 200)
+SCALES = np.geomspace(0.005, 20, 128)
 
 
 def estimate(problem: Problem, anchors: np.ndarray, edges_first: bool) -> Estimate:
@@ -137,10 +138,11 @@ def _log_likelihood(
         norm = counts @ noise.log_cosh_half(known * sizes)
         return lambda scores: scores * (known / 2) - norm
     prior = np.exp(noise.log_prior(SCALES)) * SCALES
-    norms = np.array([counts @ noise.log_cosh_half(each * sizes) for each in SCALES])
+    batches = slices(len(sizes), len(sizes) // 4096 + 1)
+    norms = sum(noise.log_cosh_half(np.outer(SCALES, sizes[b])) @ counts[b] for b in batches)
     weights = np.log(prior / prior.sum()) - norms
     reach = np.abs(reports).sum()
-    knots = np.linspace(-reach, reach, 257)
+    knots = np.linspace(-reach, reach, 129)
     logs = np.outer(knots / 2, SCALES) + weights
     peaks = logs.max(axis=1)
     table = peaks + np.log(np.exp(logs - peaks[:, None]).sum(axis=1))

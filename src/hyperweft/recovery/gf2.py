@@ -34,7 +34,7 @@ class TooManySymbols(Exception):
 
 
 def solve(problem: Problem, leanings: np.ndarray, max_symbols: int) -> np.ndarray | None:
-    """Labels that satisfy every edge, if there are any. Free choices follow the firmest leanings."""
+    """Labels that satisfy every edge, if any do. Free choices follow the firmest leanings."""
     wishes = np.lexsort((-problem.degrees, -np.abs(leanings)))
     wishes = wishes[problem.degrees[wishes] > 0]
     bits = np.concatenate([problem.signs < 0, leanings[wishes] < 0])

@@ -1,6 +1,6 @@
 """The methods by name. All but exhaustive search take their confidence from belief propagation."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +16,7 @@ from hyperweft.recovery import (
     starts,
 )
 from hyperweft.recovery.belief import Beliefs
-from hyperweft.recovery.estimate import PURE_NOISE, Estimate
+from hyperweft.recovery.estimate import PURE_NOISE, UNCONFIRMED, Estimate
 from hyperweft.recovery.hypervertices import check_links
 from hyperweft.recovery.problem import Problem
 from hyperweft.recovery.signs import flips, settle, sign_confidence
@@ -31,31 +31,25 @@ ILLUSION = -10.0
 def by_anything(problem: Problem, anchors: np.ndarray, rng: Generator) -> Estimate:
     unknowns = problem.observed.sum() - len(anchors)
     if unknowns > exhaustive.QUICK_VERTICES:
-        found = by_beliefs(problem, anchors, rng, list(starts.STARTS))
+        beliefs, findings = _searched(problem, anchors, rng)
+        found = _estimate("+".join([*findings.starts, "belief-propagation"]), beliefs)
+        if not found.fault and findings.unconfirmed > starts.GOOD_ENOUGH * unknowns:
+            found = replace(found, fault=UNCONFIRMED)
         sure = found.fault is None and found.doubt < 0.01
         if sure or unknowns > exhaustive.MAX_VERTICES:
             return found
     return exhaustive.estimate(problem, anchors, edges_first=False)
 
 
-def by_beliefs(
-    problem: Problem, anchors: np.ndarray, rng: Generator, names: Sequence[str] = ()
-) -> Estimate:
-    """Belief propagation from the hints; then, where that leaves doubt, from the named starts."""
-    beliefs, used = settle(problem, anchors), []
-    if names and (wanted := _doubtful(beliefs)).any():
-        labels, used = starts.search(beliefs, wanted, names, rng)
-        if used:
-            beliefs = settle(problem, anchors, labels)
-    return _estimate("+".join([*used, "belief-propagation"]), beliefs)
+def by_beliefs(problem: Problem, anchors: np.ndarray, rng: Generator) -> Estimate:
+    return _estimate("belief-propagation", settle(problem, anchors))
 
 
 def by_spectrum(problem: Problem, anchors: np.ndarray, rng: Generator) -> Estimate:
     check_links(problem.groups[:1])
     start = np.zeros(problem.n_vertices)
     for inside, part in problem.parts():
-        guesses = starts.by_spectrum(starts.Task(part, part.hints, 1, rng))
-        start[inside] = max(guesses, key=part.score, default=0)
+        start[inside] = max(starts.by_spectrum(part, rng), key=part.score, default=0)
     return _estimate("spectral", settle(problem, anchors, start))
 
 
@@ -114,10 +108,29 @@ METHODS: dict[str, Method] = {
 }
 
 
+def _searched(
+    problem: Problem, anchors: np.ndarray, rng: Generator
+) -> tuple[Beliefs, starts.Findings]:
+    """Belief propagation from the hints; then, where that leaves doubt, from other starts."""
+    beliefs = settle(problem, anchors)
+    findings = starts.Findings(beliefs.labels, [], 0)
+    if (wanted := _doubtful(beliefs)).any():
+        findings = starts.search(beliefs, wanted, rng)
+        if findings.starts:
+            beliefs = settle(problem, anchors, findings.labels)
+    # Few edges, as in a code, can all be satisfied. That they are exact is then a rival theory,
+    # which fitting the noise step by step may never reach.
+    if problem.edge_scale is None and problem.n_edges < problem.hints.astype(bool).sum() <= 10**5:
+        exact, its_findings = _searched(replace(problem, edge_scale=noise.NOISELESS), anchors, rng)
+        if exact.credit > max(beliefs.credit - 1, starts.MARGIN):
+            return exact, its_findings
+    return beliefs, findings
+
+
 def _doubtful(beliefs: Beliefs) -> np.ndarray:
     """Which components might do better from another start."""
     problem = beliefs.problem
-    if _fault(beliefs):
+    if _fault(beliefs) or beliefs.suspect:
         return np.ones_like(problem.reversible)
     # A vertex that nothing has reached may yet follow from elimination.
     excess = np.where(
@@ -128,7 +141,7 @@ def _doubtful(beliefs: Beliefs) -> np.ndarray:
 
 def _fault(beliefs: Beliefs) -> str | None:
     problem = beliefs.problem
-    if problem.noiseless and any((g.agreement(beliefs.labels) < 0).any() for g in problem.groups):
+    if beliefs.contradicts:
         return "no labels were found that satisfy every edge, though the edges have no noise"
     if beliefs.plainly_right or not problem.groups:
         return None

@@ -8,7 +8,7 @@ from hyperweft.basics.checks import counted, listing
 from hyperweft.core.observations import Observations
 from hyperweft.core.recovery_result import Recovery
 from hyperweft.recovery import certificate, exhaustive, gf2, noise
-from hyperweft.recovery.estimate import Estimate
+from hyperweft.recovery.estimate import UNCONFIRMED, Estimate
 from hyperweft.recovery.methods import METHODS
 from hyperweft.recovery.problem import Problem
 
@@ -38,6 +38,8 @@ def run(
     proof = None
     if certify is not False:
         proof = certificate.prove(problem, labels, found.best_score, thorough=bool(certify))
+    if proof and found.fault == UNCONFIRMED:
+        found = replace(found, fault=None)
     failure = _failure(problem, found, len(anchors))
     notes = [f"Recovery failed: {failure}."] if failure else []
     notes += _ambiguities(problem, observations.vertices[anchors], all_found)
@@ -59,7 +61,7 @@ def run(
         iterations=found.iterations,
         residual=found.residual,
         converged=found.converged,
-        notes=tuple(notes),
+        notes=(*notes, *observations.notes),
         vertices=observations.vertices,
         labels=labels,
         confidence=confidence,

@@ -152,7 +152,7 @@ class Problem:
         vertices = _sort_into(self.components, len(wanted))
         edges = [_sort_into(self.components[g.members[0]], len(wanted)) for g in self.groups]
         position = np.zeros(self.n_vertices, np.uint32)
-        for component in np.flatnonzero(wanted):
+        for component in np.flatnonzero(wanted).tolist():
             inside = vertices.row(component)
             position[inside] = np.arange(len(inside))
             taken = (g.take(e.row(component)) for g, e in zip(self.groups, edges, strict=True))

@@ -15,6 +15,8 @@ from hyperweft.recovery.problem import Problem
 
 MAX_RANK = 32
 MAX_SWEEPS = 5000
+# Sweeps times pins, when the solution is only a start: about a second.
+QUICK_WORK = 3 * 10**7
 # The gain of the last sweep, as a share of the objective.
 TOLERANCE = 1e-6
 
@@ -25,22 +27,26 @@ class Factor(NamedTuple):
     residual: float
 
 
-def relax(problem: Problem, rng: np.random.Generator) -> tuple[np.ndarray, Factor]:
+def relax(
+    problem: Problem, rng: np.random.Generator, max_sweeps: int = MAX_SWEEPS
+) -> tuple[np.ndarray, Factor]:
     """The labels to which the relaxation rounds, and its solution."""
     graph = HypervertexGraph.of_edges(problem.groups, problem.n_vertices)
-    factor = maximise(graph.matrix, rng)
+    factor = maximise(graph.matrix, rng, max_sweeps)
     direction = np.linalg.eigh(factor.rows.T @ factor.rows)[1][:, -1]
     labels = np.where(graph.fold(factor.rows @ direction, rng) < 0, -1, 1)
     return max(labels, -labels, key=problem.score), factor
 
 
-def maximise(matrix: sp.csr_array, rng: np.random.Generator) -> Factor:
+def maximise(
+    matrix: sp.csr_array, rng: np.random.Generator, max_sweeps: int = MAX_SWEEPS
+) -> Factor:
     # Past a rank of √(2N) every local maximum is global, for almost every X.
     size = matrix.shape[0]
     rows = rng.standard_normal((size, min(int(np.sqrt(2 * size)) + 2, MAX_RANK)), np.float32)
     rows /= np.linalg.norm(rows, axis=1, keepdims=True)
     weights, sweeps, residual = matrix.data.astype(np.float32), 0, np.inf
-    while sweeps < MAX_SWEEPS and residual > TOLERANCE:
+    while sweeps < max_sweeps and residual > TOLERANCE:
         residual, sweeps = _sweep(matrix.indptr, matrix.indices, weights, rows), sweeps + 1
         report_residual("Solving the relaxation", residual, TOLERANCE)
     return Factor(rows, sweeps, residual)

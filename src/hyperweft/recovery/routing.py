@@ -9,11 +9,11 @@ import scipy.sparse as sp
 
 from hyperweft.backends.jit import kernel
 
-# The search gives up after looking at each link this many times.
-MAX_LOOKS = 2000
+# The search gives up after looking at this many links; 10⁹ take about five seconds.
+QUICK_LOOKS, MAX_LOOKS = 2 * 10**8, 10**10
 
 
-def routes_exist(links: sp.csr_array) -> bool:
+def routes_exist(links: sp.csr_array, looks: int = QUICK_LOOKS) -> bool:
     """Whether shortest routes, taken greedily, carry every negative link of a symmetric matrix."""
     pairs = sp.triu(links, format="coo")
     usable = pairs.data > 0
@@ -25,7 +25,9 @@ def routes_exist(links: sp.csr_array) -> bool:
     needy = np.stack([pairs.row[~usable], pairs.col[~usable]], axis=1).astype(np.int64)
     tightest = np.argsort(spare[needy].min(axis=1), kind="stable")
     demands = -pairs.data[~usable][tightest]
-    return _route(starts, neighbours, numbers, pairs.data[usable], spare, needy[tightest], demands)
+    return _route(
+        starts, neighbours, numbers, pairs.data[usable], spare, needy[tightest], demands, looks
+    )
 
 
 @kernel
@@ -37,9 +39,10 @@ def _route(
     spare: np.ndarray,
     needy: np.ndarray,
     demands: np.ndarray,
+    looks: int,
 ) -> bool:
     """`room` is what each link can still carry; `spare`, what a node has beyond its own needs."""
-    n, looks, search = len(spare), MAX_LOOKS * len(neighbours), 0
+    n, search = len(spare), 0
     # Searches grow from both ends. A node's mark is twice the search's number, plus the end.
     marks, queue = np.zeros(n, np.int64), np.empty(n, np.int64)
     parents, arrivals = np.empty(n, np.int64), np.empty(n, np.int64)

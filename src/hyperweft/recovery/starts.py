@@ -4,13 +4,13 @@ Each function suggests labels for one component. A suggestion is only a guess: i
 beliefs that grow from it explain the data better than those before it.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from hyperweft.recovery import annealing, gf2, spectral
+from hyperweft.recovery import annealing, gf2, relaxation, spectral
 from hyperweft.recovery.belief import NO_VERTICES, Beliefs, propagate
 from hyperweft.recovery.problem import Problem
 from hyperweft.recovery.signs import settle
@@ -26,19 +26,43 @@ class Task(NamedTuple):
     """A component, what is believed of it so far, and its share of the pins to be searched."""
 
     problem: Problem
-    leanings: np.ndarray
+    beliefs: Beliefs
     share: float
     rng: np.random.Generator
 
 
+class Findings(NamedTuple):
+    """The best labels, the starts that led to them, and how many are suspect and unconfirmed."""
+
+    labels: np.ndarray
+    starts: list[str]
+    unconfirmed: int
+
+
 def by_elimination(task: Task) -> Iterator[np.ndarray]:
-    """If there is no noise."""
-    try:
-        labels = gf2.solve(task.problem, task.leanings, gf2.QUICK_SYMBOLS)
-    except gf2.TooManySymbols:
-        return
-    if labels is not None:
+    """If there is no noise. Where the edges leave a choice, the firmest beliefs make it."""
+    problem, leanings = task.problem, task.beliefs.ratios
+    # Beliefs that are caught between two solutions often get free with more trust in the hints.
+    for boldness in (1, 1.5, 2.2) if task.beliefs.contradicts else (1,):
+        if boldness > 1:
+            bolder = replace(problem, hint_scale=boldness * task.beliefs.hint_scale)
+            leanings = propagate(bolder).ratios
+        try:
+            labels = gf2.solve(problem, leanings, gf2.QUICK_SYMBOLS)
+        except gf2.TooManySymbols:
+            return
+        if labels is None:
+            return
         yield labels
+
+
+def by_restart(task: Task) -> Iterator[np.ndarray]:
+    """A cheap second opinion on a large graph: spread from any vertex, taking edges backwards."""
+    problem = task.problem
+    if problem.groups[-1].order <= 2 and not _affordable_sweeps(task):
+        groups = tuple(group.take(slice(None, None, -1)) for group in problem.groups)
+        vertex = task.rng.integers(problem.n_vertices, size=1)
+        yield propagate(replace(problem, groups=groups), vertex).labels
 
 
 def by_imbalance(task: Task) -> Iterator[np.ndarray]:
@@ -48,9 +72,15 @@ def by_imbalance(task: Task) -> Iterator[np.ndarray]:
         yield from _sharpened(task.problem, np.ones(task.problem.n_vertices))
 
 
-def by_spectrum(task: Task) -> Iterator[np.ndarray]:
-    for guess in spectral.guesses(task.problem, task.rng):
-        yield from _sharpened(task.problem, np.sign(guess))
+def by_spectrum(problem: Problem, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    for guess in spectral.guesses(problem, rng):
+        yield from _sharpened(problem, np.sign(guess))
+
+
+def by_relaxation(task: Task) -> Iterator[np.ndarray]:
+    """On a graph. Unlike a spectrum, it does not fade across one that is wide, such as a grid."""
+    if task.problem.groups[-1].order <= 2 and (sweeps := _affordable_sweeps(task)):
+        yield relaxation.relax(task.problem, task.rng, sweeps)[0]
 
 
 def by_annealing(task: Task) -> Iterator[np.ndarray]:
@@ -62,53 +92,70 @@ def by_annealing(task: Task) -> Iterator[np.ndarray]:
 
 STARTS: dict[str, Callable[[Task], Iterator[np.ndarray]]] = {
     "gf2": by_elimination,
+    "restart": by_restart,
+    "spectral": lambda task: by_spectrum(task.problem, task.rng),
+    # After the spectrum: where most edges lie inside a class, one label for all is a false optimum.
     "imbalance": by_imbalance,
-    "spectral": by_spectrum,
+    "relaxation": by_relaxation,
     "annealing": by_annealing,
 }
 
 
-def search(
-    beliefs: Beliefs, wanted: np.ndarray, names: Sequence[str], rng: np.random.Generator
-) -> tuple[np.ndarray, list[str]]:
-    """The labels, with better ones in the wanted components, and the starts that found any."""
+def search(beliefs: Beliefs, wanted: np.ndarray, rng: np.random.Generator) -> Findings:
+    """Try the starts on each of the wanted components."""
     problem = beliefs.problem
     pins = np.bincount(problem.components, problem.degrees) * wanted
     pins[np.argsort(-pins, kind="stable")[MAX_COMPONENTS:]] = 0
-    labels, used = beliefs.labels.copy(), set()
+    labels, used, unconfirmed = beliefs.labels.copy(), set(), 0
     for inside, part in problem.parts(pins > 0):
         before = beliefs if part is problem else propagate(part)
-        task = Task(part, before.ratios, part.n_pins / pins.sum(), rng)
-        if found := _best_start(task, before, names):
-            labels[inside] = found[1]
-            used.add(found[0])
-    return labels, [name for name in names if name in used]
+        found = _best_start(Task(part, before, part.n_pins / pins.sum(), rng))
+        if found.starts:
+            labels[inside] = found.labels
+        used, unconfirmed = used | set(found.starts), unconfirmed + found.unconfirmed
+    return Findings(labels, [name for name in STARTS if name in used], unconfirmed)
 
 
-def _best_start(task: Task, best: Beliefs, names: Sequence[str]) -> tuple[str, np.ndarray] | None:
-    problem, found = task.problem, None
-    for name in names:
+def _best_start(task: Task) -> Findings:
+    problem, best, used = task.problem, task.beliefs, list[str]()
+    reached = [best.labels]
+    for name, suggest in STARTS.items():
         exact = name == "gf2"
         # With no more edges than vertices, almost any signs can be satisfied: that shows nothing.
-        if not exact and (_will_do(best) or problem.n_edges <= problem.n_vertices):
+        if not exact and problem.n_edges <= problem.n_vertices:
+            return Findings(best.labels, used, 0)
+        if not exact and _is_sure(best) and _is_confirmed(best, reached):
             break
-        for start in STARTS[name](task):
+        for start in suggest(task):
             if exact and problem.noiseless and (start * problem.hints >= 0).all():
-                return name, start
+                return Findings(start, [name], 0)
             beliefs = settle(problem, NO_VERTICES, start)
+            reached.append(beliefs.labels)
             if beliefs.credit > max(best.credit, 0) + MARGIN:
                 if exact:
-                    return name, start
-                best, found = beliefs, (name, beliefs.labels)
-                if _will_do(best):
+                    return Findings(start, [name], 0)
+                best, used = beliefs, [name]
+                if _is_sure(best) and not best.suspect:
                     break
-    return found
+    unconfirmed = _is_sure(best) and not _is_confirmed(best, reached)
+    return Findings(best.labels, used, problem.n_vertices * unconfirmed)
 
 
-def _will_do(beliefs: Beliefs) -> bool:
-    return beliefs.doubts.mean() < GOOD_ENOUGH and (
-        beliefs.plainly_right or beliefs.credit > MARGIN
-    )
+def _is_sure(beliefs: Beliefs) -> bool:
+    few_doubts = beliefs.doubts.mean() < GOOD_ENOUGH
+    return few_doubts and (beliefs.plainly_right or beliefs.credit > MARGIN)
+
+
+def _is_confirmed(beliefs: Beliefs, reached: list[np.ndarray]) -> bool:
+    """Suspect labels are believed once two starts have led to them, up to sign."""
+    least = 0.98 - 2 * beliefs.doubts.mean()
+    return not beliefs.suspect or sum(abs((beliefs.labels * x).mean()) > least for x in reached) > 1
+
+
+def _affordable_sweeps(task: Task) -> int:
+    """Of the relaxation; 0 if they are too few to be of use."""
+    sweeps = int(relaxation.QUICK_WORK * task.share / task.problem.n_pins)
+    return sweeps if sweeps >= 100 else 0
 
 
 def _sharpened(problem: Problem, guess: np.ndarray) -> Iterator[np.ndarray]:

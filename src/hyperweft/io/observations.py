@@ -1,0 +1,164 @@
+"""Observation files: on each line a signed number, then the members whose product it reports.
+
+A line with one member is a hint. Cells are parted by spaces, tabs, commas or semicolons.
+"""
+
+import re
+from dataclasses import replace
+from itertools import chain
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hyperweft.basics.checks import listing
+from hyperweft.basics.errors import FormatError, InputError
+from hyperweft.core.ids import encode, locate
+from hyperweft.core.observations import Observations
+from hyperweft.io.files import FilePath, read_text
+from hyperweft.io.ids import parse_ids, parse_ids_like
+from hyperweft.io.labels import read_labels
+from hyperweft.io.lines import Lines, write_lines
+from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy, whole
+
+NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
+SIGN = rf"^({NUMBER}|[-+])$"
+# No observation starts with # or %, so these are comments whatever follows.
+IGNORED = r'^"?[#%]|^[\s,;"]*$'
+ONLY_NUMBERS = r"^[-+\d.,;eE \t]*$"
+
+
+def read_observations(path: FilePath, hints: FilePath | None = None) -> Observations:
+    """Read observations, with more hints from a file of `vertex,hint` lines or one hint a line.
+
+    Hints for the same vertex add up.
+    """
+    kept = Lines.of(path, read_text(path).replace("−", "-"), IGNORED)
+    lines, numbers = kept.texts, kept.numbers
+    titles = _titles(path, lines[:1000].to_pylist(), numbers)
+    notes = tuple(
+        f"Skipped line {n} as a title: {t[:60]!r}." for n, t in zip(numbers, titles, strict=False)
+    )
+    lines, numbers = lines[len(titles) :], numbers[len(titles) :]
+
+    starts, cells = _cells(path, lines, numbers)
+    is_member, sizes = np.ones(len(cells), bool), np.diff(starts) - 1
+    is_member[starts[:-1]] = False
+    signs = _signed_numbers(path, cells.take(from_numpy(starts[:-1])), numbers)
+    if not sizes.all():
+        raise FormatError(
+            path, "the signed number has no members after it", numbers[sizes.argmin()]
+        )
+    ids, members = encode(parse_ids(cells.filter(from_numpy(is_member))))
+
+    alone, pin_alone = sizes == 1, np.repeat(sizes == 1, sizes)
+    own_hints = np.bincount(members[pin_alone], signs[alone], len(ids)).astype(float)
+    try:
+        found = Observations(
+            ids, sizes[~alone], members[~pin_alone], signs[~alone], own_hints, notes
+        )
+    except InputError as error:
+        raise FormatError(path, str(error)) from None
+    return found if hints is None else _with_hints(found, *read_signed_labels(hints, ids))
+
+
+def read_signed_labels(path: FilePath, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Vertex ids, read like `ids`, and a signed number for each. An empty cell is 0."""
+    file = read_labels(path, ids)
+    cells = pc.replace_substring(whole(file.labels), "−", "-")
+    cells = pc.replace_substring_regex(cells, "^$", "0")
+    if file.vertices is None:
+        named = np.arange(len(cells))
+        if (strays := locate(named, ids) < 0).any():
+            cause = f"it has a line for each of the vertices 0 to {len(cells) - 1:,}"
+            raise FormatError(path, f"{cause}, but vertex {ids[strays].tolist()[0]!r} is observed")
+    else:
+        named = parse_ids_like(whole(file.vertices), ids)
+        distinct, positions = encode(named)
+        if len(distinct) < len(named):
+            twice = distinct.tolist()[np.bincount(positions).argmax()]
+            raise FormatError(
+                path, f"vertex {twice!r} is named twice; the vertex goes first on a line"
+            )
+        if (locate(named, ids) < 0).all():
+            raise FormatError(path, f"it names none of the observed vertices, {listing(ids, 3)}")
+    return named, _signed_numbers(path, cells, None)
+
+
+def write_observations(observations: Observations, stream: IO[bytes]) -> None:
+    """The edges and then the hints, with spaces between integer ids and tabs between others."""
+    hinted = np.flatnonzero(observations.hints)
+    signs = np.append(observations.signs, observations.hints[hinted])
+    sizes = np.append(observations.sizes, np.ones(len(hinted), int))
+    members, ids = np.append(observations.members, hinted), observations.vertices
+    values, which = np.unique(signs, return_inverse=True)
+    words = [f"{value:+}".removesuffix(".0") for value in values.tolist()]
+    words += map(_quoted, map(str, ids.tolist())) if ids.dtype == object else map(str, ids.tolist())
+    # An edge with no members says nothing, and could not be read back.
+    which, sizes = which[sizes > 0], sizes[sizes > 0]
+    cells = np.insert(members + len(values), np.cumsum(sizes) - sizes, which)
+    separator = "\t" if ids.dtype == object else " "
+    write_lines(stream, np.append(0, np.cumsum(sizes + 1)), from_strings(words), cells, separator)
+
+
+def _quoted(word: str) -> str:
+    if "\n" in word:
+        raise InputError(f"the vertex id {word!r} does not fit on one line")
+    return '"{}"'.format(word.replace('"', '""')) if re.search('["\t]', word) else word
+
+
+def _titles(path: FilePath, sample: list[str], numbers: np.ndarray) -> list[str]:
+    """The lines above the first observation, unless one may be an observation gone wrong."""
+    if not sample:
+        raise FormatError(path, "there are no observations")
+    rows = [re.findall(r'[^\s,;"]+', line) for line in sample]
+    count = next((i for i, row in enumerate(rows) if re.match(SIGN, row[0])), 0)
+    known = set(chain.from_iterable(row[1:] for row in rows[count:]))
+    for (first, *rest), number in zip(rows[:count], numbers, strict=False):
+        if rest and all(cell.isdecimal() or cell in known for cell in rest):
+            raise FormatError(path, _not_a_sign(first), number)
+    worded = [not all(re.match(SIGN, cell) for cell in row) for row in rows[count:]]
+    if len(worded) > 3 and worded[0] and not any(worded[1:]):
+        cause = "looks like a title, since the lines below hold only numbers; start it with #"
+        raise FormatError(path, f"{sample[count][:40]!r} {cause}", numbers[count])
+    return sample[:count]
+
+
+def _cells(path: FilePath, lines: pa.Array, numbers: np.ndarray) -> tuple[np.ndarray, pa.Array]:
+    """Where each line starts, and the cells of all, without the empty ones."""
+    # A lone comma in the first of several cells is a decimal mark.
+    lines = pc.replace_substring_regex(lines, r"^([-+]?\d*),(\d[^,\s;]*[\s;][^,]*)$", r"\1.\2")
+    if not pc.all(pc.match_substring_regex(lines, ONLY_NUMBERS)).as_py():
+        return Lines(path, lines, numbers).split()
+    lines = pc.replace_substring(pc.replace_substring(lines, ",", " "), ";", " ")
+    lists = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+    return to_numpy(lists.offsets), lists.values
+
+
+def _signed_numbers(path: FilePath, cells: pa.Array, numbers: np.ndarray | None) -> np.ndarray:
+    """A lone + or − is ±1."""
+    valid = to_numpy(pc.match_substring_regex(cells, SIGN))
+    if valid.all():
+        spelled = pc.replace_substring_regex(
+            pc.replace_substring(cells, ",", "."), "^([-+])$", r"\11"
+        )
+        values = to_numpy(pc.utf8_ltrim(spelled, "+").cast(pa.float64()))
+        if (valid := np.isfinite(values)).all():
+            return values
+    culprit = cells[valid.argmin()].as_py()
+    if numbers is not None:
+        raise FormatError(path, _not_a_sign(culprit), numbers[valid.argmin()])
+    lines = enumerate(read_text(path).split("\n"), 1)
+    number = next((n for n, line in lines if line.rstrip(' \t,;"').endswith(culprit)), None)
+    raise FormatError(path, f"{culprit[:40]!r} is not a signed number, such as +1 or -0.5", number)
+
+
+def _not_a_sign(cell: str) -> str:
+    return f"a line must start with a signed number, such as +1 or -0.5, not {cell[:40]!r}"
+
+
+def _with_hints(found: Observations, named: np.ndarray, values: np.ndarray) -> Observations:
+    ids, positions = encode(np.concatenate([found.vertices, named]))
+    hints = np.bincount(positions, np.append(found.hints, values))
+    return replace(found, vertices=ids, members=positions[found.members], hints=hints)
