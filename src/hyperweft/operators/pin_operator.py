@@ -38,7 +38,10 @@ class PinOperator:
         backend = self.backend
         fewer = backend.n_edges < np.count_nonzero(self.support)
         return (
-            backend.factored and bool(fewer) and suits_direct_solve(backend.n_edges, backend.n_pins)
+            backend.local
+            and backend.factored
+            and bool(fewer)
+            and suits_direct_solve(backend.n_edges, backend.n_pins)
         )
 
     @property
