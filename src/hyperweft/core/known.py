@@ -1,7 +1,7 @@
 """The labels that the user knows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -40,6 +40,10 @@ class KnownLabels:
         if not len(classes):
             raise InputError("no label is known: at least one vertex needs one")
         return cls(len(vertices), positions[present], codes, classes)
+
+    def select(self, chosen: np.ndarray) -> Self:
+        """Some of the labels, by mask or by number. The classes stay."""
+        return replace(self, positions=self.positions[chosen], codes=self.codes[chosen])
 
     def indicators(self, dtype: type = float) -> np.ndarray:
         """A 0/1 column for each class."""

@@ -1,22 +1,81 @@
 """What `label` returns."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from hyperweft.basics.checks import check_count
+from hyperweft.basics.errors import InputError
+from hyperweft.core.ids import as_ids, require
 from hyperweft.core.results.base import Result
+
+
+class Suspect(NamedTuple):
+    """A known label that the other labels speak against, and the probability that it is wrong."""
+
+    vertex: Any
+    given: Any
+    likely: Any
+    probability: float
+
+
+class EdgeReason(NamedTuple):
+    """What an edge adds to the log-odds of a label against its rival; negative if it takes away."""
+
+    edge: Any
+    effect: float
+
+
+class LabelReason(NamedTuple):
+    """A known label's share of the pull between a label and its rival; negative for the rival."""
+
+    vertex: Any
+    label: Any
+    share: float
+
+
+class Explanation(NamedTuple):
+    """Why the models put `label` above `rival`, the next likeliest class. Strongest reasons first.
+
+    For a known vertex, `label` is what the models make of it, which may not be the label given.
+    It is `None` for a vertex that no evidence reaches.
+    """
+
+    vertex: Any
+    label: Any
+    probability: float
+    rival: Any
+    edges: tuple[EdgeReason, ...]
+    known: tuple[LabelReason, ...]
+
+
+class Advisor(Protocol):
+    """What answers a result's questions. Vertices are positions."""
+
+    def explain(self, position: int, limit: int) -> Explanation: ...
+
+    def suggest(self, count: int) -> np.ndarray: ...
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Labelling(Result):
-    """A label for each vertex.
+    """A label for each vertex. The attributes from `expected_accuracy` on are the default method's.
 
     Attributes:
         labels: The user's own values; `None` where no evidence reaches.
         known: Which labels were given. They come back unchanged.
-        reached: Which vertices are connected to a known label.
-        confidence: The winning class's share of the evidence: 1 if known, 0 if not reached.
-        scores: The method's raw scores, with a column for each of `classes`.
+        reached: Which vertices are connected to a known label, or have features.
+        confidence: 1 if known, 0 if not reached. Otherwise the probability that the label is right
+            or, from the other methods, the winning class's share of the evidence.
+        scores: A column for each of `classes`: probabilities, or another method's raw scores.
+        expected_accuracy: Over the reached vertices that were not known; `None` if too few labels
+            could be held out to tell.
+        suspects: The known labels that look wrong, most doubtful first.
+        importance: For a table, each column's share in telling the classes apart, largest first.
+        edge_weights: For a table, the weights of the edges times those learned for their columns.
+        model: For a table, `model.probabilities(incidence, numbers)` scores new rows.
     """
 
     vertices: np.ndarray
@@ -26,3 +85,26 @@ class Labelling(Result):
     confidence: np.ndarray
     scores: np.ndarray
     classes: np.ndarray
+    expected_accuracy: float | None = None
+    suspects: tuple[Suspect, ...] = ()
+    importance: Mapping[Any, float] = field(default_factory=dict)
+    edge_weights: np.ndarray | None = None
+    model: Any = None
+    advisor: Advisor | None = None
+
+    def explain(self, vertex: Any, limit: int = 5) -> Explanation:
+        """The `limit` edges and known labels that did most to decide a vertex, given by its id."""
+        position = int(require(self.vertices, as_ids([vertex]), "vertex")[0])
+        return self._advisor("explain").explain(position, check_count("limit", limit))
+
+    def suggest(self, count: int) -> np.ndarray:
+        """The ids of the `count` vertices most worth labelling next, best first."""
+        return self.vertices[self._advisor("suggest").suggest(check_count("count", count))]
+
+    def _advisor(self, verb: str) -> Advisor:
+        if self.advisor is None:
+            raise InputError(
+                f"the method {self.method!r} cannot {verb}; the default method can, on data "
+                "without directions or pin weights"
+            )
+        return self.advisor

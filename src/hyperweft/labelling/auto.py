@@ -1,0 +1,152 @@
+"""The default method: a blend of models, weighted and calibrated on held-out known labels.
+
+Tables, and other data with a few large edges, get models that treat a vertex as a row. Networks
+get walks. Vertex features add models of their own. Every model scores each known vertex without
+its label, and those scores alone decide the blend.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from hyperweft.basics.checks import check_memory, counted, plain
+from hyperweft.basics.errors import InputError
+from hyperweft.core.hypergraph import Hypergraph
+from hyperweft.core.known import KnownLabels
+from hyperweft.core.results.labelling import Labelling, Suspect
+from hyperweft.labelling.advice import Advice
+from hyperweft.labelling.blend import Blend
+from hyperweft.labelling.decision import decide, reached_by
+from hyperweft.labelling.ensemble import Ensemble
+from hyperweft.labelling.models.base import VertexModel
+from hyperweft.labelling.models.features import feature_models, standardised
+from hyperweft.labelling.models.rows import Layout, large_edges
+from hyperweft.labelling.models.table import RowModels, fit_row_models
+from hyperweft.labelling.models.walks import Walker, walks
+from hyperweft.labelling.spread import spread
+from hyperweft.solvers import blocks
+
+# Up to this many dense features also serve as the numeric columns of a table.
+FEW_FEATURES = 100
+# With fewer labels to hold out, no accuracy is promised.
+LEAST_JUDGES = 5
+# About how many blocks of vertices by classes are held at once.
+BLOCKS = 8
+
+
+def auto(
+    hypergraph: Hypergraph, known: KnownLabels, rng: np.random.Generator, *, features: Any = None
+) -> Labelling:
+    """See `hyperweft.label`. `features` is a checked matrix with a row for each vertex."""
+    if not hypergraph.is_plain:
+        if features is not None:
+            raise InputError(
+                "features cannot be used with directions or pin weights; drop those with "
+                "undirected() and unweighted()"
+            )
+        return spread(hypergraph, known, rng)
+    n_classes = len(known.classes)
+    check_memory(BLOCKS * hypergraph.n_vertices * n_classes, f"scores for {n_classes:,} classes")
+    walker = Walker.of(hypergraph)
+    reached = reached_by(known, walker.laplacian)
+    numbers = None if hypergraph.table is None else hypergraph.table.numbers
+    if features is not None:
+        reached |= _have_features(features)
+        features = standardised(features)
+        if not sp.issparse(features) and features.shape[1] <= FEW_FEATURES:
+            numbers = features if numbers is None else np.hstack([numbers, features])
+
+    large, tabular = large_edges(hypergraph)
+    rows: RowModels | None = None
+    others: list[VertexModel] = []
+    if n_classes > 1:
+        if tabular or numbers is not None:
+            layout = Layout.of(hypergraph, large, numbers)
+            rows = fit_row_models(hypergraph, layout, numbers, known, rng)
+        if hypergraph.table is None or not tabular:
+            others += walks(hypergraph, walker, known, reached, rng)
+        if features is not None:
+            others += feature_models(hypergraph, walker, known, features, rng)
+    ensemble, logits, held_out = Ensemble.fit(
+        hypergraph, numbers, known, rows, others, reached, rng
+    )
+
+    blend, scores = ensemble.blend, np.empty(logits.shape)
+    blocks.by_chunks(
+        lambda part: np.copyto(scores[part], blend.probabilities(logits[part])), scores
+    )
+    scores[~reached] = 0
+    result = decide(
+        known,
+        scores,
+        np.ones(n_classes),
+        reached,
+        vertices=hypergraph.vertices,
+        scores=scores,
+        method="blend",
+        parameters={"models": ensemble.shares(), "held_out": ensemble.judges},
+        model=ensemble.scorer() if hypergraph.table is not None else None,
+        suspects=_suspects(hypergraph, known, blend, held_out) if ensemble.judges else (),
+        advisor=Advice(ensemble, scores, int(rng.integers(2**63))),
+        **_importance(hypergraph, rows),
+    )
+    return _with_expectation(result, known, ensemble.judges)
+
+
+def _have_features(features: Any) -> np.ndarray:
+    """An empty sparse row says nothing about its vertex, and nor does a row of NaN."""
+    if sp.issparse(features):
+        return (features != 0).sum(axis=1) > 0
+    return ~np.isnan(features).all(axis=1)
+
+
+def _suspects(
+    hypergraph: Hypergraph, known: KnownLabels, blend: Blend, held_out: np.ndarray
+) -> tuple[Suspect, ...]:
+    """A class's only label cannot be checked against others, so it is never a suspect."""
+    doubts = blend.doubts(held_out, known.codes) * (np.bincount(known.codes)[known.codes] > 1)
+    found = np.argsort(-doubts, kind="stable")[: np.count_nonzero(doubts > 0.5)]
+    columns = (
+        hypergraph.vertices[known.positions[found]],
+        known.classes[known.codes[found]],
+        known.classes[held_out[found].argmax(axis=1)],
+        doubts[found],
+    )
+    return tuple(map(Suspect, *(column.tolist() for column in columns)))
+
+
+def _importance(hypergraph: Hypergraph, rows: RowModels | None) -> dict[str, Any]:
+    """The learned weights, by column and by edge."""
+    if rows is None or (table := hypergraph.table) is None:
+        return {}
+    used = [i for i, each in enumerate(table.columns) if each.values and each.kind != "neighbours"]
+    shares, weights = rows.relevance.importance, rows.relevance.weights
+    used.sort(key=lambda column: -shares[column])
+    factors = np.zeros(len(weights))
+    factors[used] = weights[used] / weights[used].max() * (shares[used] > 0)
+    return {
+        "importance": {plain(table.columns[i].name): float(shares[i]) for i in used},
+        "edge_weights": hypergraph.weights * factors[table.edge_columns],
+    }
+
+
+def _with_expectation(result: Labelling, known: KnownLabels, judges: int) -> Labelling:
+    """Allow for classes that no label names, and say what accuracy to expect."""
+    if len(known.classes) == 1:
+        note = "All known labels are the same, so there was nothing to tell apart."
+        return replace(result, notes=(*result.notes, note))
+    if judges < LEAST_JUDGES:
+        note = (
+            f"Only {counted(judges, 'label')} could be held out, so the accuracy is unknown and "
+            "the confidence is a guess. A few labels for each class would settle both."
+        )
+        return replace(result, notes=(*result.notes, note))
+    # Good and Turing: classes that were seen once are about as common as those never seen.
+    lone = np.count_nonzero(np.bincount(known.codes) == 1) / len(known.codes)
+    seen = 1 - lone if lone < 0.5 else 1
+    confidence = np.where(result.known, 1, seen * result.confidence)
+    guessed = confidence[result.reached & ~result.known]
+    expected = float(guessed.mean()) if len(guessed) else None
+    return replace(result, confidence=confidence, expected_accuracy=expected)

@@ -1,0 +1,1 @@
+"""The models that the default method blends, one a file."""

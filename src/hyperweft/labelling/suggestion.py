@@ -1,0 +1,91 @@
+"""The vertices most worth labelling next.
+
+A label is worth the doubt that it would lift from the vertices like it. Each pick is the one that
+most lowers a Gaussian process's variance, summed with those doubts as weights, given the known
+labels and the earlier picks. So picks are doubtful, typical and unlike each other.
+"""
+
+import numpy as np
+
+from hyperweft.labelling.ensemble import Ensemble
+from hyperweft.labelling.models.base import inverse_of, lengths_of, some
+from hyperweft.labelling.models.walks import Walker
+
+POOL, MAX_KNOWN = 2_000, 1_000
+# Later picks go by doubt alone.
+MAX_PICKS = 500
+NOISE = 0.1
+PROBES, PROBE_STEPS = 48, 8
+MIX = 0.5
+POW = 1
+OWN = 0
+
+
+def suggest(
+    ensemble: Ensemble, doubts: np.ndarray, count: int, rng: np.random.Generator
+) -> np.ndarray:
+    """The positions of `count` unlabelled vertices, or of all if they are fewer; best first."""
+    known = ensemble.known
+    unknown = np.flatnonzero(known.all_codes() < 0)
+    doubts = doubts.clip(min=1e-6)
+    # A sample without replacement, in proportion to doubt.
+    pool = unknown[np.argsort(rng.exponential(size=len(unknown)) / doubts[unknown])[:POOL]]
+    weights = np.maximum(doubts[pool], doubts[unknown].sum() / POOL) * doubts[pool] ** (POW - 1)
+    given = known.positions[some(len(known.codes), MAX_KNOWN, rng)]
+
+    likeness = _likeness(ensemble, np.append(given, pool), rng)
+    across, split = likeness[: len(given), len(given) :], len(given)
+    precision = inverse_of(likeness[:split, :split] + NOISE * np.eye(split))[0]
+    covariances = likeness[split:, split:] - across.T @ (precision @ across)
+    picks = pool[
+        _greedy(covariances, weights, min(count, MAX_PICKS, len(pool)), doubts[pool] ** OWN)
+    ]
+    rest = np.setdiff1d(unknown, picks, assume_unique=True)
+    return np.append(picks, rest[np.argsort(-doubts[rest], kind="stable")])[:count]
+
+
+def _likeness(ensemble: Ensemble, positions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Prior covariances between some vertices: the mean over the kinds of model in use."""
+    hypergraph, parts = ensemble.hypergraph, []
+    if models := ensemble.rows:
+        rows = models.layout.rows(hypergraph.incidence, ensemble.numbers, positions)
+        directions = models.neighbourhoods.directions(rows)
+        parts += [
+            2 * MIX * directions @ directions.T,
+            2 * (1 - MIX) * models.relevance.covariances(rows.points, rows.points),
+        ]
+    else:
+        # Noise that has walked is alike at vertices that are alike. The power damps chance.
+        walker = Walker.of(hypergraph)
+        noise = rng.standard_normal((hypergraph.n_vertices, PROBES), np.float32)
+        smooth = walker.walk(walker.walk(noise, PROBE_STEPS), PROBE_STEPS)
+        smooth -= np.outer(walker.roots, walker.roots @ smooth / (walker.roots @ walker.roots or 1))
+        parts.append(_cosines(smooth[positions]) ** 3)
+    parts += [
+        _cosines(d) ** 3 for m in ensemble.others if (d := m.directions(positions)) is not None
+    ]
+    return np.mean(parts, axis=0, dtype=float)
+
+
+def _cosines(points: np.ndarray) -> np.ndarray:
+    directions = points / lengths_of(points)
+    return directions @ directions.T
+
+
+def _greedy(covariances: np.ndarray, weights: np.ndarray, count: int, own) -> list[int]:
+    """A pivoted Cholesky factorisation, whose pivots lower the weighted variance most."""
+    factor = np.zeros((count, len(weights)))
+    variances, reach = covariances.diagonal().copy(), weights @ np.square(covariances)
+    picks: list[int] = []
+    for turn in range(count):
+        gains = reach / (variances + NOISE) * own
+        gains[picks] = -np.inf
+        picks.append(pick := int(gains.argmax()))
+        done = factor[:turn]
+        new = (covariances[pick] - done[:, pick] @ done) / np.sqrt(variances[pick] + NOISE)
+        weighted = weights * new
+        image = covariances @ weighted - (done @ weighted) @ done
+        reach += new * (new * (weighted @ new) - 2 * image)
+        variances -= new * new
+        factor[turn] = new
+    return picks
