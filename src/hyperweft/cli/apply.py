@@ -33,8 +33,7 @@ def applied(
             "--apply needs INPUT to be a table with a row for each vertex, and none of it cut away"
         )
     extension = extend(data.hypergraph, result)
-    given = click.get_current_context().params
-    options = ReadOptions(header=given["header"], format=None if path.suffix else given["format"])
+    options = ReadOptions(header=data.options.header, format=None if path.suffix else "csv")
     with naming(path):
         table = read_table(path, options)
         new = extension(table.columns)

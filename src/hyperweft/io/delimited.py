@@ -11,6 +11,7 @@ from pyarrow import csv
 
 from hyperweft.basics.checks import counted
 from hyperweft.basics.errors import FormatError
+from hyperweft.basics.threads import in_parallel
 from hyperweft.io.files import FilePath, read_text
 from hyperweft.io.formulas import restore
 from hyperweft.io.layout import SEPARATORS, Layout, find_layout, records
@@ -45,7 +46,7 @@ def parse_delimited(
         f"Skipped line {title.line} as a title: {' '.join(title.cells).strip()[:60]!r}."
         for title in layout.titles
     ]
-    cells = [pc.utf8_trim_whitespace(column) for column in _parse(path, text, layout)]
+    cells = in_parallel(pc.utf8_trim_whitespace, _parse(path, text, layout))
     if "'" in text:
         cells = list(map(restore, cells))
     kept = reduce(np.logical_or, map(is_filled, cells))

@@ -21,6 +21,7 @@ from hyperweft.tables.arrow import from_strings
 # A first line for what the edges cannot say: the order of the vertices, and those in no edge.
 DECLARATION = "# hyperweft 1 vertices "
 WEIGHTED = re.compile(r"(\d+[\s,;]+)++(\d+\.\d+|\{.*\})")
+WORD = re.compile(r"[^\W\d][^=.]*")
 SAMPLE_LINES = 1_000
 
 
@@ -38,6 +39,8 @@ def read_edge_list(path: FilePath) -> Hypergraph:
         (starts, words), comments = lines.split(), lines.comments
         starts = starts[np.append(True, np.diff(starts) > 0)]
         ids, positions = encode_ids(words)
+        if ids.dtype == object:
+            _refuse_floats(path, ids.tolist())
     if not len(ids):
         raise FormatError(path, "there are no edges")
     return Hypergraph(
@@ -61,12 +64,19 @@ def _refuse_lookalikes(lines: Lines) -> None:
     if worded and all(WEIGHTED.fullmatch(sample[i]) for i in worded):
         cause = "this line seems to end in a weight, but an edge list holds only members"
         raise lines.error(worded[0], f"{cause}; give weights in a long table, hMETIS or HIF")
-    if worded and worded[-1] == len(worded) - 1 and len(sample) > 3 * len(worded):
-        raise lines.error(
-            0,
-            f"{sample[0][:40]!r} looks like a title or a header, since the lines below hold only "
-            "numbers; delete it, or start it with '# '",
-        )
+    above_numbers = worded and worded[-1] == len(worded) - 1 and len(sample) > 3 * len(worded)
+    gaps = np.flatnonzero(np.diff(lines.numbers) > 1)
+    set_apart = not lines.comments and len(gaps) == 1 and gaps[0] < min(3, (len(sample) - 3) / 3)
+    if above_numbers or (worded[:1] == [0] and (set_apart or sample[0].startswith("sep="))):
+        cause = f"{sample[0][:40]!r} looks like a title or a header, not an edge"
+        raise lines.error(0, f"{cause}; delete it, or start it with '# '")
+
+
+def _refuse_floats(path: FilePath, ids: list[str]) -> None:
+    """pandas writes 3 as 3.0 in a column that has gaps."""
+    if twins := {each[:-2] for each in ids if each.endswith(".0")}.intersection(ids):
+        twin = min(twins)
+        raise FormatError(path, f"{twin} and {twin}.0 would be two vertices; write ids one way")
 
 
 def write_edge_list(hypergraph: Hypergraph, stream: IO[bytes]) -> list[str]:
@@ -92,7 +102,7 @@ def _edges_suffice(hypergraph: Hypergraph, ids: list[Any]) -> bool:
     if not ids or not np.bincount(hypergraph.pins.by_edge.indices, minlength=len(ids)).all():
         return False
     if hypergraph.vertices.dtype == object and not (
-        hypergraph.edge_sizes.max() > 1 and all(str(each)[0].isalpha() for each in ids)
+        hypergraph.edge_sizes.max() > 1 and all(WORD.fullmatch(str(each)) for each in ids)
     ):
         return False
     return ids == sorted(ids)

@@ -4,8 +4,10 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
+from operator import itemgetter
 from typing import IO, Any
 
 import numpy as np
@@ -58,18 +60,20 @@ def _hypergraph(document: Any) -> Hypergraph:
     records = Records(metadata=_object(document.get("metadata", {}), "metadata"))
     clashes = 0
     for key, declared in (("node", records.vertices), ("edge", records.edges)):
-        for index, item in enumerate(_list(document, f"{key}s")):
+        items = _list(document, f"{key}s")
+        if bare := _bare_ids(items, (key,)):
+            declared.update((id, {}) for id in bare[0])
+            continue
+        for index, item in enumerate(items):
             (id,), given = _record(item, f"{key}s[{index}]", (key,))
             clashes += merge(declared, id, given)
-    for index, item in enumerate(_list(document, "incidences")):
-        if type(item) is dict and len(item) == 2:  # The usual case, without the cost of a call.
-            node, edge = item.get("node"), item.get("edge")
-            if type(node) in (int, str) and type(edge) in (int, str):
-                records.pin_vertices.append(node)
-                records.pin_edges.append(edge)
-                continue
-        (node, edge), given = _record(item, f"incidences[{index}]", ("node", "edge"))
-        records.add_pin(node, edge, given)
+    items = _list(document, "incidences")
+    if bare := _bare_ids(items, ("node", "edge")):
+        records = replace(records, pin_vertices=bare[0], pin_edges=bare[1])
+    else:
+        for index, item in enumerate(items):
+            (node, edge), given = _record(item, f"incidences[{index}]", ("node", "edge"))
+            records.add_pin(node, edge, given)
 
     h = records.hypergraph()
     notes = list(h.notes)
@@ -83,6 +87,16 @@ def _hypergraph(document: Any) -> Hypergraph:
     if kind != _implied_type(h) and "network-type" in document:
         h = replace(h, metadata={**h.metadata, TYPE_KEY: kind})
     return replace(h, notes=tuple(notes))
+
+
+def _bare_ids(items: list[Any], keys: tuple[str, ...]) -> list[list[Any]] | None:
+    """The usual case at speed: the ids, if all records are sound and hold nothing else."""
+    with suppress(TypeError, KeyError):
+        if set(map(len, items)) == {len(keys)}:
+            ids = [list(map(itemgetter(key), items)) for key in keys]
+            if set(map(type, chain(*ids))) <= {int, str}:
+                return ids
+    return None
 
 
 def _record(item: Any, where: str, keys: tuple[str, ...]) -> tuple[list[Any], Fields]:

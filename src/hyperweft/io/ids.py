@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hyperweft.basics.errors import InputError
+from hyperweft.basics.threads import in_parallel, slices, thread_count
 from hyperweft.core.ids import encode
 from hyperweft.tables.arrow import from_numpy, to_numpy, whole
 
@@ -21,7 +22,8 @@ def encode_ids(tokens: pa.Array, keep_text: bool = False) -> tuple[np.ndarray, n
         return encode(to_numpy(tokens).astype(np.int64, copy=False))
     if not keep_text and (numbers := _plain_decimals(tokens)) is not None:
         return encode(numbers)
-    encoded = whole(tokens).dictionary_encode()
+    parts = [whole(tokens[part]) for part in slices(len(tokens), thread_count())]
+    encoded = whole(pa.chunked_array(in_parallel(pc.dictionary_encode, parts)))
     order = to_numpy(pc.sort_indices(encoded.dictionary))
     ranks = np.empty(len(order), np.int32)
     ranks[order] = np.arange(len(order))

@@ -83,7 +83,8 @@ def _regularity(sample: list[Record]) -> tuple[float, int]:
 
 def _is_title(record: Record, following: Record, width: int, header: bool) -> bool:
     """A lone cell, a half-empty row, or a few cells over a blank line, where a full row is due."""
-    if width == 1 or (len(record.cells) == width and not header):
+    set_apart = following.line > record.next_line
+    if width == 1 or (len(record.cells) == width and not header and not set_apart):
         return False
     if record.filled == 1:
         return bool(record.cells[0].strip()) or width > 2

@@ -17,6 +17,7 @@ from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
 
 NUMBERS = r'^[-\d\s,;"]*$'
 MARKS = "\t;, "
+ORDINARY = bytes(set(range(33, 127)) - set(b'",;'))
 # Below this, loading the compiled scanner takes longer than it saves.
 SCANNED_BYTES = 2**22
 BATCH_LINES = 2**16
@@ -49,16 +50,17 @@ class Lines:
             others = texts.filter(from_numpy(~skipped & is_filled(texts)))
             if not (len(others) and _only_numbers(others)):
                 skipped = to_numpy(pc.match_substring_regex(texts, r"^[#%]+(\s|$)"))
-        kept = np.flatnonzero(~skipped & is_filled(texts))
+        kept = np.flatnonzero(~skipped & is_filled(pc.ascii_ltrim(texts, MARKS)))
         return cls(path, texts.take(from_numpy(kept)), kept + 1, int(skipped.sum()))
 
     def split(self, separator: str | None = None) -> tuple[np.ndarray, pa.Array]:
         """Where each line starts, and the words of all. Empty cells are dropped."""
         texts = self.texts
-        quoted = _any_holds(texts, '"')
+        signs = _signs(texts)
+        quoted = b'"' in signs
         if separator is None:
-            bare = pc.replace_substring_regex(texts, '"[^"]*"', "") if quoted else texts
-            marks = [mark for mark in MARKS if _any_holds(bare, mark)] or [","]
+            bare = _signs(pc.replace_substring_regex(texts, '"[^"]*"', "")) if quoted else signs
+            marks = [mark for mark in MARKS if mark.encode() in bare] or [","]
             separator = marks[0]
             if len(marks) > 1 and not quoted and _only_numbers(texts):
                 # No number holds a separator, so any mixture of them is unambiguous.
@@ -70,7 +72,8 @@ class Lines:
         else:
             lists = pc.split_pattern(texts, separator)
             starts, words = to_numpy(lists.offsets), lists.values
-        words = pc.utf8_trim_whitespace(words)
+        if signs.replace(separator.encode(), b""):
+            words = pc.utf8_trim_whitespace(words)
         if not (filled := is_filled(words)).all():
             starts, words = np.append(0, filled.cumsum())[starts], words.filter(from_numpy(filled))
         return starts, words
@@ -101,13 +104,13 @@ def write_lines(
         stream.write(data[: np.frombuffer(offsets, np.int64)[len(lines)]])
 
 
-def _any_holds(texts: pa.Array, mark: str) -> bool:
-    """Many times faster than asking each text."""
+def _signs(texts: pa.Array) -> bytes:
+    """The bytes of all texts that may be separators, quotation marks or spaces."""
     if not len(texts):
-        return False
+        return b""
     _, offsets, data = texts.buffers()
     start, stop = np.frombuffer(offsets, np.int64)[[texts.offset, texts.offset + len(texts)]]
-    return bool((np.frombuffer(data, np.uint8)[start:stop] == ord(mark)).any())
+    return data[start:stop].to_pybytes().translate(None, ORDINARY)
 
 
 def _only_numbers(texts: pa.Array) -> bool:

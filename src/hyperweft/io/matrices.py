@@ -24,7 +24,7 @@ def hypergraph_of_matrix(path: FilePath, matrix: Any) -> Hypergraph:
     """Every non-zero entry is a pin."""
     if matrix.dtype.kind not in "biuf":
         raise FormatError(path, f"the entries must be real numbers, not {matrix.dtype.name}")
-    edges = sp.csr_array(matrix.T, dtype=float)
+    edges = sp.csr_array(matrix.T).astype(float, copy=False)
     edges.sum_duplicates()
     edges.eliminate_zeros()
     pins = Pins(by_edge=Pattern.of_rows(edges.indptr, edges.indices, edges.shape[1]))

@@ -37,7 +37,7 @@ def load_matrix_market(path: FilePath) -> Any:
             raise FormatError(path, cause, data.count(b"\n", 0, comma) + 1)
         matrix = mmread(io.BytesIO(data))
     # An entry of a pattern that is listed twice is still no weight.
-    return matrix.astype(bool).tocsc() if field == "pattern" else matrix
+    return matrix.tocsc().astype(bool) if (layout, field) == ("coordinate", "pattern") else matrix
 
 
 def write_matrix_market(hypergraph: Hypergraph, stream: IO[bytes]) -> list[str]:

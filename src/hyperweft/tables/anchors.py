@@ -57,7 +57,7 @@ def anchors_of(
     axes = np.zeros((len(unordered), min(unordered.sum(), CATEGORY_AXES)), np.float32)
     axes[unordered] = principal_axes(sample[:, unordered].astype(np.float32), CATEGORY_AXES, rng)
     points = _points(numbers[rows], sample, axes)
-    # Listed by a hash of their place, anchors and ties do not depend on the order of the rows.
+    # A hash of their place finds the different rows, and lists them in no telling order.
     hashes = points.view(np.uint32) @ rng.integers(0, 2**63, points.shape[1], np.uint64)
     chosen = np.unique(hashes, return_index=True)[1][:MAX_ANCHORS]
     count = int(np.clip(len(chosen) // 4, 1, NEIGHBOURS))

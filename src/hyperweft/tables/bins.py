@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hyperweft.basics.checks import counted
+from hyperweft.basics.errors import InputError
 from hyperweft.core.table_values import Range
 from hyperweft.tables.column import Column, Memberships
 from hyperweft.tables.dates import DAY, parse_dates, seconds_of
@@ -39,12 +40,17 @@ class Bins(Column):
 
     def parse(self, cells: Any) -> tuple[Any, list[Any]]:
         array, unread = as_arrow(cells), []
-        if typed_kind(array):
+        if is_typed_as(array, self.kind):
             values = typed_values(array)
         else:
-            parse, text = parse_dates if self.kind == "date" else parse_numbers, trimmed(array)
-            values = parse(text, self.style).values
-            unread = pc.unique(strays(text, values)).to_pylist()
+            text = trimmed(array)
+            parsed = (parse_dates if self.kind == "date" else parse_numbers)(text, self.style)
+            if parsed.doubt:
+                raise InputError(
+                    f"the new rows are ambiguous; to have it {parsed.doubt}, give the column the "
+                    f"kind {parsed.style!r}"
+                )
+            values, unread = parsed.values, pc.unique(strays(text, parsed.values)).to_pylist()
         if self.kind == "category":
             unseen = ~np.isin(values, self.values) & ~np.isnan(values)
             unread += _natural(np.unique(values[unseen]), self.kind)
@@ -74,6 +80,13 @@ def typed_kind(array: pa.Array) -> str | None:
         return "number" if types.is_duration(given) else "date"
     numeric = types.is_integer(given) or types.is_floating(given) or types.is_decimal(given)
     return "number" if numeric else None
+
+
+def is_typed_as(array: pa.Array, kind: str) -> bool:
+    """Whether its values can serve as they are. A date held as the number 20240131 cannot."""
+    if kind == "date":
+        return typed_kind(array) == "date"
+    return bool(typed_kind(array)) or pa.types.is_boolean(array.type)
 
 
 def typed_values(array: pa.Array) -> np.ndarray:

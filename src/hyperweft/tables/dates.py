@@ -8,11 +8,12 @@ import pyarrow.compute as pc
 
 from hyperweft.basics.errors import InputError
 from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
-from hyperweft.tables.numbers import Parsed
+from hyperweft.tables.numbers import Parsed, either_of
 from hyperweft.tables.text import PLACEHOLDER, first, floats, matches, replaced
 
 DAY = 86_400
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 # A year of two digits is this one, or one of the 99 after it.
 EARLIEST_SHORT_YEAR = 1950
 
@@ -36,7 +37,7 @@ SPELLINGS = (
     r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
     CLOCK,
 )
-WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+"
+WEEKDAY = rf"^(?:{'|'.join(WEEKDAYS)})[a-z]*\.?,?\s+"
 DEFAULTS = {"year": 1970, "month": 1, "day": 1}
 
 
@@ -77,9 +78,8 @@ def parse_dates(text: pa.Array, style: str | None = None, likely: str | None = N
     style = style or (proved[0] if proved else likely)
     if style is None and either.any():
         style, doubt = _likelier(readings, first(text, either))
-    # A cell that only the other order explains has one meaning.
     chosen, rest = (month_first, day_first) if style == "month-first" else (day_first, month_first)
-    return Parsed(np.where(np.isnan(chosen), rest, chosen)[codes], style, len(proved) == 1, doubt)
+    return Parsed(either_of(chosen, rest)[codes], style, len(proved) == 1, doubt)
 
 
 def _parts(text: pa.Array) -> dict[str, np.ndarray]:
@@ -125,5 +125,5 @@ def _likelier(readings: dict[str, np.ndarray], example: str) -> tuple[str, str]:
     one, other_way = (np.argsort(each, kind="stable") for each in readings.values())
     if not np.array_equal(one, other_way):
         raise AmbiguousDatesError(f"{example!r} could have the day or the month first")
-    other, style = sorted(readings, key=lambda name: np.nanstd(readings[name]))
-    return style, f"read {example!r} as {style}; if that is wrong, give it the kind {other!r}"
+    style = max(readings, key=lambda name: np.nanstd(readings[name]))
+    return style, f"read {example!r} as {style}"

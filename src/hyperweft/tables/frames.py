@@ -18,6 +18,8 @@ def columns_of(frame: Any) -> dict[Any, Any]:
     if isinstance(frame, np.ndarray) and frame.dtype.names:
         named = [(name, frame[name]) for name in frame.dtype.names]
     elif isinstance(frame, np.ndarray) and frame.ndim == 2:
+        if np.ma.is_masked(frame):
+            frame = np.where(np.ma.getmaskarray(frame), np.array(None), frame)
         named = list(enumerate(np.asarray(frame).T))
     elif isinstance(frame, Mapping) or (hasattr(frame, "columns") and hasattr(frame, "items")):
         named = list(frame.items())

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from hyperweft.basics.checks import counted, listing
 from hyperweft.basics.errors import InputError
@@ -11,11 +12,13 @@ from hyperweft.core.hypergraph import Hypergraph, TableEdge
 from hyperweft.core.ids import distinct_ids
 from hyperweft.core.pins import Pattern, Pins
 from hyperweft.tables.anchors import anchors_of
+from hyperweft.tables.arrow import to_numpy
 from hyperweft.tables.categories import categorise
 from hyperweft.tables.column import Column
 from hyperweft.tables.frames import columns_of, find_column, index_ids
 from hyperweft.tables.kinds import chosen_kinds, read_columns
 from hyperweft.tables.table import ORDERED, Table, incidence_of, numbers_of, with_neighbours
+from hyperweft.tables.text import as_arrow, is_text, trimmed
 
 SUMMARIES = {
     "number": "Read as numbers",
@@ -50,7 +53,9 @@ def hypergraph_of_table(
     table = Table(tuple(column for column, _ in reads), numbers_of(reads))
     if not len(table.edge_columns):
         reasons = ", ".join(f"{each.name!r} ({each.reading})" for each in table.columns[:5])
-        raise InputError(f"the table has no columns to learn from: {reasons}")
+        raise InputError(
+            f"the table has no columns to learn from: {reasons}; to use one, give it a kind"
+        )
 
     incidence = incidence_of(reads)
     if table.numbers is not None:
@@ -83,6 +88,12 @@ def _summary(columns: Sequence[Column]) -> tuple[str, ...]:
 
 
 def _column_ids(name: Any, column: Any) -> np.ndarray:
+    if isinstance(column, pa.Array | pa.ChunkedArray) or getattr(column, "dtype", "O") != "O":
+        array = as_arrow(column)  # A million ids are quicker without the making of categories.
+        if pa.types.is_signed_integer(array.type) and not array.null_count:
+            return distinct_ids(to_numpy(array), "vertex")
+        if is_text(array) and all(texts := trimmed(array).to_pylist()):
+            return distinct_ids(texts, "vertex")
     categories = categorise(column, keep_case=True)
     if (categories.codes < 0).any():
         raise InputError(f"the id column {name!r} is empty in row {categories.codes.argmin() + 1}")

@@ -1,6 +1,7 @@
 """Deciding what kind of column each one is, and reading it as that."""
 
 import re
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,12 +14,12 @@ from hyperweft.basics.checks import check_choice, counted, listing
 from hyperweft.basics.errors import InputError
 from hyperweft.basics.threads import in_parallel
 from hyperweft.tables.arrow import from_numpy, to_numpy
-from hyperweft.tables.bins import bins_of, typed_kind, typed_values
+from hyperweft.tables.bins import Bins, bins_of, is_typed_as, typed_kind, typed_values
 from hyperweft.tables.categories import read_categories
 from hyperweft.tables.column import Column, Read
-from hyperweft.tables.dates import AmbiguousDatesError, parse_dates
+from hyperweft.tables.dates import MONTHS, WEEKDAYS, AmbiguousDatesError, parse_dates
 from hyperweft.tables.frames import find_column, in_column
-from hyperweft.tables.numbers import Parsed, parse_numbers
+from hyperweft.tables.numbers import CURRENCY_CODES, Parsed, parse_numbers
 from hyperweft.tables.text import PLACEHOLDER, as_arrow, is_text, matches, strays, trimmed
 from hyperweft.tables.tokens import is_list, read_tokens
 
@@ -37,9 +38,12 @@ NUMERIC_SHARE, NUMERIC_VALUES = 0.9, 10
 # An id has at least this many different values to a row. Short tables are too short to tell.
 ID_SHARE, ID_ROWS = 0.9, 20
 CODE_NAME = re.compile(
-    r"(.*\s)?(u?u?id|guid|key|code|no|nr|number|serial|sku|zip|zipcode|postcode|(tele)?phone)\s*",
+    r"(.*\s)?(u?u?id|guid|key|code|no|nr|number|serial|sku|zip|zipcode|postcode|(tele)?phone)\s*"
+    r"|\s*id\s.*",
     re.IGNORECASE,
 )
+# How a number or a date can begin: a quick test, which most columns of words fail.
+OPENING = rf"(?i)^([^a-z]|[a-z]{{1,2}}\$|{CURRENCY_CODES}|{'|'.join(MONTHS + WEEKDAYS)}).*\d|^\d"
 NO_NAME = re.compile(r"\d*|Unnamed: \d+")
 
 
@@ -73,7 +77,8 @@ def read_columns(
         return read
 
     reads = in_parallel(attempt, requests)
-    return [read or settle(request) for read, request in zip(reads, requests, strict=True)]
+    settled = [read or settle(request) for read, request in zip(reads, requests, strict=True)]
+    return [(_styled(column, shown), parsed) for column, parsed in settled]
 
 
 def chosen_kinds(names: list[Any], given: Mapping[Any, str] | str | None) -> dict[Any, str | None]:
@@ -96,28 +101,23 @@ def _read(request: Request, shown: set[str], final: bool) -> Read | None:
     array = as_arrow(request.cells)
     if asked in ("tags", "words") or (asked is None and is_list(array)):
         return read_tokens(name, asked or "tags", array, keep_case)
-    if asked and not is_text(array) and typed_kind(array) != STYLES.get(asked, asked):
-        array = trimmed(array) if asked == "date" or not typed_kind(array) else array
-    if not is_text(array):
-        kind = typed_kind(array)
-        read = kind and _ordered(request, kind, Parsed(typed_values(array)), ())
-        return read or _unordered(request)
+    kind = STYLES.get(asked, asked) if asked else typed_kind(array)
+    if kind and is_typed_as(array, kind):
+        return _ordered(request, kind, Parsed(typed_values(array)), ()) or _unordered(request)
+    if kind is None and not is_text(array):
+        return _unordered(request)
 
     text = trimmed(array)
-    kind = STYLES.get(asked, asked) if asked else _apparent_kind(text)
+    kind = kind or _apparent_kind(text)
     if kind is None:
-        return _unordered(request)
+        return _left_out_text(request, text) or _unordered(request)
     style = asked if asked in STYLES else None
-    hints = [each for each in shown if STYLES[each] == kind] if final else []
     try:
-        parsed = PARSERS[kind](text, style, hints[0] if len(hints) == 1 else None)
+        parsed = PARSERS[kind](text, style, _style_shown(kind, shown) if final else None)
     except AmbiguousDatesError as error:
         if not final:
             return None
-        raise InputError(
-            f"{error}; give the column the kind 'day-first' or 'month-first' "
-            f"(--column '{name}=day-first')"
-        ) from None
+        raise InputError(f"{error}; {_advice(name, 'day-first')}, or 'month-first'") from None
     if parsed.style and parsed.shown:
         shown.add(parsed.style)
     elif parsed.style and not (style or final):
@@ -126,17 +126,36 @@ def _read(request: Request, shown: set[str], final: bool) -> Read | None:
     return (notes is not None and _ordered(request, kind, parsed, notes)) or _unordered(request)
 
 
+def _style_shown(kind: str, shown: set[str]) -> str | None:
+    styles = [each for each in shown if STYLES[each] == kind]
+    return styles[0] if len(styles) == 1 else None
+
+
+def _styled(column: Column, shown: set[str]) -> Column:
+    """A column that needed no style takes the table's, which its new rows may need."""
+    if isinstance(column, Bins) and column.style is None:
+        return replace(column, style=_style_shown(column.kind, shown))
+    return column
+
+
 def _is_categorical(cells: Any) -> bool:
     """Whether the user's own library already calls it so."""
     in_arrow = isinstance(getattr(cells, "type", None), pa.DictionaryType)
     return in_arrow or getattr(getattr(cells, "dtype", None), "name", None) == "category"
 
 
+def _sample(text: pa.Array) -> pa.Array:
+    """Filled cells, from all along the column."""
+    rows = np.flatnonzero(to_numpy(pc.binary_length(text)))
+    return text.take(from_numpy(rows[:: max(len(rows) // SAMPLE, 1)]))
+
+
 def _apparent_kind(text: pa.Array) -> str | None:
     """From a sample, so that a column of words is soon seen to be one."""
-    rows = np.flatnonzero(to_numpy(pc.binary_length(text)))
-    sample = pc.unique(text.take(from_numpy(rows[:: max(len(rows) // SAMPLE, 1)])))
-    if not matches(sample, r"\d").any():
+    sample = pc.unique(_sample(text))
+    if matches(sample, PLACEHOLDER).all():
+        sample = _sample(pc.unique(text))
+    if not matches(sample, OPENING).any():
         return None
     sample = sample.filter(from_numpy(~matches(sample, PLACEHOLDER)))
     if not len(sample) or matches(sample, r"^0\d+$").any():  # 007 is a code.
@@ -152,7 +171,10 @@ def _apparent_kind(text: pa.Array) -> str | None:
 def _notes(request: Request, kind: str, text: pa.Array, parsed: Parsed) -> tuple[str, ...] | None:
     """What the user must hear of this reading; `None` if too many cells do not fit it."""
     name, unread = request.name, np.isnan(parsed.values)
-    notes = (f"In column {name!r}, {parsed.doubt}.",) if parsed.doubt else ()
+    notes: tuple[str, ...] = (f"In column {name!r}, {parsed.remark}.",) if parsed.remark else ()
+    if parsed.doubt:
+        other = next(each for each in STYLES if STYLES[each] == kind and each != parsed.style)
+        notes += (f"In column {name!r}, {parsed.doubt}. If that is wrong, {_advice(name, other)}.",)
     if not len(stray := strays(text, parsed.values)):
         return notes
     if request.kind and unread.all():
@@ -166,11 +188,15 @@ def _notes(request: Request, kind: str, text: pa.Array, parsed: Parsed) -> tuple
     return (*notes, f"In column {name!r}, took {cells} with no {kind} as missing: {words}.")
 
 
+def _advice(name: Any, kind: str) -> str:
+    return f"give it the kind {kind!r} (--column {shlex.quote(f'{name}={kind}')})"
+
+
 def _ordered(request: Request, kind: str, parsed: Parsed, notes: tuple[str, ...]) -> Read | None:
     """`None` if the numbers are codes."""
     values = parsed.values
     if np.isnan(values).all():
-        return Column(name=request.name, kind="empty", reading="left out: it is empty"), None
+        return _empty(request)
     if kind == "number" and request.kind is None:
         known = values[~np.isnan(values)]
         low, high = known.min(), known.max()
@@ -178,7 +204,7 @@ def _ordered(request: Request, kind: str, parsed: Parsed, notes: tuple[str, ...]
             if _named_as_code(request.name):
                 return None
             if _is_serial(request, known):
-                return _id(request), None
+                return _id(request)
         if ((known == low) | (known == high)).all():
             kind = "category"
     return bins_of(request.name, kind, values, parsed.style, notes), values
@@ -186,19 +212,37 @@ def _ordered(request: Request, kind: str, parsed: Parsed, notes: tuple[str, ...]
 
 def _unordered(request: Request) -> Read:
     column, codes = read_categories(request.name, request.cells, request.keep_case)
-    filled, distinct = np.count_nonzero(codes >= 0), len(column.values)
+    filled = np.count_nonzero(codes >= 0)
     if not filled:
-        return Column(name=request.name, kind="empty", reading="left out: it is empty"), None
-    enough = filled >= ID_ROWS or (_named_as_code(request.name) and filled > 2)
-    if enough and distinct >= ID_SHARE * filled:
-        wordy = np.mean([str(value).count(" ") for value in column.values[:SAMPLE]]) >= 3
-        text = "left out as free text; the kind 'words' would use it"
-        return (replace(_id(request), reading=text) if wordy else _id(request)), None
-    return column, codes
+        return _empty(request)
+    return _id(request) if _is_id(request, len(column.values), filled) else (column, codes)
 
 
-def _id(request: Request) -> Column:
-    return Column(name=request.name, kind="id", reading="left out: it looks like an id")
+def _left_out_text(request: Request, text: pa.Array) -> Read | None:
+    """Ids and free text, found without making a Python string of each cell."""
+    sample = _sample(text)
+    if not _is_id(request, len(pc.unique(sample)), len(sample)):
+        return None
+    filled = np.count_nonzero(to_numpy(pc.binary_length(text)))
+    if not _is_id(request, len(pc.unique(text)) - (filled < len(text)), filled):
+        return None
+    if matches(sample, r"(\S+\s+){3}\S").mean() < 0.5:
+        return _id(request)
+    reading = "left out as free text; the kind 'words' would use it"
+    return Column(name=request.name, kind="id", reading=reading), None
+
+
+def _is_id(request: Request, distinct: int, filled: int) -> bool:
+    enough = filled >= ID_ROWS or (filled > 2 and _named_as_code(request.name))
+    return enough and distinct >= ID_SHARE * filled
+
+
+def _id(request: Request) -> Read:
+    return Column(name=request.name, kind="id", reading="left out: it looks like an id"), None
+
+
+def _empty(request: Request) -> Read:
+    return Column(name=request.name, kind="empty", reading="left out: it is empty"), None
 
 
 def _named_as_code(name: Any) -> bool:

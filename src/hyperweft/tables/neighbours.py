@@ -1,10 +1,12 @@
 """Nearest neighbours by Euclidean distance: exact for small inputs, approximate for large."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
+from hyperweft.basics.checks import check_count
 from hyperweft.basics.errors import InputError
 from hyperweft.basics.threads import in_parallel
 
@@ -27,7 +29,7 @@ def nearest_neighbours(points: Any, k: int, rng: np.random.Generator) -> np.ndar
 def nearest_among(queries: Any, points: Any, k: int, rng: np.random.Generator) -> np.ndarray:
     """For each query, the `min(k, rows)` nearest rows of `points`, nearest first."""
     queries, points = _prepared(queries, points)
-    k = min(k, points.shape[0])
+    k = min(check_count("k", k), points.shape[0])
     if queries.shape[0] * points.shape[0] <= EXACT_PAIRS:
         return _exact(queries, points, k)
     from hyperweft.tables.forest import search
@@ -67,15 +69,17 @@ def _prepared(queries: Any, points: Any) -> tuple[Any, Any]:
 
 
 def _exact(queries: Any, points: Any, k: int) -> np.ndarray:
-    sparse = sp.issparse(points)
-    if not sparse:  # In double precision, so that the other queries do not sway a near tie.
-        queries, points = queries.astype(float), points.astype(float)
-    halves, across = (points * points).sum(axis=1) / 2, points.T.tocsr() if sparse else points.T
+    """A query ranks the points by |p|²/2 − q·p, which one more column makes a single product."""
+    stack = partial(sp.hstack, format="csr") if sp.issparse(points) else np.hstack
+    # In double precision, so that how the queries are grouped cannot sway a tie.
+    points = points.astype(float)
+    across = stack([-points, (points * points).sum(axis=1)[:, None] / 2]).T
+    across = sp.csr_array(across) if sp.issparse(points) else across
+    queries = stack([queries, np.ones((queries.shape[0], 1))])
 
     def search(rows: slice) -> np.ndarray:
-        products = queries[rows] @ across
-        distances = (halves - (products.toarray() if sparse else products)).astype(np.float32)
-        return _lowest(distances, k)
+        products = (queries[rows] @ across).astype(np.float32)
+        return _lowest(products.toarray() if sp.issparse(products) else products, k)
 
     chunks = _chunks(queries.shape[0], points.shape[0])
     return np.concatenate([search(rows) for rows in chunks]).astype(np.int32)
@@ -101,10 +105,16 @@ def _ranked(queries: Any, points: Any, found: np.ndarray, k: int) -> np.ndarray:
 
 def _lowest(distances: np.ndarray, k: int) -> np.ndarray:
     """The positions of the k lowest in each row, in order; ties go to the earlier."""
-    bounds = np.partition(distances, k - 1, axis=1)[:, k - 1, None]
-    rows, columns = np.divmod(np.flatnonzero(distances <= bounds), distances.shape[1])
+    count, width = distances.shape
+    # The lowest of each of a few groups bound the k lowest of all, and are far quicker to rank.
+    groups = min(max(8 * k, 128), width)
+    minima = (
+        distances[:, : width - width % groups].reshape(count, width // groups, groups).min(axis=1)
+    )
+    bounds = np.partition(minima, k - 1, axis=1)[:, k - 1, None]
+    rows, columns = np.divmod(np.flatnonzero(distances <= bounds), width)
     order = np.lexsort((distances[rows, columns], rows))
-    return columns[order][np.searchsorted(rows, np.arange(len(distances)))[:, None] + np.arange(k)]
+    return columns[order][np.searchsorted(rows, np.arange(count))[:, None] + np.arange(k)]
 
 
 def _chunks(rows: int, width: int) -> list[slice]:

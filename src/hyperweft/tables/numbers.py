@@ -7,10 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hyperweft.basics.checks import listing
 from hyperweft.tables.text import PLACEHOLDER, first, floats, matches, replaced
 
-CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|zł|kr\.?)"
-UNIT = r"^[-+−]?[\d.,]*\d[\s\pZ]*(?P<unit>°?\pL{1,5}[²³]?(?:/\pL{1,3})?|°)$"
+CURRENCY_CODES = "USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|zł|kr"
+# Spelled out, since Unicode's own classes take milliseconds to compile.
+CURRENCY = rf"(?:[A-Z]{{0,2}}[$¢-¥₠-₿]|(?:{CURRENCY_CODES})\.?)"
+SPACE = r"[\s\x{a0}\x{2009}\x{202f}]"
+UNIT = rf"^[-+−]?[\d.,]*\d{SPACE}*(?P<unit>°?[a-zA-Zµ]{{1,7}}[²³]?(?:/[a-zA-Z]{{1,3}})?|°)$"
+MULTIPLES = ("k", "m", "mn", "mio", "million", "b", "bn", "billion")
 # One mark before exactly three digits may be either kind of mark.
 EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 
@@ -22,13 +27,15 @@ class Parsed:
     Attributes:
         style: What settles an ambiguous cell: a decimal mark, or an order of day and month.
         shown: Whether the cells themselves prove that style.
-        doubt: What was assumed, where another reading would change the result.
+        doubt: What was assumed, where the other style would change the result.
+        remark: What else was assumed.
     """
 
     values: np.ndarray
     style: str | None = None
     shown: bool = False
     doubt: str | None = None
+    remark: str | None = None
 
 
 def parse_numbers(text: pa.Array, style: str | None = None, likely: str | None = None) -> Parsed:
@@ -41,16 +48,21 @@ def parse_numbers(text: pa.Array, style: str | None = None, likely: str | None =
     by_point, by_comma = (
         np.count_nonzero(np.isnan(b) > np.isnan(a)) for a, b in ((point, comma), (comma, point))
     )
-    shown, doubt = bool(by_point or by_comma), None
-    if style is None and shown:
-        style = "decimal-point" if by_point >= by_comma else "decimal-comma"
+    shown, doubt = bool(by_point) != bool(by_comma), None
+    if style is None and bool(by_point) != bool(by_comma):
+        style = "decimal-point" if by_point else "decimal-comma"
     elif style is None and (either := matches(bare, EITHER)).any():
-        style = likely
+        style = None if by_point else likely
         if style is None:
             style, doubt = _likelier(readings, either, first(text, either))
-    # A cell that only the other mark explains, such as 2,5 among 1.5 and 3.5, has one meaning.
-    chosen, other = (comma, point) if style == "decimal-comma" else (point, comma)
-    return Parsed(np.where(np.isnan(chosen), other, chosen), style, shown, doubt)
+    values = either_of(comma, point) if style == "decimal-comma" else either_of(point, comma)
+    remark = None if bare is text else _mixed_units(text, values)
+    return Parsed(values, style, shown, doubt, remark)
+
+
+def either_of(chosen: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """A cell that only the other style explains, such as 2,5 among 1.5 and 3.5, has one meaning."""
+    return np.where(np.isnan(chosen), other, chosen)
 
 
 def _plain(text: pa.Array, style: str | None) -> Parsed | None:
@@ -74,12 +86,28 @@ def _undressed(text: pa.Array) -> pa.Array:
     if not matches(text, r"[^-+\d.,]|.-").any():
         return text
     units = pc.unique(pc.extract_regex(text, UNIT).flatten()[0].drop_null()).to_pylist()
-    # Sizes such as 5k and 2M, or codes such as 4a and 4b, are not numbers with one unit.
-    if len(units) == 1 and 2 * matches(text, UNIT).sum() > (~matches(text, PLACEHOLDER)).sum():
-        text = replaced(text, rf"(\d)[\s\pZ]*{units[0]}$", r"\1")
-    text = replaced(text, rf"^'|[\s\pZ]*{CURRENCY}[\s\pZ]*|[\s\pZ]*%")
+    # Codes such as 4a and 4b have no one unit, and 5k beside 900 is not 5.
+    if len(units) == 1:
+        share = matches(text, UNIT).sum() / matches(text, r"\d").sum()
+        if share == 1 or (share > 0.5 and units[0].lower() not in MULTIPLES):
+            text = replaced(text, rf"(\d){SPACE}*{units[0]}$", r"\1")
+    text = replaced(text, rf"^'|{SPACE}*{CURRENCY}{SPACE}*|{SPACE}*%")
     text = replaced(text, r"^\((.*)\)$|^(.*\d)-$|^[−–](.*)$", r"-\1\2\3")
-    return replaced(text, r"[\s\pZ'’](\d{3})\b", r"\1")
+    return replaced(text, rf"(?:{SPACE}|['’])(\d{{3}})\b", r"\1")
+
+
+def _mixed_units(text: pa.Array, values: np.ndarray) -> str | None:
+    """A remark on them, if any. Fractions among per cents are scaled to match, in place."""
+    marked = matches(text, "%")
+    plain = ~marked & (np.abs(values) > 0)
+    if marked.any() and plain.any():
+        example, row = first(text, plain), plain.argmax()
+        if np.abs(values[plain]).max() <= 1 < np.nanmedian(np.abs(values[marked])):
+            values[plain] *= 100
+        return f"read {example!r} as {values[row]:g}%"
+    found = pc.extract_regex(text, f"(?P<sign>{CURRENCY})").flatten()[0].drop_null()
+    signs = pc.unique(found).to_pylist()
+    return f"took {listing(signs)} for one currency" if len(signs) > 1 else None
 
 
 def _read(bare: pa.Array, decimal: str, thousands: str) -> np.ndarray:
@@ -95,9 +123,13 @@ def _likelier(
     readings: dict[str, np.ndarray], either: np.ndarray, example: str
 ) -> tuple[str, str | None]:
     """Beside 987, 1.234 is probably a thousand and more; beside 2, it is probably not."""
-    sized = np.abs(readings["decimal-point"]) > 0
+    point, comma = readings.values()
+    sized = np.abs(np.fmax(point, comma)) > 0
     if not (sized & ~either).any():
         return "decimal-point", None  # The other reading differs only in scale.
-    style, other = sorted(readings, key=lambda name: np.log(np.abs(readings[name][sized])).std())
+    spreads = [
+        np.log(np.abs(either_of(*pair)[sized])).std() for pair in ((point, comma), (comma, point))
+    ]
+    style = "decimal-point" if spreads[0] <= spreads[1] else "decimal-comma"
     value = readings[style][either.argmax()]
-    return style, f"read {example!r} as {value:g}; if that is wrong, give it the kind {other!r}"
+    return style, f"read {example!r} as {value:g}"

@@ -1,0 +1,86 @@
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse as sp
+
+import hyperweft as hw
+from hyperweft.api.new_rows import extend
+from hyperweft.operators.extension import RIDGE, EdgeVotes
+
+
+def planted(rows, seed):
+    """Three classes, of which one is small."""
+    rng = np.random.default_rng(seed)
+    classes = rng.choice(3, rows, p=[0.6, 0.3, 0.1])
+    columns = {"x": 4 * classes + rng.normal(size=rows)}
+    for name in "abcd":
+        codes = np.where(rng.random(rows) < 0.85, classes, rng.integers(0, 3, rows))
+        columns[name] = np.array(["low", "mid", "top"])[codes]
+    return pd.DataFrame(columns), classes
+
+
+OLD, OLD_CLASSES = planted(200, 0)
+NEW, NEW_CLASSES = planted(200, 1)
+H = hw.Hypergraph.from_table(OLD)
+KNOWN = {row: "pqr"[OLD_CLASSES[row]] for row in range(40)}
+STRANGER = pd.DataFrame({"x": [np.nan], **{name: ["new"] for name in "abcd"}})
+
+
+@pytest.mark.parametrize("method", ["auto", "spectral"])
+def test_clusters(method):
+    result = hw.cluster(H, 3, method)
+    extension = pickle.loads(pickle.dumps(extend(H, result)))
+    np.testing.assert_array_equal(extension(OLD).labels, result.labels)
+    assert np.mean(extension(NEW).labels == NEW_CLASSES) > 0.93
+    stranger = extension(STRANGER)
+    assert (stranger.labels[0], stranger.reached[0], stranger.confidence[0]) == (-1, False, 0)
+
+
+@pytest.mark.parametrize("method", ["auto", "spread"])
+def test_labels(method):
+    extension = pickle.loads(pickle.dumps(extend(H, hw.label(H, KNOWN, method=method))))
+    new = extension(NEW)
+    assert np.mean(new.labels == np.array(list("pqr"))[NEW_CLASSES]) > 0.93
+    np.testing.assert_allclose(new.probabilities.sum(axis=1), 1, rtol=1e-5)
+    np.testing.assert_allclose(extension(NEW[5:6]).probabilities, new.probabilities[5:6], atol=1e-6)
+    assert extension(pd.concat([NEW[:1], STRANGER])).labels.tolist() == [new.labels[0], None]
+
+
+@pytest.mark.parametrize("laplacian", ["zhou", "saito", "clique"])
+def test_old_rows_get_their_own_coordinates_again(laplacian):
+    result = hw.embed(H, 3, laplacian)
+    extension = extend(H, result)
+    np.testing.assert_allclose(extension(OLD).coordinates, result.coordinates, atol=1e-5)
+    assert not extension(STRANGER).coordinates.any()
+
+
+def test_votes_are_kernel_ridge_regression(each_backend):
+    codes = np.where(np.arange(200) < 190, OLD_CLASSES, -1)
+    votes = EdgeVotes.fit(H, codes, 3)
+    old, new = H.incidence.toarray()[:190], H.table.encode(NEW)
+    roots, couplings = np.sqrt(H.degrees[:190, None]), H.weights / H.edge_sizes
+    kernel = (old / roots * couplings) @ (old / roots).T
+    duals = np.linalg.solve(kernel + RIDGE * np.eye(190), np.eye(3)[codes[:190]] * roots)
+    expected = ((new.toarray() * couplings) @ (old / roots).T @ duals).clip(min=0)
+    expected /= expected.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(votes.probabilities(new, None), expected, atol=0.01)
+
+
+def test_new_vertices_of_an_incidence_matrix():
+    matrix = sp.csr_array(np.kron(np.eye(2), np.ones((4, 2))))
+    extension = extend(matrix, hw.label(matrix, {0: "a", 4: "b"}, method="spread"))
+    new = sp.csr_array([[0, 0, 0, 5], [1, 0, 0, 0], [0, 0, 0, 0]])
+    assert extension(new).labels.tolist() == ["b", "a", None]
+    with pytest.raises(hw.InputError, match="4 columns"):
+        extension(new[:, :3])
+
+
+def test_a_result_must_belong_to_the_data():
+    result = hw.embed(H)
+    with pytest.raises(hw.InputError, match="other vertices"):
+        extend(H, replace(result, vertices=result.vertices[1:]))
+    with pytest.raises(hw.InputError, match="must be a table"):
+        extend(H, result)(H.incidence)
