@@ -6,7 +6,14 @@ import numpy as np
 
 from hyperweft.basics.checks import counted
 from hyperweft.clustering import search
-from hyperweft.clustering.count import LEAST_SAVING, SPECTRUM_LENGTHS, Count, choose_count
+from hyperweft.clustering.background import revise
+from hyperweft.clustering.count import (
+    LEAST_SAVING,
+    SPECTRUM_LENGTHS,
+    Count,
+    choose_count,
+    judged_saving,
+)
 from hyperweft.clustering.islands import islands
 from hyperweft.clustering.likelihood import Likelihood
 from hyperweft.clustering.mixture import Mixture
@@ -105,9 +112,8 @@ def _choose(
 
 def _best(fits: list[Fit], model: Likelihood, judge: Likelihood, k: int) -> tuple[Fit, bool]:
     """The likeliest refined fit, and whether the division is more than chance."""
-    best = finish(model, max(fits[1:], key=lambda fit: fit.saving))
-    saving = best.saving if judge is model else judge.evidence(best.labels).saving
-    if saving > LEAST_SAVING:
+    best = revise(model, finish(model, max(fits[1:], key=lambda fit: fit.saving)))
+    if judged_saving(best, model, judge) > LEAST_SAVING:
         return best, True
     # Without structure the likeliest fit is one cluster, but k were asked for.
     best = max(fits, key=lambda fit: (fit.n_clusters == k, fit.saving))

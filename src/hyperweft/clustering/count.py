@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hyperweft.clustering.background import fit_background
 from hyperweft.clustering.likelihood import Likelihood
-from hyperweft.clustering.refinement import refine
+from hyperweft.clustering.refinement import Fit, refine
 from hyperweft.clustering.search import is_wide, start_from
 from hyperweft.embedding.spectrum import eigenpairs
 from hyperweft.operators.laplacian import Laplacian
@@ -33,6 +34,14 @@ class Count:
     pairs: Eigenpairs
 
 
+def judged_saving(fit: Fit, model: Likelihood, judge: Likelihood) -> float:
+    """Before a division is put down to chance, allow that most edges may ignore it."""
+    saving = fit.saving if judge is model else judge.evidence(fit.labels).saving
+    if saving > LEAST_SAVING:
+        return saving
+    return max(saving, fit_background(judge, fit.labels, fit.memberships.shape[1]).saving)
+
+
 def choose_count(
     laplacian: Laplacian, model: Likelihood, judge: Likelihood, rng: np.random.Generator
 ) -> Count:
@@ -52,7 +61,7 @@ def choose_count(
         # Beside a gap ten times as wide, a proposal is only noise.
         if k > components and gaps[k] > max(gaps[widest] / 10, 1e-9):
             fit = refine(model, start_from(model, pairs.vectors[:, :k], k, rng))
-            saving = fit.saving if judge is model else judge.evidence(fit.labels).saving
+            saving = judged_saving(fit, model, judge)
             if (found := fit.n_clusters) > components:
                 savings[found] = max(saving, savings.get(found, -np.inf))
     k = max(savings, key=lambda k: savings[k] - LEAST_SAVING * (k > components))

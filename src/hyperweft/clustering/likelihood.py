@@ -49,8 +49,7 @@ class Likelihood:
     def evidence(self, labels: np.ndarray) -> Evidence:
         """Compare hard labels with one cluster. Chance saves t nats with probability under e⁻ᵗ."""
         sizes = np.bincount(labels + 1)[1:]
-        k = np.count_nonzero(sizes)
-        if k == 1 or not self.degrees.any():
+        if np.count_nonzero(sizes) == 1 or not self.degrees.any():
             return Evidence(0.0, MIXINGS[-1])
         # Slot offsets[c] + j holds the weight of the edges with j members in cluster c.
         offsets = np.append(0, np.cumsum(sizes + 1))
@@ -59,16 +58,14 @@ class Likelihood:
         clusters = np.searchsorted(offsets, slots, "right") - 1
         volumes = np.bincount(labels + 1, self.degrees)[1:]
         counts, shares = slots - offsets[clusters], volumes[clusters] / volumes.sum()
-        gains = _log_rising(np.outer(MIXINGS, shares), counts) @ tally[slots] - self._normalisers
-        # The labels are coded with unknown cluster sizes, and the order of clusters is free.
-        cost = gammaln(sizes.sum() + k) - gammaln(sizes + 1).sum() - gammaln(k) - gammaln(k + 1)
-        return Evidence(float(gains.max() - cost), float(MIXINGS[gains.argmax()]))
+        gains = log_rising(np.outer(MIXINGS, shares), counts) @ tally[slots] - self._normalisers
+        return Evidence(float(gains.max()) - label_cost(sizes), float(MIXINGS[gains.argmax()]))
 
     @cached_property
     def _normalisers(self) -> np.ndarray:
         by_size = np.bincount(self.backend.edge_sizes(), self.weights)
         sizes = np.flatnonzero(by_size)
-        return _log_rising(MIXINGS[:, None], sizes) @ by_size[sizes]
+        return log_rising(MIXINGS[:, None], sizes) @ by_size[sizes]
 
     def scores(self, memberships: np.ndarray, mixing: float) -> np.ndarray:
         """For each vertex and cluster, the log of the factor by which the others favour it."""
@@ -86,7 +83,13 @@ class Likelihood:
         return (mixing * volumes / volumes.sum()).clip(min=TINY).astype(np.float32)
 
 
-def _log_rising(start: np.ndarray, count: np.ndarray) -> np.ndarray:
+def label_cost(sizes: np.ndarray) -> float:
+    """The nats that name a division, if its sizes are unknown and its clusters' order is free."""
+    k = np.count_nonzero(sizes)
+    return float(gammaln(sizes.sum() + k) - gammaln(sizes + 1).sum() - gammaln([k, k + 1]).sum())
+
+
+def log_rising(start: np.ndarray | float, count: np.ndarray) -> np.ndarray:
     """The log of (1 + 1/start)(1 + 2/start)…, up to `count` − 1."""
     return gammaln(start + count) - gammaln(start) - count * np.log(start)
 
