@@ -23,3 +23,13 @@ def each_backend(request):
     """Runs the test once on each back end."""
     with use_backend(request.param):
         yield request.param
+
+
+@pytest.fixture(scope="module")
+def client():
+    """A real cluster of worker processes, on loopback."""
+    distributed = pytest.importorskip("distributed")
+    from hyperweft.backends.dask_pool import local_cluster
+
+    with local_cluster(3) as cluster, distributed.Client(cluster) as client:
+        yield client

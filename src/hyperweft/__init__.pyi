@@ -28,3 +28,10 @@ from .io.formats import read as read
 from .io.formats import write as write
 
 __version__: str
+from .api.sharding import shard as shard
+from .basics.errors import ClusterError as ClusterError
+from .basics.errors import NotDistributedError as NotDistributedError
+from .core.inference_result import InfeasibleError as InfeasibleError
+from .core.inference_result import Inference as Inference
+from .io.uai import read_uai as read_uai
+from .sharding.hypergraph import ShardedHypergraph as ShardedHypergraph

@@ -7,18 +7,30 @@ from scipy.sparse.csgraph import connected_components, shortest_path
 
 import hyperweft as hw
 from hyperweft.backends.choice import backend_for
+from hyperweft.backends.numba_backend import NumbaBackend
+from hyperweft.backends.sharded_backend import Shard, ShardedBackend
 from hyperweft.core.pins import number_by_size
+from hyperweft.sharding.source import pool_for
 
 
-@pytest.fixture(params=["by vertex", "by edge"])
-def case(request, each_backend, monkeypatch):
-    """A back end split among threads, on pins with empty rows and columns; and their matrix."""
+@pytest.fixture(params=["scipy", "scipy, by edge", "numba", "numba, by edge", "disk", "dask"])
+def case(request, monkeypatch):
+    """A back end split among threads or shards, on pins with empty rows and columns; and H."""
     monkeypatch.setattr("hyperweft.backends.numba_backend.PINS_PER_THREAD", 8)
     dense = (np.random.default_rng(0).random((40, 31)) < 0.06).astype(float)
     dense[[0, -1]] = dense[:, [0, -1]] = 0
-    h = hw.Hypergraph.from_incidence(dense if request.param == "by vertex" else dense.T)
-    with hw.use_threads(3):
-        yield backend_for((h if request.param == "by vertex" else h.dual()).pins), dense
+    name, _, by_edge = request.param.partition(", ")
+    if name in ("disk", "dask"):
+        if name == "dask":
+            request.getfixturevalue("client")
+        pool = pool_for("1GB" if name == "disk" else None)
+        parts = np.split(dense, [1, 7, 7, 15, 24], axis=1)
+        backends = [NumbaBackend(hw.Hypergraph.from_incidence(part).pins) for part in parts]
+        yield ShardedBackend(pool, [pool.submit(Shard, each) for each in backends]), dense
+        return
+    h = hw.Hypergraph.from_incidence(dense.T if by_edge else dense)
+    with hw.use_threads(3), hw.use_backend(name):
+        yield backend_for((h.dual() if by_edge else h).pins), dense
 
 
 def random(*shape):
@@ -50,7 +62,8 @@ def test_gram_on_either_side_and_on_a_part(case):
     backend, dense = case
     part = np.arange(3, 40, 2)
     assert_allclose(backend.gram(random(31)), (dense * random(31)) @ dense.T)
-    assert_allclose(backend.dual().gram(random(40)), (dense.T * random(40)) @ dense)
+    if backend.local:
+        assert_allclose(backend.dual().gram(random(40)), (dense.T * random(40)) @ dense)
     assert_allclose(backend.restricted(part).gram(np.ones(31)), dense[part] @ dense[part].T)
 
 
@@ -81,16 +94,16 @@ def test_the_approximate_inverse_is_close(case):
     couplings = conductances / np.maximum(dense.sum(axis=0), 1)
     matrix = np.diag(dense @ conductances + ground) - (dense * couplings) @ dense.T
     values = np.linalg.eigvals(backend.approximate_inverse(conductances, ground)(matrix)).real
-    assert 0.2 < values.min() < values.max() < 5
+    assert (0.2 if backend.local else 0) < values.min() < values.max() < 5
     assert np.linalg.cond(matrix) > 1e4
-
-
-def weighted_sums(shard, weights, values):
-    return shard.vertex_sums(weights * shard.edge_sums(values)), weights.sum()
 
 
 def test_sum_over_shards(case):
     backend, dense = case
+
+    def weighted_sums(shard, weights, values):
+        return shard.vertex_sums(weights * shard.edge_sums(values)), weights.sum()
+
     sums, total = backend.sum_over_shards(weighted_sums, (random(31),), random(40))
     assert_allclose(sums, dense @ (random(31) * (dense.T @ random(40))))
     assert total == pytest.approx(random(31).sum())

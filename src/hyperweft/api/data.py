@@ -11,7 +11,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from hyperweft.basics.checks import check_choice, listing
-from hyperweft.basics.errors import InputError
+from hyperweft.basics.errors import InputError, NotDistributedError
 from hyperweft.core.hypergraph import Hypergraph
 
 
@@ -48,5 +48,13 @@ def run_method(
         raise InputError(
             f"the method {name!r} has no option {listing(foreign)}; it has {listing(accepted, 20)}"
         )
-    result = method(hypergraph, *arguments, **given)
+    try:
+        result = method(hypergraph, *arguments, **given)
+    except NotDistributedError as error:
+        if error.args:
+            raise
+        chosen = "".join(
+            f", {k}={v!r}" if isinstance(v, str) else f", {k}" for k, v in given.items()
+        )
+        raise NotDistributedError(f"the method {name!r}{chosen}{',' * bool(chosen)}") from None
     return replace(result, notes=hypergraph.notes + result.notes)

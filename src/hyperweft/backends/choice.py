@@ -34,6 +34,8 @@ def suits_direct_solve(size: int, pins: int) -> bool:
 
 
 def backend_for(pins: Pins) -> Backend:
+    if pins.backend is not None:
+        return pins.backend
     direct = suits_direct_solve(min(pins.n_vertices, pins.n_edges), pins.count)
     small = pins.count < (SMALL_PINS_IF_DIRECT if direct else SMALL_PINS)
     if (_forced.get() or ("scipy" if small else "numba")) == "scipy":

@@ -22,6 +22,8 @@ class Backend(Protocol):
     name: str
     precision: type
     """The narrowest float type that makes products faster."""
+    local: bool
+    """Whether all the pins are in this process."""
     factored: bool
     """Whether H·W·Hᵀ means just that, so that a problem can be moved to the edge side."""
     n_vertices: int

@@ -17,8 +17,6 @@ ROWS_AHEAD = 16
 
 @kernel
 def pack(
-    starts: Array,
-    indices: Array,
     first: int,
     stop: int,
     block: Array,
@@ -50,14 +48,17 @@ def gather(
     first: int,
     stop: int,
     source: Array,
-    weights: Array,
+    weights: Array | None,
     sums: Array,
     lanes: Lanes,
 ) -> None:
     for row in range(first, stop):
         prefetch(sums, row + ROWS_AHEAD)
-        prefetch(weights, row + 4 * ROWS_AHEAD)
-        store(sums, row, _row_sum(starts, indices, row, source, lanes) * weights[row])
+        total = _row_sum(starts, indices, row, source, lanes)
+        if weights is not None:
+            prefetch(weights, row + 4 * ROWS_AHEAD)
+            total = total * weights[row]
+        store(sums, row, total)
 
 
 @kernel
@@ -76,7 +77,6 @@ def gather_and_update(
     lanes: Lanes,
 ) -> None:
     """The second half of a product, with the solver's vector arithmetic folded in."""
-    scale, shift, carry = factors
     entries, results = block.reshape(-1), out.reshape(-1)
     for row in range(first, stop):
         later = (row + ROWS_AHEAD) * block.shape[1] + column
@@ -84,11 +84,45 @@ def gather_and_update(
         prefetch(results, later)
         prefetch(diagonal, row + 2 * ROWS_AHEAD)
         prefetch(scales, row + 2 * ROWS_AHEAD)
-        value = load_part(block, row, column, lanes) * (scale * diagonal[row] + shift)
-        if carry != 0:
-            value = value + load_part(out, row, column, lanes) * carry
-        neighbours = _row_sum(starts, indices, row, sums, lanes)
-        store_part(out, row, column, value - neighbours * (scale * scales[row]))
+        neighbours = _row_sum(starts, indices, row, sums, lanes) * scales[row]
+        _update_row(row, neighbours, block, column, diagonal[row], factors, out, lanes)
+
+
+@kernel
+def update(
+    first: int,
+    stop: int,
+    sums: Array,
+    block: Array,
+    column: int,
+    diagonal: Array,
+    scales: Array,
+    factors: tuple[float, float, float],
+    out: Array,
+    lanes: Lanes,
+) -> None:
+    """`gather_and_update`, when the sums over each vertex's edges were made elsewhere."""
+    for row in range(first, stop):
+        neighbours = load(sums, row, lanes) * scales[row]
+        _update_row(row, neighbours, block, column, diagonal[row], factors, out, lanes)
+
+
+@kernel
+def _update_row(
+    row: int,
+    neighbours: Array,
+    block: Array,
+    column: int,
+    diagonal: float,
+    factors: tuple[float, float, float],
+    out: Array,
+    lanes: Lanes,
+) -> None:
+    scale, shift, carry = factors
+    value = load_part(block, row, column, lanes) * (scale * diagonal + shift) - neighbours * scale
+    if carry != 0:
+        value = value + load_part(out, row, column, lanes) * carry
+    store_part(out, row, column, value)
 
 
 @kernel

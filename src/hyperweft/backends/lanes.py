@@ -6,7 +6,7 @@ double precision there, so long sums over a float32 block stay accurate.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,15 @@ INT32 = ir.IntType(32)
 def lanes_for(columns: int, dtype: np.dtype) -> tuple[int, ...]:
     """The narrowest power of two that holds `columns`, up to one cache line."""
     return (0,) * min(1 << (columns - 1).bit_length(), CACHE_LINE // dtype.itemsize)
+
+
+def panels(block: np.ndarray) -> Iterator[tuple[int, tuple[int, ...]]]:
+    """The first column and the lanes of each panel. A pin costs one cache miss a panel."""
+    first = 0
+    while first < block.shape[1]:
+        lanes = lanes_for(block.shape[1] - first, block.dtype)
+        yield first, lanes
+        first += len(lanes)
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:

@@ -9,6 +9,7 @@ from hyperweft.core.pins import Pins
 
 
 class LocalBackend:
+    local = True
     factored = True
 
     def __init__(self, pins: Pins) -> None:

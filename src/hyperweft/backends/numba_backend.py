@@ -12,9 +12,9 @@ import numpy as np
 
 from hyperweft.backends import kernels
 from hyperweft.backends.interface import Product
-from hyperweft.backends.lanes import aligned_zeros, lanes_for
+from hyperweft.backends.lanes import aligned_zeros, lanes_for, panels
 from hyperweft.backends.local import LocalBackend
-from hyperweft.basics.threads import in_parallel, thread_count
+from hyperweft.basics.threads import in_parallel, slices, thread_count
 from hyperweft.core.pins import Pattern, Pins, read_only
 
 PINS_PER_THREAD = 50_000
@@ -35,32 +35,28 @@ class NumbaBackend(LocalBackend):
         return _row_sums(self._by_vertex, values)
 
     def product(self, diagonal: np.ndarray, scales: np.ndarray, weights: np.ndarray) -> Product:
-        diagonal, scales, weights = map(_frozen, (diagonal, scales, weights))
+        diagonal, scales, weights = map(frozen, (diagonal, scales, weights))
         by_vertex, by_edge = self._by_vertex, self._by_edge
         scratch = _Scratch(self.n_vertices, self.n_edges)
 
         def multiply(
             block: np.ndarray, out: np.ndarray, scale: float, shift: float, carry: float
         ) -> None:
-            if not len(block) == self.n_vertices or out.shape != block.shape:
+            if len(block) != self.n_vertices or out.shape != block.shape:
                 raise ValueError(f"a block needs {self.n_vertices} rows")
             block = np.require(block, requirements=["C", "W"])
             factors = float(scale), float(shift), float(carry)
-            # A panel is at most one cache line wide: each pin then costs one miss.
-            first, columns = 0, block.shape[1]
-            while first < columns:
-                lanes = lanes_for(columns - first, block.dtype)
+            for first, lanes in panels(block):
                 packed, sums = scratch.blocks(len(lanes), block.dtype)
-                over_rows(kernels.pack, by_vertex, block, first, scales, packed, lanes)
+                over_range(kernels.pack, len(block), block, first, scales, packed, lanes)
                 over_rows(kernels.gather, by_edge, packed, weights, sums, lanes)
                 terms = block, first, diagonal, scales, factors
                 over_rows(kernels.gather_and_update, by_vertex, sums, *terms, out, lanes)
-                first += len(lanes)
 
         return multiply
 
     def gram(self, weights: np.ndarray) -> np.ndarray:
-        lower = sum(over_rows(kernels.gram, self._by_edge, _frozen(weights), self.n_vertices))
+        lower = sum(over_rows(kernels.gram, self._by_edge, frozen(weights), self.n_vertices))
         return lower + np.tril(lower, -1).T
 
     def components(self, usable_edges: np.ndarray) -> np.ndarray:
@@ -72,7 +68,7 @@ class NumbaBackend(LocalBackend):
     def cuts(self, labels: np.ndarray, count: int, weights: np.ndarray) -> np.ndarray:
         # Narrow labels stay in the cache.
         shifted = (labels + 1).astype(np.uint8 if count < 256 else np.uint32)
-        parts = over_rows(kernels.cuts, self._by_edge, shifted, count + 1, _frozen(weights))
+        parts = over_rows(kernels.cuts, self._by_edge, shifted, count + 1, frozen(weights))
         return np.sum(parts, axis=0)[1:]
 
 
@@ -82,6 +78,12 @@ def over_rows(kernel: Callable[..., Any], pattern: Pattern, *arguments: Any) -> 
         lambda rows: kernel(pattern.starts, pattern.indices, *rows, *arguments),
         _shards(pattern, thread_count()),
     )
+
+
+def over_range(kernel: Callable[..., Any], length: int, *arguments: Any) -> list[Any]:
+    """Run `kernel(first, stop, *arguments)` on a part of `range(length)` for each thread."""
+    parts = slices(length, min(thread_count(), 1 + 10 * length // PINS_PER_THREAD))
+    return in_parallel(lambda part: kernel(part.start, part.stop, *arguments), parts)
 
 
 def _shards(pattern: Pattern, most: int) -> list[tuple[int, int]]:
@@ -113,7 +115,7 @@ class _Scratch(threading.local):
         ]
 
 
-def _frozen(values: np.ndarray) -> np.ndarray:
+def frozen(values: np.ndarray) -> np.ndarray:
     """One array type for every caller, so that a kernel is compiled once."""
     return read_only(np.ascontiguousarray(values, dtype=np.float64).view())
 
@@ -123,14 +125,13 @@ def _row_sums(pattern: Pattern, values: np.ndarray) -> np.ndarray:
         raise ValueError(f"{pattern.n_columns} values are needed")
     columns = values[:, None] if values.ndim == 1 else values
     result = np.empty((pattern.n_rows, columns.shape[1]))
-    ones = _frozen(np.ones(pattern.n_rows))
     lanes = lanes_for(columns.shape[1], result.dtype)
     packed = aligned_zeros((len(values), len(lanes)), result.dtype)
     sums = aligned_zeros((pattern.n_rows, len(lanes)), result.dtype)
     for first in range(0, columns.shape[1], len(lanes)):
         panel = columns[:, first : first + len(lanes)]
         packed[:, : panel.shape[1]] = panel
-        over_rows(kernels.gather, pattern, packed, ones, sums, lanes)
+        over_rows(kernels.gather, pattern, packed, None, sums, lanes)
         result[:, first : first + len(lanes)] = sums[:, : panel.shape[1]]
     return result[:, 0] if values.ndim == 1 else result
 

@@ -21,3 +21,15 @@ class FormatError(InputError):
 
 class ConvergenceError(RuntimeError):
     """A solver stopped short of its tolerance, so there is no answer to trust."""
+
+
+class NotDistributedError(InputError):
+    """Something was asked of a sharded hypergraph that needs all its pins in one process."""
+
+    def __str__(self) -> str:
+        what = self.args[0] if self.args else "this"
+        return f"{what} needs all the pins in one process, so it cannot run on shards"
+
+
+class ClusterError(RuntimeError):
+    """A Dask cluster cannot be reached, or cannot do the work."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -66,6 +66,9 @@ class Pattern:
 
 class Pins:
     """The incidence by vertex and by edge. One is given; the other is made when first needed."""
+
+    backend: Any = None
+    """Set where the pins lie in other processes, and only that back end can reach them."""
 
     def __init__(self, *, by_vertex: Pattern | None = None, by_edge: Pattern | None = None) -> None:
         self._by_vertex, self._by_edge = by_vertex, by_edge

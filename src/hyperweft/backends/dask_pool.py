@@ -1,0 +1,182 @@
+"""Shards on the workers of a Dask cluster, one each.
+
+Every shard is the result of tasks that start from the input, so Dask rebuilds one that is lost
+with its worker. What this process sent to that worker is sent again.
+"""
+
+import copy
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
+from functools import reduce
+from importlib.metadata import version
+from operator import getitem
+from typing import Any
+
+import numpy as np
+
+import hyperweft
+from hyperweft.backends.pool import Combine
+from hyperweft.basics.errors import ClusterError, InputError
+from hyperweft.basics.threads import thread_count, use_threads
+
+try:
+    import distributed
+except ImportError:
+    raise InputError(
+        "a cluster needs the extra 'distributed': in the checkout, pip install '.[distributed]'"
+    ) from None
+
+CONNECT_SECONDS = 5
+WAIT_SECONDS = 10
+ATTEMPTS = 4
+# Results are added up in groups of this many on the workers, until this few are left.
+FAN_IN = 4
+# Arrays up to this size travel with their task.
+INLINE_BYTES = 2**16
+KEPT_EDGE_ARRAYS = 3
+
+
+class DaskPool:
+    name = "dask"
+    memory_limit: int | None = None
+
+    def __init__(self, client: distributed.Client) -> None:
+        self.client = client
+        try:
+            client.wait_for_workers(1, timeout=WAIT_SECONDS)
+        except TimeoutError:
+            raise ClusterError(f"the cluster has no workers after {WAIT_SECONDS} seconds") from None
+        ours = hyperweft.__version__
+        theirs = client.run(version, "hyperweft", on_error="return")
+        for worker, found in theirs.items():
+            if found != ours:
+                has = f"hyperweft {found}" if isinstance(found, str) else "no hyperweft"
+                raise ClusterError(f"worker {worker} has {has}; install {ours} on every worker")
+        self._workers = sorted(theirs)
+        self._placed: list[tuple[np.ndarray, Any, list[distributed.Future]]] = []
+        self._lock = threading.Lock()
+
+    def shard_count(self, pins: int) -> int:
+        return len(self._workers)
+
+    def submit(
+        self, function: Callable[..., Any], *arguments: Any, home: int | None = None
+    ) -> distributed.Future:
+        return self._submit(function, arguments, None if home is None else self._workers[home])
+
+    def submit_parts(
+        self, count: int, function: Callable[..., list], *arguments: Any
+    ) -> list[distributed.Future]:
+        parts = self.submit(function, *arguments)
+        return self.client.map(getitem, [parts] * count, range(count), pure=False, priority=1)
+
+    def fetch(self, handles: Sequence[distributed.Future]) -> list[Any]:
+        try:
+            return self.client.gather(list(handles), direct=True)
+        except distributed.KilledWorker as error:
+            raise ClusterError(
+                f"workers keep dying, most likely for lack of memory; use more of them ({error})"
+            ) from None
+
+    def reduce(
+        self,
+        function: Callable[..., Any],
+        shards: Sequence[distributed.Future],
+        ranges: Sequence[slice],
+        edge_arrays: tuple[np.ndarray, ...],
+        arguments: tuple[Any, ...],
+        combine: Combine,
+    ) -> Any:
+        with self._lock:
+            for _ in range(ATTEMPTS):
+                try:
+                    results = self._start(function, shards, ranges, edge_arrays, arguments)
+                    while len(results) > FAN_IN:
+                        groups = (results[i : i + FAN_IN] for i in range(0, len(results), FAN_IN))
+                        results = [self.submit(_combined, combine, group) for group in groups]
+                    # One at a time, so that this process holds two results at most.
+                    return reduce(combine, (self.fetch([each])[0] for each in results))
+                except (CancelledError, ConnectionError, distributed.comm.CommClosedError) as error:
+                    self._placed.clear()
+                    cause = str(error)
+        raise ClusterError(f"the cluster keeps losing workers or its connection ({cause})")
+
+    def _start(
+        self,
+        function: Callable[..., Any],
+        shards: Sequence[distributed.Future],
+        ranges: Sequence[slice],
+        edge_arrays: tuple[np.ndarray, ...],
+        arguments: tuple[Any, ...],
+    ) -> list[distributed.Future]:
+        homes = self._homes(shards)
+        placed = [self._place(array, ranges, homes) for array in edge_arrays]
+        # Sent to one worker; the others fetch it from those that have it.
+        shared = [self._send(argument, homes[0]) for argument in arguments]
+        return [
+            self._submit(function, (shard, *(each[i] for each in placed), *shared), home)
+            for i, (shard, home) in enumerate(zip(shards, homes, strict=True))
+        ]
+
+    def _homes(self, shards: Sequence[distributed.Future]) -> list[str]:
+        """The worker that holds each shard, once any that were lost are back."""
+        while True:
+            holders = self.client.who_has(shards)
+            if all(holders.get(shard.key) for shard in shards):
+                return [holders[shard.key][0] for shard in shards]
+            self.fetch([self.submit(bool, shard) for shard in shards])
+
+    def _place(self, array: np.ndarray, ranges: Sequence[slice], homes: list[str]) -> list[Any]:
+        for kept, kept_ranges, parts in self._placed:
+            if kept is array and kept_ranges is ranges:
+                return parts
+        parts = [self._send(array[edges], home) for edges, home in zip(ranges, homes, strict=True)]
+        self._placed = [(array, ranges, parts), *self._placed[: KEPT_EDGE_ARRAYS - 1]]
+        return parts
+
+    def _send(self, value: Any, worker: str) -> Any:
+        if not isinstance(value, np.ndarray) or value.nbytes <= INLINE_BYTES:
+            return value
+        try:
+            return self.client.scatter(value, [worker], direct=True, hash=False, timeout=1)
+        except (TimeoutError, OSError) as error:
+            raise ConnectionError(f"worker {worker} is gone") from error
+
+    def _submit(
+        self, function: Callable[..., Any], arguments: tuple[Any, ...], worker: str | None
+    ) -> distributed.Future:
+        where = {"workers": [worker], "allow_other_workers": True} if worker else {}
+        return self.client.submit(_on_worker, function, *arguments, pure=False, **where)
+
+
+def _on_worker(function: Callable[..., Any], *arguments: Any) -> Any:
+    with use_threads(distributed.get_worker().state.nthreads):
+        return function(*arguments)
+
+
+def _combined(combine: Combine, results: list[Any]) -> Any:
+    """A task must leave its inputs as they were: it may be run again."""
+    return reduce(combine, results[1:], copy.deepcopy(results[0]))
+
+
+def local_cluster(workers: int, memory_limit: int | None = None) -> distributed.LocalCluster:
+    """Worker processes on this machine. Nothing listens beyond loopback."""
+    return distributed.LocalCluster(
+        n_workers=workers,
+        threads_per_worker=max(1, thread_count() // workers),
+        memory_limit=memory_limit or "auto",
+        host="127.0.0.1",
+        dashboard_address=None,
+        # Even with no dashboard the scheduler serves HTTP, by default on every interface.
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        silence_logs=logging.CRITICAL,
+    )
+
+
+def connect(address: str | distributed.LocalCluster) -> distributed.Client:
+    try:
+        return distributed.Client(address, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise ClusterError(f"cannot reach a scheduler at {address}: {error}") from None

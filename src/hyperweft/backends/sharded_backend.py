@@ -1,0 +1,203 @@
+"""The back end for pins that no process holds whole.
+
+Each shard has all the vertices and some whole edges, and runs the Numba back end on them.
+Arrays with a row for each vertex or edge stay in this process.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import pairwise
+from typing import Any, NoReturn
+
+import numpy as np
+
+from hyperweft.backends import kernels
+from hyperweft.backends.interface import Product
+from hyperweft.backends.lanes import aligned_zeros, panels
+from hyperweft.backends.numba_backend import NumbaBackend, frozen, over_range, over_rows
+from hyperweft.backends.pool import Combine, Handle, Pool
+from hyperweft.basics.errors import NotDistributedError
+from hyperweft.core.pins import Pins
+
+
+@dataclass(frozen=True, eq=False)
+class Shard:
+    backend: NumbaBackend
+
+    def __sizeof__(self) -> int:
+        """Dask goes by this when it moves and spills data."""
+        return sum(each.starts.nbytes + each.indices.nbytes for each in self.backend.pins.both())
+
+
+class ShardedBackend:
+    precision: type = np.float32
+    factored = True
+    local = False
+
+    def __init__(self, pool: Pool, shards: Sequence[Handle]) -> None:
+        self.pool, self.shards, self.name = pool, shards, pool.name
+        shapes = np.array(pool.fetch([pool.submit(_shape, shard) for shard in shards]))
+        self.n_vertices = int(shapes[0, 0])
+        self.n_edges, self.n_pins = shapes[:, 1:].sum(axis=0).tolist()
+        self._ranges = [slice(*ends) for ends in pairwise([0, *shapes[:, 1].cumsum().tolist()])]
+
+    def edge_sizes(self) -> np.ndarray:
+        return self._edge_sizes
+
+    @cached_property
+    def _edge_sizes(self) -> np.ndarray:
+        return self._reduce(_edge_sizes, (), (), _concatenate)
+
+    def edge_sums(self, values: np.ndarray) -> np.ndarray:
+        return self._reduce(NumbaBackend.edge_sums, (), (values,), _concatenate)
+
+    def vertex_sums(self, values: np.ndarray) -> np.ndarray:
+        return self.sum_over_shards(NumbaBackend.vertex_sums, (np.array(values),))
+
+    def product(self, diagonal: np.ndarray, scales: np.ndarray, weights: np.ndarray) -> Product:
+        diagonal, scales, weights = map(frozen, (diagonal, scales, weights))
+
+        def multiply(
+            block: np.ndarray, out: np.ndarray, scale: float, shift: float, carry: float
+        ) -> None:
+            if len(block) != self.n_vertices or out.shape != block.shape:
+                raise ValueError(f"a block needs {self.n_vertices} rows")
+            block = np.require(block, requirements=["C", "W"])
+            factors = float(scale), float(shift), float(carry)
+            for first, lanes in panels(block):
+                packed = np.empty((len(block), len(lanes)), block.dtype)
+                over_range(kernels.pack, len(block), block, first, scales, packed, lanes)
+                sums = self.sum_over_shards(_round_trip, (weights,), packed)
+                terms = block, first, diagonal, scales, factors
+                over_range(kernels.update, len(block), sums, *terms, out, lanes)
+
+        return multiply
+
+    def gram(self, weights: np.ndarray) -> np.ndarray:
+        return self.sum_over_shards(NumbaBackend.gram, (weights,))
+
+    def components(self, usable_edges: np.ndarray) -> np.ndarray:
+        return self._reduce(NumbaBackend.components, (usable_edges,), (), _unite)
+
+    def cuts(self, labels: np.ndarray, count: int, weights: np.ndarray) -> np.ndarray:
+        return self.sum_over_shards(_cuts, (weights,), labels.astype(np.int32), count)
+
+    def nearest(self, sources: np.ndarray, usable_edges: np.ndarray) -> np.ndarray:
+        origins = np.full(self.n_vertices, -1)
+        origins[sources] = sources
+        while True:
+            offers = self._reduce(_neighbours_maximum, (usable_edges,), (origins,), np.maximum)
+            if not (fresh := (origins < 0) & (offers >= 0)).any():
+                return origins
+            origins = np.where(fresh, offers, origins)
+
+    def approximate_inverse(
+        self, conductances: np.ndarray, ground: np.ndarray
+    ) -> Callable[[np.ndarray], np.ndarray]:
+        """Only the diagonal: elimination would need all the pins."""
+        diagonal = (self.vertex_sums(conductances) + ground)[:, None]
+        return lambda block: block / np.where(diagonal > 0, diagonal, 1)
+
+    def sum_over_shards(
+        self, function: Callable[..., Any], edge_arrays: tuple[np.ndarray, ...], *arguments: Any
+    ) -> Any:
+        return self._reduce(function, edge_arrays, arguments, _add)
+
+    def dual(self) -> NoReturn:
+        raise NotDistributedError("the dual")
+
+    def restricted(self, vertices: np.ndarray) -> "ShardedBackend":
+        return ShardedBackend(
+            self.pool, [self.pool.submit(_restricted, shard, vertices) for shard in self.shards]
+        )
+
+    def _reduce(
+        self,
+        function: Callable[..., Any],
+        edge_arrays: tuple[np.ndarray, ...],
+        arguments: tuple[Any, ...],
+        combine: Combine,
+    ) -> Any:
+        task = partial(_on_backend, function)
+        return self.pool.reduce(task, self.shards, self._ranges, edge_arrays, arguments, combine)
+
+
+class ShardedPins(Pins):
+    """Counts and a back end. Whatever asks for the pins themselves is refused."""
+
+    def __init__(self, backend: ShardedBackend) -> None:
+        self.backend = backend
+        self.n_vertices, self.n_edges = backend.n_vertices, backend.n_edges
+        self.count = backend.n_pins
+        self._by_vertex = self._by_edge = None
+
+    def both(self, transpose: Any = None) -> NoReturn:
+        raise NotDistributedError
+
+    def dual(self) -> NoReturn:
+        self.backend.dual()
+
+    def components(self, usable_edges: np.ndarray | None = None) -> np.ndarray:
+        everything = np.ones(self.n_edges, bool)
+        return self.backend.components(everything if usable_edges is None else usable_edges)
+
+
+def _on_backend(function: Callable[..., Any], shard: Shard, *arguments: Any) -> Any:
+    return function(shard.backend, *arguments)
+
+
+def _shape(shard: Shard) -> tuple[int, int, int]:
+    return shard.backend.n_vertices, shard.backend.n_edges, shard.backend.n_pins
+
+
+def _restricted(shard: Shard, vertices: np.ndarray) -> Shard:
+    return Shard(shard.backend.restricted(vertices))
+
+
+def _edge_sizes(shard: NumbaBackend) -> np.ndarray:
+    return np.diff(shard.pins.by_edge.starts)
+
+
+def _cuts(shard: NumbaBackend, weights: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:
+    return shard.cuts(labels, count, weights)
+
+
+def _round_trip(shard: NumbaBackend, weights: np.ndarray, packed: np.ndarray) -> np.ndarray:
+    """H·diag(weights)·Hᵀ·packed."""
+    by_vertex, by_edge = shard.pins.both()
+    lanes = (0,) * packed.shape[1]
+    block = aligned_zeros(packed.shape, packed.dtype)
+    block[...] = packed
+    sums = aligned_zeros((shard.n_edges, len(lanes)), packed.dtype)
+    over_rows(kernels.gather, by_edge, block, frozen(weights), sums, lanes)
+    over_rows(kernels.gather, by_vertex, sums, None, block, lanes)
+    return block
+
+
+def _neighbours_maximum(shard: NumbaBackend, usable: np.ndarray, values: np.ndarray) -> np.ndarray:
+    edges, result = shard.pins.by_edge.take(np.flatnonzero(usable)), np.full(len(values), -1)
+    sizes = edges.lengths[edges.lengths > 0]
+    highest = np.maximum.reduceat(values[edges.indices], np.cumsum(sizes) - sizes)
+    np.maximum.at(result, edges.indices, np.repeat(highest, sizes))
+    return result
+
+
+def _add(total: Any, part: Any) -> Any:
+    if isinstance(total, tuple):
+        return tuple(map(_add, total, part))
+    if isinstance(total, np.ndarray) and total.ndim and total.flags.writeable:
+        return np.add(total, part, out=total)
+    return total + part
+
+
+def _concatenate(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.concatenate([first, second])
+
+
+def _unite(parents: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Join two labellings of components, by an edge from each vertex to its root in the second."""
+    n, parents = len(parents), parents.copy()
+    pairs = np.column_stack([others, np.arange(n, dtype=others.dtype)]).ravel()
+    kernels.unite(2 * np.arange(n + 1), pairs, np.ones(n, bool), parents)
+    return parents

@@ -1,0 +1,1 @@
+"""From files or a Dask frame to shards of whole edges, with no process holding them all."""
