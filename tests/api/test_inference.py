@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hyperweft as hw
-from hyperweft.core.inference_result import InfeasibleError
+from hyperweft.core.results.inference import InfeasibleError
 
 CROSSED = "MARKOV 2 2 2 2 2 0 1 2 1 0 4 1 4 2 1 4 1 3 1 1"
 SPINS = {(0, 1, 2): -10, (0,): 1, (1,): 2, (2,): 3}

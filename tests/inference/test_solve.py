@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import hyperweft as hw
-from hyperweft.core.inference_result import InfeasibleError
+from hyperweft.core.results.inference import InfeasibleError
 from hyperweft.inference import backtracking, local_search, message_passing, solve
 
 pytestmark = pytest.mark.usefixtures("without_extra")

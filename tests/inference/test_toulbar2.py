@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import hyperweft as hw
-from hyperweft.core.inference_result import InfeasibleError
+from hyperweft.core.results.inference import InfeasibleError
 from hyperweft.inference import local_search, solve, toulbar2
 
 needs_extra = pytest.mark.skipif(not toulbar2.is_installed(), reason="needs the extra `proofs`")

@@ -7,7 +7,7 @@ from typing import Any
 from hyperweft.basics.checks import RandomState, check_between, check_choice, check_random_state
 from hyperweft.basics.errors import InputError
 from hyperweft.core.factor_model import FactorModel
-from hyperweft.core.inference_result import Inference
+from hyperweft.core.results.inference import Inference
 from hyperweft.inference.solve import METHODS, solve
 from hyperweft.io.files import FilePath
 from hyperweft.io.uai import read_evidence, read_uai

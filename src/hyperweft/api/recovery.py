@@ -6,7 +6,7 @@ from typing import Any
 from hyperweft.basics.checks import RandomState, check_choice, check_random_state
 from hyperweft.basics.errors import InputError
 from hyperweft.core.observations import Edges, Observations, check_noise
-from hyperweft.core.recovery_result import Recovery
+from hyperweft.core.results.recovery import Recovery
 from hyperweft.recovery.methods import METHODS
 from hyperweft.recovery.pipeline import run
 

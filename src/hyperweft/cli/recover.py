@@ -11,7 +11,7 @@ from hyperweft.basics.checks import counted
 from hyperweft.cli.group import Failure
 from hyperweft.cli.job import FILE, Job, job_options
 from hyperweft.core.ids import locate
-from hyperweft.core.recovery_result import Recovery
+from hyperweft.core.results.recovery import Recovery
 from hyperweft.io.observations import read_observations, read_signed_labels
 
 NOISE = click.FloatRange(0, 0.5, max_open=True)

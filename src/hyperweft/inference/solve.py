@@ -9,7 +9,7 @@ import numpy as np
 from hyperweft.basics.checks import counted
 from hyperweft.basics.errors import ConvergenceError, InputError
 from hyperweft.core.factor_model import FactorModel
-from hyperweft.core.inference_result import InfeasibleError, Inference
+from hyperweft.core.results.inference import InfeasibleError, Inference
 from hyperweft.inference import toulbar2
 from hyperweft.inference.backtracking import find_feasible, forced_labels
 from hyperweft.inference.elimination import eliminate

@@ -6,7 +6,7 @@ import numpy as np
 
 from hyperweft.basics.checks import counted, listing
 from hyperweft.core.observations import Observations
-from hyperweft.core.recovery_result import Recovery
+from hyperweft.core.results.recovery import Recovery
 from hyperweft.recovery import certificate, exhaustive, gf2, noise
 from hyperweft.recovery.estimate import UNCONFIRMED, Estimate
 from hyperweft.recovery.methods import METHODS

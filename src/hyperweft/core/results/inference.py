@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hyperweft.basics.errors import InputError
-from hyperweft.core.results import Result
+from hyperweft.core.results.base import Result
 
 
 class InfeasibleError(InputError):

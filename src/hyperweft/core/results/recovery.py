@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hyperweft.core.results import Result
+from hyperweft.core.results.base import Result
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
