@@ -56,15 +56,15 @@ def race(
 
 def peak_bytes(job: Job) -> int:
     """How far resident memory rises above its present level during the job. Linux only."""
-
-    def status(field: str) -> int:
-        lines = Path("/proc/self/status").read_text().splitlines()
-        return next(int(line.split()[1]) * 1024 for line in lines if line.startswith(field))
-
     Path("/proc/self/clear_refs").write_text("5")
-    before = status("VmRSS")
+    before = status_bytes("VmRSS")
     job()
-    return status("VmHWM") - before
+    return status_bytes("VmHWM") - before
+
+
+def status_bytes(field: str, process: int | str = "self") -> int:
+    lines = Path(f"/proc/{process}/status").read_text().splitlines()
+    return next(int(line.split()[1]) * 1024 for line in lines if line.startswith(field))
 
 
 def python_process(*arguments: object) -> Job:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hyperweft.api.data import as_hypergraph, run_method
+from hyperweft.api.data import as_hypergraph, check_memory, run_method
 from hyperweft.basics.checks import RandomState, check_count, check_random_state
 from hyperweft.core.results import Clustering
 
@@ -54,5 +54,6 @@ def cluster(
         restarts: How many random starts to try beside the spectral one.
     """
     k = None if n_clusters is None else check_count("the number of clusters", n_clusters)
-    rng = check_random_state(random_state)
-    return run_method(METHODS, method, as_hypergraph(data), k, rng, **options)
+    hypergraph, rng = as_hypergraph(data), check_random_state(random_state)
+    check_memory(hypergraph, k or 2)
+    return run_method(METHODS, method, hypergraph, k, rng, **options)

@@ -136,7 +136,7 @@ class ShardedPins(Pins):
         raise NotDistributedError
 
     def dual(self) -> NoReturn:
-        self.backend.dual()
+        raise NotDistributedError("the dual")
 
     def components(self, usable_edges: np.ndarray | None = None) -> np.ndarray:
         everything = np.ones(self.n_edges, bool)

@@ -8,14 +8,14 @@ import numpy as np
 
 from hyperweft.basics.checks import counted
 from hyperweft.cli.group import printable
-from hyperweft.cli.inputs import Load, input_options
+from hyperweft.cli.inputs import Load, file_options
 from hyperweft.cli.job import FILE, check_destinations
 from hyperweft.io.files import is_standard_stream
 from hyperweft.io.formats import WRITABLE, find_writer, write_hypergraph
 
 
 @click.command("convert")
-@input_options
+@file_options
 @click.argument("output", type=FILE)
 @click.option(
     "--to",

@@ -18,7 +18,7 @@ def command(load: Load, as_json: bool) -> None:
     """Show how a file is read: its size, its components and its columns."""
     data = load()
     hypergraph = data.hypergraph
-    memberships = hypergraph.pins.by_vertex.lengths
+    memberships = hypergraph.memberships
     sizes = np.bincount(hypergraph.components(), minlength=1)
     counts = {
         "vertices": hypergraph.n_vertices,

@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from hyperweft.cli.job import FILE, Command, with_options
+from hyperweft.cli.job import Command, with_options
+from hyperweft.cli.shards import shard_options
 from hyperweft.io.dataset import Dataset
 from hyperweft.io.formats import FORMATS
 from hyperweft.io.options import ReadOptions
@@ -28,6 +29,11 @@ truth_option = click.option(
 
 
 def input_options(command: Command) -> Command:
+    """As `file_options`, with those that put INPUT in shards."""
+    return file_options(shard_options(command))
+
+
+def file_options(command: Command) -> Command:
     """Add INPUT and its options, and pass them to the command as `load`."""
 
     @wraps(command)
@@ -38,9 +44,10 @@ def input_options(command: Command) -> Command:
                 {None: "category", **chosen["columns"]} if chosen["columns"] else "category"
             )
 
-        def load(n_vertices: int | None = None, **labels: str | Path | None) -> Dataset:
-            options = ReadOptions(**chosen)
-            return Dataset.load(input, labels, options, n_vertices=n_vertices, base=base)
+        def load(
+            n_vertices: int | None = None, read: Load = Dataset.load, **labels: Any
+        ) -> Dataset:
+            return read(input, labels, ReadOptions(**chosen), n_vertices=n_vertices, base=base)
 
         command(load=load, **arguments)
 
@@ -49,7 +56,7 @@ def input_options(command: Command) -> Command:
     size = partial(click.option, type=click.IntRange(1), metavar="N")
     return with_options(
         run,
-        click.argument("input", type=FILE),
+        click.argument("input", type=click.Path(path_type=Path)),
         click.option(
             "--format",
             type=click.Choice(list(FORMATS), case_sensitive=False),

@@ -16,7 +16,7 @@ SHOWN_VERTICES = 5
 
 def headline(data: Dataset) -> str:
     n = data.hypergraph.n_vertices
-    return counted(n, "row") if data.table else counted(n, "vertex", "vertices")
+    return counted(n, "row") if data.is_table else counted(n, "vertex", "vertices")
 
 
 def column_facts(data: Dataset) -> dict[str, Any]:
@@ -33,7 +33,7 @@ def describe_groups(data: Dataset, codes: np.ndarray, names: Iterable[Any]) -> l
     hypergraph, names = data.hypergraph, list(names)
     sizes = np.bincount(codes[codes >= 0], minlength=len(names)).tolist()
     groups = [{"name": name, "size": size} for name, size in zip(names, sizes, strict=True)]
-    if data.table:
+    if data.is_table:
         profiles = iter(metrics.traits(hypergraph, codes))
         for group in groups:
             group["traits"] = [
@@ -41,7 +41,7 @@ def describe_groups(data: Dataset, codes: np.ndarray, names: Iterable[Any]) -> l
                 for trait in (next(profiles) if group["size"] else [])
             ]
     else:
-        order = np.lexsort((-hypergraph.pins.by_vertex.lengths, codes))[(codes < 0).sum() :]
+        order = np.lexsort((-hypergraph.memberships, codes))[(codes < 0).sum() :]
         for group, members in zip(groups, np.split(order, np.cumsum(sizes)), strict=False):
             group["hubs"] = hypergraph.vertices[members[:SHOWN_VERTICES]].tolist()
     return groups

@@ -193,6 +193,11 @@ class Hypergraph:
         """The number of members of each edge."""
         return self.pins.by_edge.lengths
 
+    @property
+    def memberships(self) -> np.ndarray:
+        """The number of edges that hold each vertex."""
+        return self.pins.by_vertex.lengths
+
     @cached_property
     def degrees(self) -> np.ndarray:
         """The total weight of each vertex's edges."""

@@ -1,6 +1,6 @@
 """An input file with the labels that go with it, and the way back from results to its rows."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -67,22 +67,35 @@ class Dataset:
             base = int(format_name(path, options.format) == "hgr" and not options.dual)
         with naming(path):
             table = read_table(path, options) if is_table(path, options) else None
-            sources = {name: _source(table, each) for name, each in labels.items() if each}
+            sources = label_sources(table.columns if table else None, labels)
             held_out = [each for each in sources.values() if isinstance(each, str)]
             h = reinterpret(hypergraph_in(path, table, options, held_out), options)
             files = {
                 name: read_labels(each, h.vertices, options.id)
                 if isinstance(each, Path)
-                else _column_labels(table, each, options)
+                else column_labels(table, each, options)
                 for name, each in sources.items()
             }
             if table is None or options.dual or membership_columns(table, options):
-                table, numbering = None, _Numbering(base, _sets_order(path, options))
+                table, numbering = None, Numbering(base, _sets_order(path, options))
             else:
-                numbering = _Numbering(None, True)
+                numbering = Numbering(None, True)
             if n_vertices is not None:
                 h = numbering.declare(h, n_vertices, "a matrix of features")
+        return cls.labelled(path, h, table, numbering, sources, files, options)
 
+    @classmethod
+    def labelled(
+        cls,
+        path: FilePath,
+        h: Hypergraph,
+        table: FileTable | None,
+        numbering: "Numbering",
+        sources: Mapping[str, str | Path],
+        files: Mapping[str, LabelFile],
+        options: ReadOptions,
+    ) -> Self:
+        """Match the labels in `files`, which were read from `sources`, to the vertices."""
         origins = {name: each if isinstance(each, Path) else path for name, each in sources.items()}
         for name, file in files.items():
             if file.vertices is None:
@@ -105,7 +118,11 @@ class Dataset:
         found = {name: each[kept] for name, each in found.items()}
         return cls(h, table, found, rows[kept], len(rows), options)
 
-    def with_results(self, results: Mapping[str, Any]) -> dict[str, Any]:
+    @property
+    def is_table(self) -> bool:
+        return self.table is not None
+
+    def with_results(self, results: Mapping[str, Any]) -> Any:
         """The table's own columns, or the vertex ids, and then the results under free names."""
         columns = dict(self.table.columns if self.table else {"vertex": self.hypergraph.vertices})
         for wanted, values in results.items():
@@ -115,7 +132,7 @@ class Dataset:
 
 
 @dataclass(frozen=True)
-class _Numbering:
+class Numbering:
     """Which vertex line i of a file stands for: the id `base` + i, or else simply the i-th.
 
     Attributes:
@@ -129,7 +146,7 @@ class _Numbering:
     def count(self, file: LabelFile, h: Hypergraph) -> int:
         """The labels in a file. Blank lines after an unbroken list are not unknown labels."""
         filled = is_filled(file.labels)
-        count = np.count_nonzero(filled)
+        count = int(np.count_nonzero(filled))
         if not filled[:count].all():
             return len(filled)
         lowest = h.vertices.min() if h.vertices.dtype != object and h.n_vertices else 0
@@ -166,20 +183,27 @@ def _sets_order(path: FilePath, options: ReadOptions) -> bool:
     return format_name(path, options.format) in ("json", "hif", "hgr", "mtx", "npz")
 
 
-def _source(table: FileTable | None, given: str | Path) -> str | Path:
+def label_sources(
+    columns: Collection[str] | None, labels: Mapping[str, str | Path | None]
+) -> dict[str, str | Path]:
+    """The file or the column that each of the given labels comes from."""
+    return {name: _source(columns, each) for name, each in labels.items() if each}
+
+
+def _source(columns: Collection[str] | None, given: str | Path) -> str | Path:
     if isinstance(given, Path):
         return given
     try:
-        if table is None:
+        if columns is None:
             raise InputError(f"there is no file {given!r}, and only a table has columns")
-        return str(find_column(table.columns, given))
+        return str(find_column(columns, given))
     except InputError:
         if Path(given).exists():
             return Path(given)
         raise
 
 
-def _column_labels(table: FileTable | None, name: str, options: ReadOptions) -> LabelFile:
+def column_labels(table: FileTable | None, name: str, options: ReadOptions) -> LabelFile:
     """In a table of memberships, a row's label belongs to its vertex."""
     assert table is not None
     labels = filled_text(table.columns[name])

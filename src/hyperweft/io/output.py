@@ -2,8 +2,9 @@
 
 import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from itertools import chain
 from typing import IO, Any
 
 import numpy as np
@@ -17,10 +18,11 @@ from hyperweft.io.formulas import disarm
 from hyperweft.io.table import as_text
 from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
 
-Columns = Mapping[str, Any]
-"""Named NumPy or Arrow arrays of one length."""
+Columns = Mapping[str, Any] | Iterator[Mapping[str, Any]]
+"""Named NumPy or Arrow arrays of one length; or, for a large table, runs of rows in that form."""
 
 BATCH_ROWS = 2**16
+ROW_GROUP_ROWS = 2**20
 
 
 def write_table(columns: Columns, path: FilePath) -> None:
@@ -38,10 +40,11 @@ def table_writer(path: FilePath) -> Callable[[Columns, Any], None]:
 
 def write_csv(columns: Columns, stream: IO[bytes], separator: str = ",") -> None:
     """A cell that a spreadsheet would run as a formula gets a leading apostrophe."""
-    header = _cells(from_strings(list(columns)), separator).to_pylist()
+    schema, batches = _batches(columns, BATCH_ROWS)
+    header = _cells(from_strings(schema.names), separator).to_pylist()
     stream.write(f"{separator.join(header)}\n".encode())
     comma, newline, nothing = from_strings([separator, "\n", ""])
-    for batch in _table(columns).to_batches(BATCH_ROWS):
+    for batch in batches:
         cells = [_cells(column, separator).fill_null(nothing) for column in batch.columns]
         cells[-1] = pc.binary_join_element_wise(cells[-1], newline, nothing)
         _, offsets, data = pc.binary_join_element_wise(*cells, comma).buffers()
@@ -65,9 +68,10 @@ def _cells(column: pa.Array, separator: str) -> pa.Array:
 
 def _write_json(columns: Columns, stream: IO[bytes]) -> None:
     """A list with an object for each row."""
-    names, opening = list(columns), "["
+    schema, batches = _batches(columns, BATCH_ROWS)
+    names, opening = schema.names, "["
     encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
-    for batch in _table(columns).to_batches(BATCH_ROWS):
+    for batch in batches:
         values = [_json_values(column) for column in batch.columns]
         records = (dict(zip(names, row, strict=True)) for row in zip(*values, strict=True))
         rows = ",\n".join(map(encode, records))
@@ -85,10 +89,19 @@ def _json_values(column: pa.Array) -> list[Any]:
 def write_parquet(columns: Columns, stream: IO[bytes]) -> None:
     from pyarrow import parquet
 
-    parquet.write_table(_table(columns), stream)
+    schema, batches = _batches(columns, ROW_GROUP_ROWS)
+    with parquet.ParquetWriter(stream, schema) as writer:
+        for batch in batches:
+            writer.write(batch if batch.schema == schema else batch.cast(schema))
 
 
-def _table(columns: Columns) -> pa.Table:
+def _batches(columns: Columns, rows: int) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
+    tables = map(_table, [columns] if isinstance(columns, Mapping) else columns)
+    first = next(tables)
+    return first.schema, (b for table in chain([first], tables) for b in table.to_batches(rows))
+
+
+def _table(columns: Mapping[str, Any]) -> pa.Table:
     arrays = [from_numpy(c) if isinstance(c, np.ndarray) else c for c in columns.values()]
     return pa.Table.from_arrays(arrays, list(columns))
 

@@ -30,8 +30,7 @@ def traits(hypergraph: Hypergraph, labels: Any, count: int = 3) -> list[list[Tra
     assigned, n = np.flatnonzero(classes >= 0), hypergraph.n_vertices
     sizes = np.bincount(classes[assigned])
     members = sp.csr_array((np.ones(len(assigned)), (classes[assigned], assigned)), (len(sizes), n))
-    incidence = hypergraph.incidence
-    counts, totals = members @ incidence, np.bincount(incidence.indices, None, hypergraph.n_edges)
+    counts, totals = _counts(hypergraph, members), hypergraph.edge_sizes
     table, plain = hypergraph.table, np.ones(hypergraph.n_edges, bool)
     if table is not None:
         plain = ~table.edges_of_kind("number", "date", "neighbours")
@@ -52,6 +51,13 @@ def traits(hypergraph: Hypergraph, labels: Any, count: int = 3) -> list[list[Tra
         found.sort(key=lambda trait: trait.outside - trait.inside)
         profiles.append([trait for trait in found[:count] if trait.inside > trait.outside])
     return profiles
+
+
+def _counts(hypergraph: Hypergraph, members: sp.csr_array) -> sp.csr_array:
+    """How many vertices of each class lie in each edge."""
+    if (shards := hypergraph.pins.backend) is None:
+        return members @ hypergraph.incidence
+    return sp.csr_array(np.array([shards.edge_sums(row.toarray()) for row in members]))
 
 
 def _is_nameable(trait: Trait) -> bool:

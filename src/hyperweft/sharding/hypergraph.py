@@ -40,6 +40,10 @@ class ShardedHypergraph(Hypergraph):
         return self.pins.backend.edge_sizes()
 
     @cached_property
+    def memberships(self) -> np.ndarray:
+        return read_only(self.unweighted().degrees.astype(int))
+
+    @cached_property
     def degrees(self) -> np.ndarray:
         return read_only(self.pins.backend.vertex_sums(self.weights))
 

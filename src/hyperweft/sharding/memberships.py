@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from hyperweft.backends.pool import Pool
 from hyperweft.basics.errors import NotDistributedError
-from hyperweft.io.memberships import _numbers as read_weights
+from hyperweft.io.memberships import read_weights
 from hyperweft.io.table import FileTable, as_text
 from hyperweft.sharding.hypergraph import ShardedHypergraph, assemble
 from hyperweft.sharding.pieces import Pieces

@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -18,6 +18,7 @@ from hyperweft.basics.errors import FormatError, InputError, NotDistributedError
 from hyperweft.io.delimited import parse_delimited
 from hyperweft.io.files import decode, parsing
 from hyperweft.io.layout import find_layout
+from hyperweft.io.parquet import STORED_INDEX, check_same_columns, parquet_files
 
 PIECE_CELLS = 2**22
 PIECE_BYTES = 2**25
@@ -41,6 +42,11 @@ class Pieces:
     def map(self, pool: Pool, function: Callable[..., Any], *arguments: Any) -> list[Any]:
         """`function(table, *arguments)` for each piece, fetched."""
         return pool.fetch([pool.submit(on_table, function, p, *arguments) for p in self.open()])
+
+    def in_turn(self, pool: Pool) -> Iterator[pa.Table]:
+        """Each piece, brought to this process one at a time."""
+        for piece in self.open():
+            yield pool.fetch([pool.submit(on_table, methodcaller("slice"), piece)])[0]
 
     def column(self, pool: Pool, name: str) -> pa.ChunkedArray:
         """One whole column, brought to this process."""
@@ -77,21 +83,15 @@ def pieces_of(source: Any, pool: Pool, header: bool | None) -> Pieces:
 
 def _parquet_pieces(path: Path) -> Pieces:
     """Every footer is read now, so that a broken file is named before any work is done."""
-    # As in Arrow and Spark, names that start with a dot or an underscore are not data.
-    found = (each for each in path.rglob("*") if each.is_file() or not each.exists())
-    files = [each for each in found if not _hidden(each.relative_to(path))] or [path]
-    if files[0].is_dir():
-        raise FormatError(path, "there are no Parquet files in this folder")
     names: list[str] = []
     groups: list[list[tuple[Path, int]]] = []
     cells = room = 0
-    for file in sorted(files, key=lambda each: (each.parent, len(each.name), each.name)):
+    for file in parquet_files(path):
         with parsing(file, "Parquet"):
             footer = parquet.read_metadata(file)
             columns = footer.schema.to_arrow_schema().names
         names = names or columns
-        if set(columns) != set(names):
-            raise FormatError(file, f"its columns are {columns}, but other files have {names}")
+        check_same_columns(file, columns, names)
         for number in range(footer.num_row_groups):
             size = footer.row_group(number).num_rows * len(names)
             if size > room or not groups:
@@ -99,13 +99,9 @@ def _parquet_pieces(path: Path) -> Pieces:
                 room = PIECE_CELLS
             groups[-1].append((file, number))
             cells, room = cells + size, room - size
-    names = [name for name in names if not name.startswith(("__index_level_", "__null_dask_index"))]
+    names = [name for name in names if not STORED_INDEX.fullmatch(name)]
     readers = [partial(_read_groups, each, names) for each in groups]
     return Pieces(names, len(readers), cells, True, lambda: readers)
-
-
-def _hidden(path: Path) -> bool:
-    return any(part.startswith((".", "_")) for part in path.parts)
 
 
 def _read_groups(groups: list[tuple[Path, int]], names: list[str]) -> pa.Table:

@@ -1,0 +1,69 @@
+"""The options that put INPUT in shards: on a Dask cluster, or on disk."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial, wraps
+from typing import Any
+
+import click
+
+from hyperweft.basics.memory import parse_size
+from hyperweft.cli.job import Command, with_options
+
+
+def shard_options(command: Command) -> Command:
+    """With any of these options, the command's `load` gives a sharded hypergraph."""
+
+    @wraps(command)
+    def run(
+        load: Callable[..., Any],
+        scheduler: str | None,
+        workers: int | None,
+        memory_limit: str | None,
+        **arguments: Any,
+    ) -> None:
+        if scheduler is workers is memory_limit is None:
+            return command(load=load, **arguments)
+        if scheduler is not None and (workers or memory_limit):
+            raise click.UsageError("with --scheduler, the cluster sets the workers and the memory")
+        from hyperweft.sharding.dataset import load_sharded
+
+        limit = None if memory_limit is None else parse_size(memory_limit)
+        with ExitStack() as stack:
+
+            def read(*source: Any, **options: Any) -> Any:
+                pool = stack.enter_context(_pool(scheduler, workers, limit))
+                return load_sharded(pool, *source, **options)
+
+            return command(load=partial(load, read=read), **arguments)
+
+    return with_options(
+        run,
+        click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
+        click.option(
+            "--workers",
+            type=click.IntRange(1, 1024),
+            metavar="N",
+            help="Run on a Dask cluster of N processes on this machine.",
+        ),
+        click.option(
+            "--memory-limit",
+            metavar="SIZE",
+            help="Stream INPUT from disk within SIZE, such as 4GB; with --workers, each one's.",
+        ),
+    )
+
+
+@contextmanager
+def _pool(scheduler: str | None, workers: int | None, limit: int | None) -> Iterator[Any]:
+    from hyperweft.sharding.source import pool_for
+
+    if scheduler is workers is None:
+        yield pool_for(limit)
+        return
+    from hyperweft.backends.dask_pool import connect, local_cluster
+
+    with ExitStack() as stack:
+        cluster = stack.enter_context(local_cluster(workers, limit)) if workers else scheduler
+        stack.enter_context(connect(cluster))
+        yield pool_for(None)
