@@ -10,12 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import hyperweft as hw
-from hyperweft.generators.parities import (
-    complete_edges,
-    noisy_parities,
-    observations_needed,
-    random_edges,
-)
+from hyperweft.generators import complete_edges, noisy_parities, observations_needed, random_edges
 
 FIGURES = Path(__file__).resolve().parents[1] / "docs" / "figures"
 NOISES = np.arange(10) * 0.05

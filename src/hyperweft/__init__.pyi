@@ -24,6 +24,10 @@ from .core.results import Clustering as Clustering
 from .core.results import Embedding as Embedding
 from .core.results import Labelling as Labelling
 from .core.results import Spectrum as Spectrum
+from .interop.networkx import from_networkx as from_networkx
+from .interop.networkx import to_networkx as to_networkx
+from .interop.xgi import from_xgi as from_xgi
+from .interop.xgi import to_xgi as to_xgi
 from .io.formats import read as read
 from .io.formats import write as write
 
@@ -35,3 +39,7 @@ from .core.results.inference import InfeasibleError as InfeasibleError
 from .core.results.inference import Inference as Inference
 from .io.uai import read_uai as read_uai
 from .sharding.hypergraph import ShardedHypergraph as ShardedHypergraph
+from .core.observations import Observations as Observations
+from .core.results.recovery import Recovery as Recovery
+from .io.alist import read_alist as read_alist
+from .io.observations import read_observations as read_observations

@@ -7,12 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hyperweft as hw
-from hyperweft.generators.parities import (
-    complete_edges,
-    noisy_parities,
-    observations_needed,
-    random_edges,
-)
+from hyperweft.generators import complete_edges, noisy_parities, observations_needed, random_edges
 from hyperweft.io.alist import read_alist
 from hyperweft.recovery.methods import METHODS
 
@@ -268,6 +263,12 @@ def test_repeated_edges_reveal_the_noise(n):
     result = hw.recover(edges, signs)
     assert same_up_to_sign(result, truth)
     assert result.edge_noise == pytest.approx(0.15, abs=0.02)
+
+
+def test_hints_that_may_be_bits_are_pointed_out():
+    edges, signs, hints, _ = drawn(100, 2, 1000)
+    assert "bits" in hw.recover(edges, signs, (1 - hints) // 2).notes[-1]
+    assert not hw.recover(edges, signs, hints).notes
 
 
 def test_ids_are_kept_and_memory_follows_their_count():

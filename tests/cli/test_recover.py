@@ -23,6 +23,15 @@ def test_a_small_file_with_hints(run):
     assert done.exit_code == 0 and "Certified" in done.stderr
 
 
+def test_a_code_is_decoded_from_its_received_word(run):
+    Path("repeat.alist").write_text("3 2\n2 2\n1 2 1\n2 2\n1 0\n1 2\n2 0\n1 2\n2 3\n")
+    Path("received.txt").write_text("-1.1\n0.4\n-0.9\n")
+    done = run("recover repeat.alist --hints received.txt")
+    assert [line.split(",")[1] for line in done.stdout.split()[1:]] == ["-1"] * 3
+    assert done.exit_code == 0 and "Edge noise: 0.0%" in done.stderr
+    assert "--hints" in run("recover repeat.alist").stderr
+
+
 @pytest.mark.parametrize(
     "shape",
     [

@@ -58,7 +58,7 @@ def test_local_search_finds_the_ground_state_of_a_frustrated_grid(grid):
     exact, found = (hw.infer(grid(14), method=name) for name in ("elimination", "local-search"))
     assert found.log_score == pytest.approx(exact.log_score)
     assert not found.proved and not found.converged
-    assert "not proved optimal" in found.notes[0] and "hyperweft[proofs]" in found.notes[1]
+    assert "not proved optimal" in found.notes[0] and ".[proofs]" in found.notes[1]
 
 
 def test_message_passing_proves_a_wide_attractive_grid(grid):

@@ -57,5 +57,5 @@ def test_a_child_that_fails_is_reported_and_proves_nothing(grid, tmp_path, monke
 
 
 def test_a_missing_extra_is_named(without_extra):
-    with pytest.raises(hw.InputError, match=r"hyperweft\[proofs\]"):
+    with pytest.raises(hw.InputError, match=r"\.\[proofs\]"):
         hw.infer(hw.FactorModel.from_tables([[0]], [np.ones(2)]), method="toulbar2")

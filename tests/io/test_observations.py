@@ -77,6 +77,7 @@ def test_a_file_of_hints_adds_to_those_among_the_observations(read, hints, wante
         ("0 1 2\n1 2 3\n" * 20, None, "look like bits"),
         (CLEAN, "0,1\n1,up\n", "hints.csv, line 2: 'up' is not a signed number"),
         (CLEAN, "1,0\n-1,2\n1,3\n", "vertex 1 is named twice"),
+        (CLEAN, "1\n0\n0\n1\n", "hints.csv: these look like bits"),
         (CLEAN, "1\n-1\n", "vertex 2 is observed"),
         (CLEAN, "8,1\n9,1\n", "none of the observed vertices"),
     ],

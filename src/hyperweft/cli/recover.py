@@ -12,6 +12,7 @@ from hyperweft.cli.group import Failure
 from hyperweft.cli.job import FILE, Job, job_options
 from hyperweft.core.ids import locate
 from hyperweft.core.results.recovery import Recovery
+from hyperweft.io.files import extension
 from hyperweft.io.observations import read_observations, read_signed_labels
 
 NOISE = click.FloatRange(0, 0.5, max_open=True)
@@ -37,8 +38,13 @@ def command(
     """Find labels of +1 and -1 from noisy reports of their products.
 
     Each line of OBSERVATIONS is a signed number and then its members; a line with one member is a
-    hint. If recovery fails, the best guesses are still written, and the exit status is 1.
+    hint. An .alist file is a code, whose checks are exact; give the received word as --hints.
+    If recovery fails, the best guesses are still written, and the exit status is 1.
     """
+    if extension(observations) == ".alist":
+        if hints is None:
+            raise click.UsageError("a code needs its received word; give it with --hints")
+        options["edge_noise"] = options["edge_noise"] or 0.0
     data = read_observations(observations, hints)
     true = None if truth is None else read_signed_labels(truth, data.vertices)
     result = recover(data, random_state=job.seed, **options)
@@ -79,9 +85,7 @@ def _verdict(result: Recovery) -> list[str]:
 
 def _count_wrong(result: Recovery, named: np.ndarray, values: np.ndarray) -> int:
     positions = locate(result.vertices, named[values != 0])
-    labels, truth = (
-        np.where(positions < 0, 0, result.labels[positions]),
-        np.sign(values[values != 0]),
-    )
+    labels = np.where(positions < 0, 0, result.labels[positions])
+    truth = np.sign(values[values != 0])
     signs = (1, -1) if len(result.anchors) else (1,)
     return min(int((labels != sign * truth).sum()) for sign in signs)

@@ -26,7 +26,7 @@ class Observations:
         members: Their positions in `vertices`, edge after edge. Repeats are still there.
         signs: What each edge reports: a log-likelihood ratio, up to a scale.
         hints: The same for each vertex, on a scale of its own; 0 where there is none.
-        notes: What was assumed while a file was read.
+        notes: What was assumed about the input.
     """
 
     vertices: np.ndarray
@@ -37,8 +37,7 @@ class Observations:
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        some = self.signs[:1000]
-        if np.isin(some, (0, 1)).all() and len(some) // 5 + 5 < (some == 0).sum() < len(some):
+        if _look_like_bits(self.signs):
             raise InputError(
                 "the signs look like bits, but a sign of 0 means that nothing was observed; "
                 "write an even parity as +1 and an odd one as -1"
@@ -62,14 +61,17 @@ class Observations:
                 f"{counted(len(signs), 'sign')}"
             )
         ids = None if vertices is None else distinct_ids(vertices, "vertex")
+        notes: tuple[str, ...] = ()
         if hints is None or hasattr(hints, "items"):
             ids, members, hints = _with_hints_by_id(mentions, {} if hints is None else hints, ids)
         else:
             hints = _signed_numbers("hints", hints)
             ids, members = _with_hints_in_order(mentions, len(hints), ids)
+            if _look_like_bits(hints):
+                notes = ("Hints of 0 were taken as none. If they are bits, give 1 - 2 * bits.",)
         if not len(ids):
             raise InputError("there are no observations")
-        return cls(ids, sizes, members, signs, hints)
+        return cls(ids, sizes, members, signs, hints, notes)
 
 
 def check_noise(name: str, value: object, pure: bool = False) -> float:
@@ -78,6 +80,11 @@ def check_noise(name: str, value: object, pure: bool = False) -> float:
         top = "at most" if pure else "below"
         raise InputError(f"{name} must be at least 0 and {top} 0.5, not {value!r}")
     return float(value)
+
+
+def _look_like_bits(values: np.ndarray) -> bool:
+    some = values[:1000]
+    return set(some.tolist()) == {0, 1} and np.count_nonzero(some == 0) > len(some) // 5 + 5
 
 
 def _sizes_and_mentions(edges: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -59,7 +59,7 @@ def solve(
 ) -> Inference:
     """`observed` holds a label for each variable, or `FREE`."""
     if method == "toulbar2" and not toulbar2.is_installed():
-        raise InputError(f"toulbar2 is not installed; get it with {toulbar2.INSTALL}")
+        raise InputError(f"toulbar2 is not installed; {toulbar2.INSTALL}")
     deadline = time.monotonic() + (time_limit or math.inf)
     idle = (np.bincount(model.members, minlength=model.n_variables) == 0) & (observed == FREE)
     labels = np.where(idle | (model.domain_sizes == 1), 0, observed)

@@ -19,7 +19,7 @@ import numpy as np
 from hyperweft.basics.progress import report
 from hyperweft.inference.search import Search
 
-INSTALL = "pip install 'hyperweft[proofs]'"
+INSTALL = "run pip install '.[proofs]' in the Hyperweft checkout"
 DEFAULT_SECONDS = 10.0
 # toulbar2 works in integers: this many stand for all that the best known labels lose.
 UNITS = 10**12

@@ -16,7 +16,8 @@ from hyperweft.basics.checks import listing
 from hyperweft.basics.errors import FormatError, InputError
 from hyperweft.core.ids import encode, locate
 from hyperweft.core.observations import Observations
-from hyperweft.io.files import FilePath, read_text
+from hyperweft.io.alist import read_alist
+from hyperweft.io.files import FilePath, extension, read_text
 from hyperweft.io.ids import parse_ids, parse_ids_like
 from hyperweft.io.labels import read_labels
 from hyperweft.io.lines import Lines, write_lines
@@ -32,8 +33,22 @@ ONLY_NUMBERS = r"^[-+\d.,;eE \t]*$"
 def read_observations(path: FilePath, hints: FilePath | None = None) -> Observations:
     """Read observations, with more hints from a file of `vertex,hint` lines or one hint a line.
 
-    Hints for the same vertex add up.
+    Hints for the same vertex add up. An `.alist` file is a code: each check reports +1.
     """
+    if extension(path) == ".alist":
+        code = read_alist(path)
+        found = Observations.of(code, np.ones(code.n_edges))
+    else:
+        found = _read_lines(path)
+    if hints is None:
+        return found
+    named, values = read_signed_labels(hints, found.vertices)
+    ids, positions = encode(np.concatenate([found.vertices, named]))
+    totals = np.bincount(positions, np.append(found.hints, values))
+    return replace(found, vertices=ids, members=positions[found.members], hints=totals)
+
+
+def _read_lines(path: FilePath) -> Observations:
     kept = Lines.of(path, read_text(path).replace("−", "-"), IGNORED)
     lines, numbers = kept.texts, kept.numbers
     titles = _titles(path, lines[:1000].to_pylist(), numbers)
@@ -55,18 +70,20 @@ def read_observations(path: FilePath, hints: FilePath | None = None) -> Observat
     alone, pin_alone = sizes == 1, np.repeat(sizes == 1, sizes)
     own_hints = np.bincount(members[pin_alone], signs[alone], len(ids)).astype(float)
     try:
-        found = Observations(
+        return Observations(
             ids, sizes[~alone], members[~pin_alone], signs[~alone], own_hints, notes
         )
     except InputError as error:
         raise FormatError(path, str(error)) from None
-    return found if hints is None else _with_hints(found, *read_signed_labels(hints, ids))
 
 
 def read_signed_labels(path: FilePath, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Vertex ids, read like `ids`, and a signed number for each. An empty cell is 0."""
     file = read_labels(path, ids)
     cells = pc.replace_substring(whole(file.labels), "−", "-")
+    if set(pc.unique(cells).to_pylist()) - {""} == {"0", "1"}:
+        cause = "these look like bits, but 0 means that nothing is known"
+        raise FormatError(path, f"{cause}; write +1 for a 0 bit and -1 for a 1 bit")
     cells = pc.replace_substring_regex(cells, "^$", "0")
     if file.vertices is None:
         named = np.arange(len(cells))
@@ -156,9 +173,3 @@ def _signed_numbers(path: FilePath, cells: pa.Array, numbers: np.ndarray | None)
 
 def _not_a_sign(cell: str) -> str:
     return f"a line must start with a signed number, such as +1 or -0.5, not {cell[:40]!r}"
-
-
-def _with_hints(found: Observations, named: np.ndarray, values: np.ndarray) -> Observations:
-    ids, positions = encode(np.concatenate([found.vertices, named]))
-    hints = np.bincount(positions, np.append(found.hints, values))
-    return replace(found, vertices=ids, members=positions[found.members], hints=hints)

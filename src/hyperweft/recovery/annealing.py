@@ -33,10 +33,8 @@ def search(problem: Problem, rng: np.random.Generator, work: int) -> np.ndarray:
     violated = np.concatenate([np.bitwise_xor.reduce(labels[g.members]) for g in problem.groups])
     violated[problem.signs < 0] ^= np.uint32(2**CHAINS - 1)
     slack = rng.standard_exponential(2**16 + CHAINS, np.float32)
-    every_edge, losses = (
-        np.arange(len(weights), dtype=by_vertex.indices.dtype),
-        np.empty(CHAINS, np.float32),
-    )
+    every_edge = np.arange(len(weights), dtype=by_vertex.indices.dtype)
+    losses = np.empty(CHAINS, np.float32)
     rounds = max(min(work // problem.n_pins, 4 * n * n) // SWEEPS_A_ROUND, 1)
     best, best_score = labels, -np.inf
     for done in range(rounds):

@@ -29,9 +29,10 @@ def prove(
         return None
     if problem.satisfied_by(labels):
         return "every edge is satisfied"
+    rounding = exhaustive.tolerance(problem)
     if best_score is None and _has_graph(problem, thorough):
         links = signed_links(problem, labels)
-        if (links.sum(axis=1) < -exhaustive.tolerance(problem)).any():
+        if (links.sum(axis=1) < -rounding).any():
             pass  # One hypervertex alone is a negative cut, so both tests must fail.
         elif kkt_holds(links, QUICK_FACTORISED):
             return "KKT conditions"
@@ -40,11 +41,9 @@ def prove(
         elif thorough and links.shape[0] > QUICK_FACTORISED and kkt_holds(links, MAX_FACTORISED):
             return "KKT conditions"
     limit = exhaustive.MAX_VERTICES if thorough else exhaustive.QUICK_VERTICES
-    if best_score is None and problem.n_vertices - (~problem.observed).sum() <= limit:
+    if best_score is None and problem.observed.sum() <= limit:
         best_score = exhaustive.best_score(problem)
-    if best_score is not None and problem.score(labels) >= best_score - exhaustive.tolerance(
-        problem
-    ):
+    if best_score is not None and problem.score(labels) >= best_score - rounding:
         return "exhaustive search"
     return None
 

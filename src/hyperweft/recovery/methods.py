@@ -56,9 +56,8 @@ def by_spectrum(problem: Problem, anchors: np.ndarray, rng: Generator) -> Estima
 def by_annealing(problem: Problem, anchors: np.ndarray, rng: Generator) -> Estimate:
     start = np.zeros(problem.n_vertices)
     for inside, part in problem.parts():
-        start[inside] = annealing.search(
-            part, rng, annealing.MAX_WORK * part.n_pins // problem.n_pins
-        )
+        work = annealing.MAX_WORK * part.n_pins // problem.n_pins
+        start[inside] = annealing.search(part, rng, work)
     return _estimate("annealing", settle(problem, anchors, start))
 
 

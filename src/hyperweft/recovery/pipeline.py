@@ -80,9 +80,8 @@ def _anchors(problem: Problem) -> tuple[np.ndarray, bool]:
     except gf2.TooManySymbols:
         busiest = np.argsort(-problem.degrees, kind="stable")
         leaders = busiest[np.unique(problem.components[busiest], return_index=True)[1]]
-        return np.sort(
-            leaders[problem.reversible & ~problem.hinted & problem.observed[leaders]]
-        ), False
+        free = problem.reversible & ~problem.hinted & problem.observed[leaders]
+        return np.sort(leaders[free]), False
 
 
 def _failure(problem: Problem, found: Estimate, free_signs: int) -> str | None:
@@ -95,11 +94,8 @@ def _failure(problem: Problem, found: Estimate, free_signs: int) -> str | None:
         return f"the observations are too few, and leave {free_signs:,} signs free"
     if found.fault:
         return found.fault
-    if (
-        problem.noiseless
-        and found.best_score is not None
-        and not problem.satisfied_by(found.labels)
-    ):
+    searched_all = found.best_score is not None
+    if problem.noiseless and searched_all and not problem.satisfied_by(found.labels):
         return "the edges contradict each other, though they have no noise"
     if found.doubt <= allowed or (observed <= exhaustive.MAX_VERTICES and _fits(problem, found)):
         return None

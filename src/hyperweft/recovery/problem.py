@@ -221,7 +221,8 @@ def _merged(pieces: list[Parities]) -> tuple[Parities, np.ndarray, np.ndarray]:
     """
     group = Parities(*(joined(list(arrays)) for arrays in zip(*pieces, strict=True)))
     keys = _fingerprints(group.members)
-    suspects = np.flatnonzero(_maybe_repeated(keys, np.sort(keys)))
+    suspects = np.flatnonzero(_maybe_repeated(keys))
+    suspects = suspects[_maybe_repeated(keys[suspects].byteswap())]  # Again, by the other bits.
     first, which = number_rows(np.sort(group.members.T[suspects], axis=1))
     before = group.signs[suspects]
     after = np.bincount(which, before)
@@ -268,12 +269,17 @@ def _fingerprints(members: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _maybe_repeated(keys: np.ndarray, ascending: np.ndarray) -> np.ndarray:
-    """Marks every key that occurs twice, and a few others."""
-    shared, marks = np.zeros(2**19, np.bool_), np.empty(len(keys), np.bool_)
-    for i in range(1, len(keys)):
-        if ascending[i] == ascending[i - 1]:
-            shared[ascending[i] >> 13] = True
-    for i in range(len(keys)):
-        marks[i] = shared[keys[i] >> 13]
+def _maybe_repeated(keys: np.ndarray) -> np.ndarray:
+    """Marks every key that occurs twice, and about one in ten of the others."""
+    words = 1
+    while 8 * words < len(keys):
+        words *= 2
+    # Two sets of bits, side by side: the keys met once, and those met again.
+    met, marks = np.zeros((words, 2), np.uint64), np.empty(len(keys), np.bool_)
+    for key in keys:
+        word, bit = np.uint32((key >> 6) & (words - 1)), np.uint64(1) << np.uint64(key & 63)
+        met[word, 1] |= met[word, 0] & bit
+        met[word, 0] |= bit
+    for i, key in enumerate(keys):
+        marks[i] = met[np.uint32((key >> 6) & (words - 1)), 1] >> np.uint64(key & 63) & np.uint64(1)
     return marks

@@ -71,10 +71,11 @@ def _paired(group: Parities, rng: np.random.Generator) -> list[Links]:
     others = np.concatenate([np.delete(group.members, j, axis=0).T for j in range(group.order)])
     shared, others, signs = shared[order], others[order], np.tile(group.signs, group.order)[order]
 
-    links, count, gap = [], 0, 0
-    while count < ODD_LINKS and len(
-        first := np.flatnonzero(shared[(gap := gap + 1) :] == shared[:-gap])
-    ):
+    links, count = [], 0
+    for gap in range(1, len(shared)):
+        first = np.flatnonzero(shared[gap:] == shared[:-gap])
+        if count >= ODD_LINKS or not len(first):
+            break
         one, other = others[first], others[first + gap]
         apart = (one[:, :, None] != other[:, None, :]).all(axis=(1, 2))
         links.append((one[apart], other[apart], (signs[first] * signs[first + gap])[apart]))
