@@ -56,6 +56,7 @@ def test_ids_are_text_unless_all_are_plain_decimals(read):
         ("vertex,hint\n1,-1\n4,0.5\n0,+1\n", [-1, -1, 0, 1, 0.5]),
         ("1 -1\n0 1\n", [-1, -1, 0, 1]),
         ("1\n-1\n\n0\n0.5\n", [-1, -1, 0, 1, 0.5]),
+        ("1\n-1\n\n\n \n\n", [-1, -1, 0, 1]),
     ],
 )
 def test_a_file_of_hints_adds_to_those_among_the_observations(read, hints, wanted):
@@ -69,6 +70,8 @@ def test_a_file_of_hints_adds_to_those_among_the_observations(read, hints, wante
         ("l 0 1\n1 1 2\n", None, "line 1: a line must start"),
         ("a b c\nb c d\n", None, "line 1: a line must start"),
         ("1 0 1\nnan 1 2\n", None, "line 2: .* not 'nan'"),
+        ("1,0,1\n#DIV/0!,1,2\n", None, "line 2: .* not '#DIV/0!'"),
+        (CLEAN, "hint,vertex\n1,0\n-0.5,1\n2,3\n", "'-0.5' is not a whole number"),
         ("1 0 1\n1e999 1 2\n", None, "line 2: .* not '1e999'"),
         ("1 0 1\n-1\n", None, "line 2: the signed number has no members"),
         ('1 0 1\n-1 "a b\n', None, "line 2: the quotation marks"),

@@ -27,6 +27,7 @@ NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
 SIGN = rf"^({NUMBER}|[-+])$"
 # No observation starts with # or %, so these are comments whatever follows.
 IGNORED = r'^"?[#%]|^[\s,;"]*$'
+SPREADSHEET_ERROR = re.compile(r'(?m)^"?(#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!))')
 ONLY_NUMBERS = r"^[-+\d.,;eE \t]*$"
 
 
@@ -49,7 +50,10 @@ def read_observations(path: FilePath, hints: FilePath | None = None) -> Observat
 
 
 def _read_lines(path: FilePath) -> Observations:
-    kept = Lines.of(path, read_text(path).replace("−", "-"), IGNORED)
+    text = read_text(path).replace("−", "-")
+    if "#" in text and (error := SPREADSHEET_ERROR.search(text)):  # It would pass for a comment.
+        raise FormatError(path, _not_a_sign(error[1]), text.count("\n", 0, error.start()) + 1)
+    kept = Lines.of(path, text, IGNORED)
     lines, numbers = kept.texts, kept.numbers
     titles = _titles(path, lines[:1000].to_pylist(), numbers)
     notes = tuple(
@@ -84,23 +88,29 @@ def read_signed_labels(path: FilePath, ids: np.ndarray) -> tuple[np.ndarray, np.
     if set(pc.unique(cells).to_pylist()) - {""} == {"0", "1"}:
         cause = "these look like bits, but 0 means that nothing is known"
         raise FormatError(path, f"{cause}; write +1 for a 0 bit and -1 for a 1 bit")
-    cells = pc.replace_substring_regex(cells, "^$", "0")
+    filled = to_numpy(pc.binary_length(cells)) > 0
+    values = _signed_numbers(path, pc.replace_substring_regex(cells, "^$", "0"), None)
     if file.vertices is None:
         named = np.arange(len(cells))
         if (strays := locate(named, ids) < 0).any():
             cause = f"it has a line for each of the vertices 0 to {len(cells) - 1:,}"
             raise FormatError(path, f"{cause}, but vertex {ids[strays].tolist()[0]!r} is observed")
-    else:
-        named = parse_ids_like(whole(file.vertices), ids)
-        distinct, positions = encode(named)
-        if len(distinct) < len(named):
-            twice = distinct.tolist()[np.bincount(positions).argmax()]
-            raise FormatError(
-                path, f"vertex {twice!r} is named twice; the vertex goes first on a line"
-            )
-        if (locate(named, ids) < 0).all():
-            raise FormatError(path, f"it names none of the observed vertices, {listing(ids, 3)}")
-    return named, _signed_numbers(path, cells, None)
+        # Blank lines at the end add no vertices.
+        kept = (named <= named[filled].max(initial=0)) | (locate(ids, named) >= 0)
+        return named[kept], values[kept]
+
+    named = parse_ids_like(whole(file.vertices), ids)
+    distinct, positions = encode(named)
+    if len(distinct) < len(named):
+        twice = distinct.tolist()[np.bincount(positions).argmax()]
+        raise FormatError(path, f"vertex {twice!r} is named twice; the vertex goes first on a line")
+    if (locate(named, ids) < 0).all():
+        raise FormatError(path, f"it names none of the observed vertices, {listing(ids, 3)}")
+    if ids.dtype != object and named.dtype == object:
+        word = next(vertex for vertex in named if isinstance(vertex, str))
+        cause = f"{word[:40]!r} is not a whole number, as the observed vertices are"
+        raise FormatError(path, f"{cause}; the vertex goes first on a line")
+    return named, values
 
 
 def write_observations(observations: Observations, stream: IO[bytes]) -> None:
