@@ -43,3 +43,4 @@ from .core.observations import Observations as Observations
 from .core.results.recovery import Recovery as Recovery
 from .io.alist import read_alist as read_alist
 from .io.observations import read_observations as read_observations
+from .report.page import write_report as write_report

@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 from samples import hypergraphs, members, structure
 
 import hyperweft as hw
-from hyperweft.interop.networkx import from_networkx, to_networkx
-from hyperweft.interop.xgi import from_xgi, to_xgi
+from hyperweft import from_networkx, from_xgi, to_networkx, to_xgi
 
 IDS = st.integers(0, 4) | st.sampled_from("abc")
 

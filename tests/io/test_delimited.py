@@ -95,3 +95,14 @@ def test_a_first_row_of_data_is_not_taken_for_a_header(tmp_path):
 def test_faults_are_named(tmp_path, text, message):
     with pytest.raises(hw.FormatError, match=message):
         cells(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("item,cost\ntea,1\njam,2\nTotal,3\n", "Kept the last row, 'Total'"),
+        ("vertex,edge,remark\na,x,\nb,x,new\n", "say --vertex and --edge"),
+    ],
+)
+def test_what_may_be_misread_is_reported(tmp_path, text, note):
+    assert note in " ".join(hw.read(put(tmp_path, "t.csv", text)).notes)

@@ -77,3 +77,18 @@ def test_the_scanner_agrees_with_splitting(text):
 def test_a_usual_list_is_written_plainly(tmp_path):
     hw.write(hw.Hypergraph.from_edges([["eggs", "whole milk"], ["eggs"]]), tmp_path / "e.txt")
     assert (tmp_path / "e.txt").read_text() == "eggs,whole milk\neggs\n"
+
+
+@pytest.mark.parametrize("odd", ["R&D;", "x\ty"])
+def test_a_mark_in_one_name_is_no_separator(tmp_path, odd):
+    h = hw.read(put(tmp_path, "e.txt", "ann,bob\n" * 5 + f"{odd},ann\n"))
+    assert set(h.vertices) == {"ann", "bob", odd}
+
+
+def test_an_edge_above_a_blank_line_is_no_title(tmp_path):
+    assert hw.read(put(tmp_path, "e.txt", "ann,bob\n\n" + "bob,ann,cy\n" * 9)).n_edges == 10
+
+
+def test_a_word_among_numbers_is_reported(tmp_path):
+    h = hw.read(put(tmp_path, "e.txt", "1,2,3\n3,4,5\nEnd\n"))
+    assert h.notes == ("Read all ids as text, since these are no numbers: 'End'.",)

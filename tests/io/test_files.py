@@ -1,19 +1,32 @@
 import gzip
 import os
+from pathlib import Path
 
 import pytest
 from samples import put
 
 import hyperweft as hw
+from hyperweft.basics import memory
 from hyperweft.io import limits
 from hyperweft.io.files import read_text, replacing
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 def test_encodings_and_line_endings(tmp_path, encoding, ending):
     text = "name,price\nZoë,€5\nÅsa,£3\n"
     assert read_text(put(tmp_path, "t", text.replace("\n", ending).encode(encoding))) == text
+
+
+@pytest.mark.parametrize("text", ["°C", "½,12,5", "£3", "™", "coding: cp1252,é"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252"])
+def test_short_text_is_not_taken_for_another_encoding(tmp_path, text, encoding):
+    assert read_text(put(tmp_path, "t", text.encode(encoding))) == text
+
+
+def test_utf_16_needs_its_mark(tmp_path):
+    with pytest.raises(hw.FormatError, match="byte-order mark"):
+        read_text(put(tmp_path, "t", "a,b".encode("utf-16-le")))
 
 
 def test_gzip_is_unpacked_within_a_limit(tmp_path, monkeypatch):
@@ -48,3 +61,20 @@ def test_replacing_keeps_modes_and_links(tmp_path):
         "new",
         0o600,
     )
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet", "t.txt", "t.hgr", "t.json", "t.xlsx"])
+def test_a_file_larger_than_memory_is_refused_unread(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(memory, "capacity", lambda: 10**8)
+    monkeypatch.delattr(Path, "read_bytes")
+    with (tmp_path / name).open("wb") as file:
+        file.truncate(2 * 10**8)
+    with pytest.raises(hw.FormatError, match=r"needs at least .*Dask.*--memory-limit") as error:
+        hw.read(tmp_path / name)
+    assert ("save it as" in str(error.value)) == (name not in ("t.csv", "t.parquet"))
+
+
+def test_many_small_cells_are_refused_unparsed(tmp_path, monkeypatch):
+    monkeypatch.setattr(memory, "capacity", lambda: 5 * 10**7)
+    with pytest.raises(hw.FormatError, match="needs at least"):
+        hw.read(put(tmp_path, "t.csv", ("a," * 999 + "a\n") * 4000))

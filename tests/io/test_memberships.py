@@ -37,7 +37,8 @@ def test_a_vertex_and_an_edge_may_share_an_id(tmp_path):
 
 def test_a_column_labels_the_vertices(tmp_path):
     path = put(tmp_path, "t.csv", ORDERS)
-    result = run("label", path, "--vertex", "product", "--edge", "order", "--target", "aisle")
+    options = "--vertex product --edge order --target aisle --method spread"
+    result = run("label", path, *options.split())
     assert [row.split(",")[:2] for row in result.stdout.split()[1:]] == [
         ["Tea", "a"],
         ["jam", "b"],

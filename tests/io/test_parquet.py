@@ -52,3 +52,20 @@ def test_unpacked_size_is_limited(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "FREE_BYTES", 1000)
     with pytest.raises(hw.FormatError, match="unpacks to over"):
         hw.read(tmp_path / "t.parquet")
+
+
+def test_a_folder_is_one_table(tmp_path):
+    frame = pd.read_csv(io.StringIO(PETS))
+    frame.to_parquet(whole := tmp_path / "whole.parquet")
+    (folder := tmp_path / "pets" / "year=2020").mkdir(parents=True)
+    with pytest.raises(hw.FormatError, match="no Parquet files"):
+        hw.read(folder)
+    put(folder, "_SUCCESS", "")
+    frame[:4].to_parquet(folder / "part-2")
+    frame[4:].iloc[:, ::-1].to_parquet(folder / "part-10")
+    assert structure(hw.read(folder)) == structure(hw.read(whole))
+    assert run("embed", folder).stdout == run("embed", whole).stdout != ""
+    assert "'year=2020'" in hw.read(folder.parent).notes[0]
+    frame[["name"]].to_parquet(folder / "part-11")
+    with pytest.raises(hw.FormatError, match="part-11: its columns are"):
+        hw.read(folder)

@@ -36,3 +36,9 @@ def test_conversions_agree_with_arrows_own():
     assert from_numpy(np.array(["é", None, 3], object)).to_pylist() == ["é", None, "3"]
     assert from_strings([]).to_pylist() == []
     assert to_numpy(pa.chunked_array([[True], [False, True]])[1:]).tolist() == [False, True]
+
+
+@pytest.mark.parametrize("other", ["Zoë\xa0Lee", "Zoe\u0308 Lee", "Zoë  Lee.", "\uff3aoë Lee"])
+def test_other_ways_to_type_a_word(other):
+    assert categorise(["Zoë Lee", "Zoë Lee", other]).merged == {other: "Zoë Lee"}
+    assert not categorise(["Zoë Lee", other], keep_case=True).merged

@@ -12,7 +12,7 @@ from pyarrow import csv
 from hyperweft.basics.checks import counted
 from hyperweft.basics.errors import FormatError
 from hyperweft.basics.threads import in_parallel
-from hyperweft.io.files import FilePath, read_text
+from hyperweft.io.files import FilePath, check_room, read_text
 from hyperweft.io.formulas import restore
 from hyperweft.io.layout import SEPARATORS, Layout, find_layout, records
 from hyperweft.io.limits import MAX_COLUMNS
@@ -21,15 +21,18 @@ from hyperweft.io.table import FileTable, is_filled
 from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
 
 SAMPLE_ROWS = 1_000
+TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+# The least memory that a character takes, in all its copies, and that a cell takes beside them.
+CHARACTER_BYTES, CELL_BYTES = 3, 16
 
 
 def read_delimited(path: FilePath, options: ReadOptions) -> FileTable:
-    return parse_delimited(path, read_text(path), options.header)
+    return parse_delimited(path, read_text(path, CHARACTER_BYTES), options.header)
 
 
 def read_data(path: FilePath, options: ReadOptions) -> FileTable:
     """The layout of the UCI repository: no header, and perhaps only spaces between cells."""
-    text = read_text(path)
+    text = read_text(path, CHARACTER_BYTES)
     if not any(mark in text for mark in SEPARATORS):
         text = "\n".join("\t".join(line.split()) for line in text.split("\n"))
     return parse_delimited(path, text, bool(options.header))
@@ -42,6 +45,7 @@ def parse_delimited(
     layout = find_layout(path, text, header is not False, marks)
     if len(layout.first.cells) > MAX_COLUMNS:
         raise FormatError(path, f"there are over {MAX_COLUMNS:,} columns", layout.first.line)
+    check_room(path, CHARACTER_BYTES * len(text) + CELL_BYTES * text.count(layout.separator))
     notes = [
         f"Skipped line {title.line} as a title: {' '.join(title.cells).strip()[:60]!r}."
         for title in layout.titles
@@ -66,6 +70,10 @@ def parse_delimited(
         cells = [column[int(not kept[0]) :] for column in cells]
     else:
         cells = [column.filter(from_numpy(kept)) for column in cells]
+
+    last = [column[-1].as_py() for column in cells[:3] if len(column)]
+    if total := next(filter(TOTAL.fullmatch, last), None):
+        notes.append(f"Kept the last row, {total!r}; if it sums up the others, delete it.")
 
     # A spreadsheet pads its rows with empty columns; elsewhere they hold a place in the count.
     used = [i for i, title in enumerate(titles) if title or is_filled(cells[i]).any()]

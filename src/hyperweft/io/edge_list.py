@@ -13,7 +13,7 @@ from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.ids import as_ids, encode
 from hyperweft.core.pins import Pattern, Pins
 from hyperweft.io.files import FilePath, decode, parsing, read_bytes
-from hyperweft.io.ids import encode_ids, parse_ids_like, spell_ids
+from hyperweft.io.ids import encode_ids, parse_ids_like, spell_ids, stray_id_notes
 from hyperweft.io.lines import NUMBERS, Lines, scan_if_large, write_lines
 from hyperweft.io.losses import filled_starts, losses
 from hyperweft.tables.arrow import from_strings
@@ -26,7 +26,7 @@ SAMPLE_LINES = 1_000
 
 
 def read_edge_list(path: FilePath) -> Hypergraph:
-    data = read_bytes(path)
+    data = read_bytes(path, swell=2)
     if DECLARATION.encode() not in data[:40] and (scanned := scan_if_large(data)):
         starts, members, comments = scanned
         ids, positions = encode(members)
@@ -43,10 +43,11 @@ def read_edge_list(path: FilePath) -> Hypergraph:
             _refuse_floats(path, ids.tolist())
     if not len(ids):
         raise FormatError(path, "there are no edges")
+    notes = [f"Skipped {counted(comments, 'comment line')}."] if comments else []
     return Hypergraph(
         Pins(by_edge=Pattern.of_rows(starts, positions, len(ids))),
         ids if ids.dtype == object else ids.astype(np.int64),
-        notes=(f"Skipped {counted(comments, 'comment line')}.",) if comments else (),
+        notes=(*notes, *stray_id_notes(ids)),
     )
 
 
@@ -67,6 +68,9 @@ def _refuse_lookalikes(lines: Lines) -> None:
     above_numbers = worded and worded[-1] == len(worded) - 1 and len(sample) > 3 * len(worded)
     gaps = np.flatnonzero(np.diff(lines.numbers) > 1)
     set_apart = not lines.comments and len(gaps) == 1 and gaps[0] < min(3, (len(sample) - 3) / 3)
+    if set_apart:  # An edge above a stray blank line has members that come again.
+        own, *others = (set(re.findall(r"\w+", line)) for line in sample)
+        set_apart = 2 * len(own & set().union(*others)) <= len(own)
     if above_numbers or (worded[:1] == [0] and (set_apart or sample[0].startswith("sep="))):
         cause = f"{sample[0][:40]!r} looks like a title or a header, not an edge"
         raise lines.error(0, f"{cause}; delete it, or start it with '# '")
@@ -106,7 +110,3 @@ def _edges_suffice(hypergraph: Hypergraph, ids: list[Any]) -> bool:
     ):
         return False
     return ids == sorted(ids)
-
-
-def _split(path: FilePath, lines: Any, _: Any, numbers: np.ndarray) -> Any:
-    return Lines(path, lines, numbers).split()

@@ -14,11 +14,12 @@ from typing import IO, Any
 from charset_normalizer import from_bytes
 
 from hyperweft.basics.errors import FormatError
+from hyperweft.basics.memory import WAYS_OUT, check_fits
 from hyperweft.io.limits import check_unpacked
 
 FilePath = str | os.PathLike[str]
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "utf_16_le"]
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def extension(path: FilePath) -> str:
@@ -30,35 +31,59 @@ def is_standard_stream(path: FilePath) -> bool:
     return os.fspath(path) == "-"
 
 
-def read_bytes(path: FilePath) -> bytes:
-    """The whole file, or standard input for `-`; unpacked, if it is gzipped."""
-    data = sys.stdin.buffer.read() if is_standard_stream(path) else Path(path).read_bytes()
-    return _unpack(path, data) if data.startswith(b"\x1f\x8b") else data
+def read_bytes(path: FilePath, swell: float = 1) -> bytes:
+    """The whole file, or standard input for `-`; unpacked, if it is gzipped.
+
+    The reader is going to need at least `swell` bytes of memory for each of these.
+    """
+    if is_standard_stream(path):
+        data = _drain(path, sys.stdin.buffer, swell)
+    else:
+        check_room(path, swell * Path(path).stat().st_size)
+        data = Path(path).read_bytes()
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    try:
+        return _drain(path, gzip.open(io.BytesIO(data)), swell, len(data))
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise FormatError(path, f"this is not a whole gzip file ({error})") from None
 
 
-def read_text(path: FilePath) -> str:
-    return decode(path, read_bytes(path))
+def _drain(path: FilePath, stream: Any, swell: float, packed: int | None = None) -> bytes:
+    """A stream does not tell its size, so it is checked as it comes."""
+    data = io.BytesIO()
+    while data.write(stream.read(2**24)):
+        check_unpacked(path, data.tell(), packed or data.tell())
+        check_room(path, swell * data.tell())
+    return data.getvalue()
+
+
+def check_room(path: FilePath, needed: float) -> None:
+    """Refuse a file that cannot fit in memory. Only plain tables can be read in pieces."""
+    as_it_is = Path(path).suffix.lower() in (".csv", ".tsv", ".parquet") or Path(path).is_dir()
+    first = "" if as_it_is else "save it as a plain CSV or Parquet table, and then "
+    check_fits(needed, "reading it", advice=first + WAYS_OUT)
+
+
+def read_text(path: FilePath, swell: float = 2) -> str:
+    return decode(path, read_bytes(path, swell))
 
 
 def decode(path: FilePath, data: bytes) -> str:
     """The text of a file, with every line ending as a line feed."""
-    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0)
-    # Left to its own ranking, the library can take short UTF-8 for Windows-1252.
-    match = min(matches, key=lambda m: ("\0" in str(m), ENCODINGS.index(m.encoding)), default="\0")
-    if "\0" in (text := str(match)):
-        raise FormatError(path, "this is not text in UTF-8, UTF-16 or Windows-1252")
+    # With no sample to judge by, the first encoding that fits wins: no UTF-8 passes for another.
+    match = from_bytes(
+        data,
+        steps=1,
+        chunk_size=1,
+        threshold=99,
+        cp_isolation=ENCODINGS,
+        preemptive_behaviour=False,
+    ).best()
+    if match is None or "\0" in (text := str(match)):
+        cause = "this is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark"
+        raise FormatError(path, cause)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
-def _unpack(path: FilePath, data: bytes) -> bytes:
-    unpacked = io.BytesIO()
-    try:
-        with gzip.open(io.BytesIO(data)) as packed:
-            while unpacked.write(packed.read(2**24)):
-                check_unpacked(path, unpacked.tell(), len(data))
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise FormatError(path, f"this is not a whole gzip file ({error})") from None
-    return unpacked.getvalue()
 
 
 @contextmanager
@@ -108,7 +133,3 @@ def replacing(path: FilePath) -> Iterator[IO[bytes]]:
         raise
     finally:
         draft.unlink(missing_ok=True)
-
-
-def is_gzipped(path: FilePath) -> bool:
-    return Path(path).suffix.lower() == ".gz"

@@ -70,9 +70,9 @@ WRITABLE = [name for name, each in FORMATS.items() if each.write]
 def read(path: FilePath, **options: Any) -> Hypergraph:
     """Read a file, gzipped or not, in the format that its extension names.
 
-    Tables are .csv, .tsv, .data, .parquet and .xlsx. Hypergraphs are edge lists (.txt, .edges),
-    HIF (.json, .hif), hMETIS (.hgr), Matrix Market (.mtx) and SciPy's .npz. What was assumed
-    along the way is in the result's `notes`.
+    Tables are .csv, .tsv, .data, .xlsx, and .parquet or a folder of such files. Hypergraphs are
+    edge lists (.txt, .edges), HIF (.json, .hif), hMETIS (.hgr), Matrix Market (.mtx) and SciPy's
+    .npz. What was assumed along the way is in the result's `notes`.
 
     Args:
         format: An extension, such as "csv", to use in place of the file's own.
@@ -124,6 +124,8 @@ def format_name(path: FilePath, given: str | None, known: Iterable[str] = FORMAT
     names = list(known)
     if given is not None:
         return check_choice("format", str(given).lower().lstrip("."), names)
+    if Path(path).is_dir():
+        return "parquet"
     if (name := extension(path)[1:]) in names:
         return name
     if is_standard_stream(path) or Path(path).is_fifo() or Path(path).is_char_device():
@@ -145,10 +147,8 @@ def read_table(path: FilePath, options: ReadOptions | None = None) -> FileTable:
     if options.sheet is not None and name != "xlsx":
         raise FormatError(path, "only a workbook has sheets")
     table = reader(path, options)
-    if not len(next(iter(table.columns.values()))) and list(table.columns)[:2] != [
-        "vertex",
-        "edge",
-    ]:
+    is_long = list(table.columns)[:2] == ["vertex", "edge"]  # A hypergraph may be empty.
+    if not is_long and not len(next(iter(table.columns.values()))):
         raise FormatError(path, "there are no rows under the header")
     return table
 
@@ -184,7 +184,10 @@ def hypergraph_in(
     hypergraph = Hypergraph.from_table(
         columns, ignore=unused, id=id, columns=kinds, keep_case=options.keep_case
     )
-    return replace(hypergraph, notes=table.notes + hypergraph.notes)
+    notes = table.notes + hypergraph.notes
+    if {"vertex", "edge"} <= {name.casefold() for name in columns}:
+        notes += ("Each row is a vertex. If rows are memberships, say --vertex and --edge.",)
+    return replace(hypergraph, notes=notes)
 
 
 @contextmanager

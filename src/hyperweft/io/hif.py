@@ -37,7 +37,7 @@ def read_hif(path: FilePath) -> Hypergraph:
 
 
 def load_json(path: FilePath) -> Any:
-    text = read_text(path)
+    text = read_text(path, swell=4)
     try:
         document = json.loads(text)
         if re.search(r"\\u[dD][89a-fA-F]", text):  # Half a surrogate pair is no character.
@@ -154,7 +154,7 @@ def _object(value: Any, what: str) -> dict[str, Any]:
 
 
 def _show(value: Any) -> str:
-    return {dict: "an object", list: "a list"}.get(type(value)) or repr(value)[:40]
+    return {"dict": "an object", "list": "a list"}.get(type(value).__name__) or repr(value)[:40]
 
 
 def _weights_in_attrs(h: Hypergraph) -> np.ndarray | None:
@@ -174,7 +174,7 @@ def write_hif(hypergraph: Hypergraph, stream: IO[bytes]) -> list[str]:
     """One record a line."""
     vertices, edges = (as_ids(portable_ids(x)) for x in (hypergraph.vertices, hypergraph.edges))
     h = replace(hypergraph, _vertices=vertices, _edges=edges)
-    if np.array_equal(h.weights, _weights_in_attrs(h)):
+    if (in_attrs := _weights_in_attrs(h)) is not None and np.array_equal(h.weights, in_attrs):
         h = h.with_weights(None)
     records, metadata = Records.of(h), dict(h.metadata)
     kind = metadata.pop(TYPE_KEY, _implied_type(h))

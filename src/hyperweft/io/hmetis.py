@@ -22,14 +22,14 @@ NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$"
 
 
 def read_hmetis(path: FilePath) -> Hypergraph:
-    data = read_bytes(path)
+    data = read_bytes(path, swell=3)
     scanned = None if b"," in data or b";" in data else scan_if_large(data)
     starts, values = scanned[:2] if scanned else _numbers(path, data)
     sizes = np.diff(starts)
     if not len(sizes):
         raise FormatError(path, "the file is empty")
 
-    def error(line: int, cause: str) -> FormatError:
+    def error(line: int | np.integer, cause: str) -> FormatError:
         return Lines.of(path, decode(path, data), COMMENT).error(line, cause)
 
     header = [*values[: min(sizes[0], 4)].tolist(), 0]

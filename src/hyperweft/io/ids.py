@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hyperweft.basics.checks import listing
 from hyperweft.basics.errors import InputError
 from hyperweft.basics.threads import in_parallel, slices, thread_count
 from hyperweft.core.ids import encode
@@ -37,6 +38,15 @@ def parse_ids_like(tokens: pa.Array, ids: np.ndarray) -> np.ndarray:
         return numbers
     spelled = {str(each): each for each in ids.tolist()}
     return np.fromiter((spelled.get(t, t) for t in tokens.to_pylist()), object, len(tokens))
+
+
+def stray_id_notes(ids: np.ndarray) -> list[str]:
+    """A footer or an `n/a` among ascending ids that are numbers turns them all into text."""
+    if ids.dtype != object or not len(ids) or not ids[len(ids) // 2].isdigit():
+        return []
+    strays = [each for each in ids.tolist() if not each.isdigit()]
+    few = 0 < len(strays) <= len(ids) / 5
+    return [f"Read all ids as text, since these are no numbers: {listing(strays)}."] if few else []
 
 
 def spell_ids(ids: np.ndarray, what: str) -> pa.Array:

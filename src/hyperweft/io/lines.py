@@ -59,12 +59,13 @@ class Lines:
         signs = _signs(texts)
         quoted = b'"' in signs
         if separator is None:
-            bare = _signs(pc.replace_substring_regex(texts, '"[^"]*"', "")) if quoted else signs
-            marks = [mark for mark in MARKS if mark.encode() in bare] or [","]
-            separator = marks[0]
+            bare = pc.replace_substring_regex(texts, '"[^"]*"', "") if quoted else texts
+            outside = _signs(bare) if quoted else signs
+            marks = [mark for mark in MARKS if mark.encode() in outside] or [","]
+            separator = _separator(bare, marks)
             if len(marks) > 1 and not quoted and _only_numbers(texts):
                 # No number holds a separator, so any mixture of them is unambiguous.
-                for mark in marks[1:]:
+                for mark in set(marks) - {separator}:
                     texts = pc.replace_substring(texts, mark, separator)
         if quoted:
             rows = [self._cells(i, line, separator) for i, line in enumerate(texts.to_pylist())]
@@ -78,7 +79,7 @@ class Lines:
             starts, words = np.append(0, filled.cumsum())[starts], words.filter(from_numpy(filled))
         return starts, words
 
-    def error(self, index: int, cause: str) -> FormatError:
+    def error(self, index: int | np.integer, cause: str) -> FormatError:
         return FormatError(self.path, cause, int(self.numbers[index]))
 
     def _cells(self, index: int, line: str, separator: str) -> list[str]:
@@ -102,6 +103,15 @@ def write_lines(
         lines = pc.binary_join_element_wise(pc.binary_join(lists, mark), newline, nothing)
         _, offsets, data = lines.buffers()
         stream.write(data[: np.frombuffer(offsets, np.int64)[len(lines)]])
+
+
+def _separator(texts: pa.Array, marks: list[str]) -> str:
+    """The first mark, unless it is a rare one, as in a single name. Names are full of spaces."""
+    marks = [mark for mark in marks if mark != " "] or marks
+    if len(marks) == 1:
+        return marks[0]
+    counts = {mark: to_numpy(pc.match_substring(texts, mark)).sum() for mark in marks}
+    return next(mark for mark in marks if 4 * counts[mark] >= max(counts.values()))
 
 
 def _signs(texts: pa.Array) -> bytes:

@@ -19,7 +19,7 @@ def load_matrix_market(path: FilePath) -> Any:
     from scipy.io import mminfo, mmread
 
     # SciPy's parser reads past the end of a last line that has no line feed.
-    data = f"{read_text(path).strip()}\n".encode()
+    data = f"{read_text(path, swell=3).strip()}\n".encode()
     with parsing(path, "Matrix Market"):
         *shape, entries, layout, field, symmetry = mminfo(io.BytesIO(data))
         check_shape(path, shape, len(data))

@@ -12,7 +12,7 @@ from hyperweft.basics.errors import InputError
 from hyperweft.basics.threads import in_parallel
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.records import directed_pins, pins_of_pairs, with_entries
-from hyperweft.io.ids import encode_ids, spell_ids
+from hyperweft.io.ids import encode_ids, spell_ids, stray_id_notes
 from hyperweft.io.losses import losses
 from hyperweft.io.options import ReadOptions
 from hyperweft.io.output import Columns
@@ -45,12 +45,12 @@ def read_memberships(table: FileTable, parts: dict[str, str], used: list[str]) -
     (vertices, rows), (edges, columns) = in_parallel(
         lambda part: encode_column(table, parts[part]), ("vertex", "edge")
     )
+    notes = [*table.notes, *stray_id_notes(vertices)]
     vertices, rows = _in_order_of(vertices, rows, rows[columns < 0])
     edges, columns = _in_order_of(edges, columns, columns)
     full = (rows >= 0) & (columns >= 0)
     pins, places = pins_of_pairs(rows[full], columns[full], len(vertices), len(edges))
 
-    notes = list(table.notes)
     if partial := np.count_nonzero(~full):
         notes.append(f"{counted(partial, 'row')} named only a vertex or only an edge.")
     if others := [name for name in table.columns if name not in (*parts.values(), *used)]:
@@ -58,7 +58,7 @@ def read_memberships(table: FileTable, parts: dict[str, str], used: list[str]) -
     h = Hypergraph(pins, vertices, edges, notes=tuple(notes))
 
     if "weight" in parts:
-        given, weights = _numbers(table, parts["weight"], full), np.ones(len(edges))
+        given, weights = read_weights(table, parts["weight"], full), np.ones(len(edges))
         weights[columns[columns >= 0]] = given[columns >= 0]
         if np.array_equal(weights[columns[full]], given[full], equal_nan=True):
             h = h.with_weights(weights)
@@ -68,7 +68,7 @@ def read_memberships(table: FileTable, parts: dict[str, str], used: list[str]) -
             h = with_entries(h, np.bincount(places, given[full], pins.count))
     if "pin_weight" in parts:
         of_pins = np.empty(pins.count)
-        of_pins[places] = _numbers(table, parts["pin_weight"], full)[full]
+        of_pins[places] = read_weights(table, parts["pin_weight"], full)[full]
         h = h.with_attributes("pin", weight=of_pins)
     if "direction" in parts:
         sides = _sides(table.columns[parts["direction"]])
@@ -107,7 +107,7 @@ def _in_order_of(
     return ids[order], ranks[positions]
 
 
-def _numbers(table: FileTable, name: str, required: np.ndarray) -> np.ndarray:
+def read_weights(table: FileTable, name: str, required: np.ndarray) -> np.ndarray:
     """A column of weights. An empty cell, where that is allowed, is 1."""
     column = whole(table.columns[name])
     if pa.types.is_floating(column.type):

@@ -12,7 +12,7 @@ from hyperweft.basics.errors import FormatError
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.ids import distinct_ids
 from hyperweft.core.records import portable_ids
-from hyperweft.io.files import FilePath, parsing, read_bytes
+from hyperweft.io.files import FilePath, check_room, parsing, read_bytes
 from hyperweft.io.limits import open_archive
 from hyperweft.io.losses import counts_from, losses
 from hyperweft.io.matrices import check_shape, hypergraph_of_matrix
@@ -42,6 +42,8 @@ def load_npz(path: FilePath) -> tuple[Any, dict[str, np.ndarray]]:
     data = read_bytes(path)
     with parsing(path, KIND):
         size = sum(member.file_size for member in open_archive(path, data).infolist())
+    check_room(path, size)
+    with parsing(path, KIND):
         arrays = np.load(io.BytesIO(data), allow_pickle=False)
         if "format" not in arrays:
             raise FormatError(path, "this holds no sparse matrix; use scipy.sparse.save_npz")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -70,7 +71,8 @@ def read_categories(name: Any, cells: Any, keep_case: bool) -> Read:
 def categorise(column: Any, keep_case: bool = False) -> Categories:
     """Nulls, NaN and blank text are empty; other text, `NA` and `?` included, is a value.
 
-    Spaces around text are dropped, and words that differ in case take their commonest spelling.
+    Spaces around text are dropped. Words that differ only in case, spacing, Unicode form or a
+    final full stop take their commonest spelling.
     """
     codes, spellings = _encode(column)
     counts = np.bincount(codes, minlength=len(spellings))
@@ -101,8 +103,10 @@ def merge_notes(name: Any, categories: Categories) -> tuple[str, ...]:
 
 def _key(value: Any, keep_case: bool) -> Any:
     """What two spellings of one value have in common."""
-    is_word = isinstance(value, str) and len(value) >= SHORTEST_WORD
-    return value.casefold() if is_word and not keep_case else value
+    if keep_case or not isinstance(value, str):
+        return value
+    word = " ".join(normalize("NFKC", value).split()).removesuffix(".")
+    return word.casefold() if len(word) >= SHORTEST_WORD else normalize("NFC", value)
 
 
 def _encode(column: Any) -> tuple[np.ndarray, list[Any]]:

@@ -125,5 +125,6 @@ def _likelier(readings: dict[str, np.ndarray], example: str) -> tuple[str, str]:
     one, other_way = (np.argsort(each, kind="stable") for each in readings.values())
     if not np.array_equal(one, other_way):
         raise AmbiguousDatesError(f"{example!r} could have the day or the month first")
-    style = max(readings, key=lambda name: np.nanstd(readings[name]))
+    gaps = {name: np.diff(np.unique(each)) for name, each in readings.items()}
+    style = max(gaps, key=lambda name: np.fmin.reduce(gaps[name], initial=np.inf))
     return style, f"read {example!r} as {style}"

@@ -43,7 +43,10 @@ CODE_NAME = re.compile(
     re.IGNORECASE,
 )
 # How a number or a date can begin: a quick test, which most columns of words fail.
-OPENING = rf"(?i)^([^a-z]|[a-z]{{1,2}}\$|{CURRENCY_CODES}|{'|'.join(MONTHS + WEEKDAYS)}).*\d|^\d"
+OPENING = (
+    rf"(?i)^([^a-z]|[a-z]{{1,2}}\$|{CURRENCY_CODES}|{'|'.join(MONTHS + WEEKDAYS)}).*\d"
+    rf"|^[\d\x{{ff10}}-\x{{ff19}}]"
+)
 NO_NAME = re.compile(r"\d*|Unnamed: \d+")
 
 
@@ -212,7 +215,7 @@ def _ordered(request: Request, kind: str, parsed: Parsed, notes: tuple[str, ...]
 
 def _unordered(request: Request) -> Read:
     column, codes = read_categories(request.name, request.cells, request.keep_case)
-    filled = np.count_nonzero(codes >= 0)
+    filled = int(np.count_nonzero(codes >= 0))
     if not filled:
         return _empty(request)
     return _id(request) if _is_id(request, len(column.values), filled) else (column, codes)
@@ -223,7 +226,7 @@ def _left_out_text(request: Request, text: pa.Array) -> Read | None:
     sample = _sample(text)
     if not _is_id(request, len(pc.unique(sample)), len(sample)):
         return None
-    filled = np.count_nonzero(to_numpy(pc.binary_length(text)))
+    filled = int(np.count_nonzero(to_numpy(pc.binary_length(text))))
     if not _is_id(request, len(pc.unique(text)) - (filled < len(text)), filled):
         return None
     if matches(sample, r"(\S+\s+){3}\S").mean() < 0.5:

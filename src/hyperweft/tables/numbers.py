@@ -85,6 +85,8 @@ def _undressed(text: pa.Array) -> pa.Array:
     """Only the sign, the digits and the marks between them."""
     if not matches(text, r"[^-+\d.,]|.-").any():
         return text
+    if matches(text, "[\uff10-\uff19]").any():  # Full-width digits.
+        text = pc.utf8_normalize(text, "NFKC")
     units = pc.unique(pc.extract_regex(text, UNIT).flatten()[0].drop_null()).to_pylist()
     # Codes such as 4a and 4b have no one unit, and 5k beside 900 is not 5.
     if len(units) == 1:

@@ -53,9 +53,6 @@ class Table:
         """The incidence of new rows on the same edges. A value not seen before is in no edge."""
         return self.place(frame)[0]
 
-    def encode_with_numbers(self, frame: Any) -> tuple[sp.csr_array, np.ndarray | None]:
-        return self.place(frame)[:2]
-
     def place(self, frame: Any) -> tuple[sp.csr_array, np.ndarray | None, tuple[str, ...]]:
         """`encode`, what `numbers` would hold for the new rows, and notes on unusable cells."""
         cells = columns_of(frame)
