@@ -69,4 +69,4 @@ def run_method(
             f", {k}={v!r}" if isinstance(v, str) else f", {k}" for k, v in given.items()
         )
         raise NotDistributedError(f"the method {name!r}{chosen}{',' * bool(chosen)}") from None
-    return replace(result, notes=hypergraph.notes + result.notes)
+    return replace(result, notes=hypergraph.notes + result.notes, data=hypergraph)

@@ -1,6 +1,7 @@
 """The verb `recover`."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from hyperweft.basics.checks import RandomState, check_choice, check_random_state
@@ -52,4 +53,5 @@ def recover(
     elif any(argument is not None for argument in (signs, hints, vertices)):
         raise InputError("Observations hold their own signs, hints and vertices")
     certify = None if certify is None else bool(certify)
-    return run(edges, method, edge_noise, hint_noise, certify, check_random_state(random_state))
+    result = run(edges, method, edge_noise, hint_noise, certify, check_random_state(random_state))
+    return replace(result, data=edges)

@@ -33,6 +33,7 @@ def spectrum(
         vertices=hypergraph.vertices,
         eigenvectors=pairs.vectors.astype(float, copy=False),
         notes=hypergraph.notes + operator.notes + tie_notes(pairs),
+        data=hypergraph,
         **_account(operator, pairs),
     )
 
@@ -58,6 +59,7 @@ def embed(
         vertices=hypergraph.vertices,
         coordinates=pairs.vectors,
         notes=hypergraph.notes + operator.notes + notes,
+        data=hypergraph,
         **_account(operator, pairs),
     )
 

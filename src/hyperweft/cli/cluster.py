@@ -12,10 +12,11 @@ from hyperweft.basics.checks import counted
 from hyperweft.cli.apply import applied, apply_option
 from hyperweft.cli.inputs import Load, input_options, laplacian_option, truth_option
 from hyperweft.cli.job import Job, job_options
+from hyperweft.cli.report import Reporting
 from hyperweft.cli.summary import column_facts, describe_groups, group_lines, headline
 
 
-@click.command("cluster")
+@click.command("cluster", cls=Reporting)
 @click.option("-k", "--clusters", type=int, help="How many clusters [default: chosen for you].")
 @click.option("--method", type=click.Choice(list(METHODS), case_sensitive=False), default="auto")
 @laplacian_option
@@ -80,4 +81,4 @@ def command(
     if apply:
         columns, more = applied(apply, data, result)
         lines += more
-    job.finish(columns, result, lines, facts)
+    job.finish(columns, result, lines, facts, data)

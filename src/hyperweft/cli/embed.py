@@ -9,10 +9,11 @@ from hyperweft.basics.checks import counted
 from hyperweft.cli.apply import applied, apply_option, coordinate_columns
 from hyperweft.cli.inputs import Load, input_options, laplacian_option
 from hyperweft.cli.job import Job, job_options
+from hyperweft.cli.report import Reporting
 from hyperweft.cli.summary import column_facts, headline
 
 
-@click.command("embed")
+@click.command("embed", cls=Reporting)
 @click.option("-d", "--dimensions", default=2, show_default=True, help="How many coordinates.")
 @laplacian_option
 @apply_option
@@ -32,4 +33,5 @@ def command(
     if apply:
         columns, more = applied(apply, data, result)
         lines += more
-    job.finish(columns, result, lines, {"eigenvalues": result.eigenvalues, **column_facts(data)})
+    facts = {"eigenvalues": result.eigenvalues, **column_facts(data)}
+    job.finish(columns, result, lines, facts, data)

@@ -17,6 +17,7 @@ from hyperweft.basics.progress import on_progress
 from hyperweft.basics.threads import use_threads
 from hyperweft.cli.group import printable
 from hyperweft.cli.progress import ProgressBar
+from hyperweft.cli.report import report_page
 from hyperweft.core.results import Result
 from hyperweft.io.files import replacing
 from hyperweft.io.output import Columns, table_writer, write_csv, write_table
@@ -36,21 +37,37 @@ def with_options(command: Command, *options: Callable[[Command], Command]) -> Co
 class Job:
     output: Path | None
     summary: Path | None
+    report: Path | None
     seed: int
     quiet: bool
     bar: ProgressBar
 
     def finish(
-        self, columns: Columns, result: Result, lines: Iterable[str], facts: Mapping[str, Any]
+        self,
+        columns: Columns,
+        result: Result,
+        lines: Iterable[str],
+        facts: Mapping[str, Any],
+        data: Any = None,
     ) -> None:
-        """Write the result table; `lines` and the notes for people; `facts` for programs."""
+        """Write the result table; `lines` and the notes for people; `facts` for programs.
+
+        A report takes its cells from the `Dataset`, `data`. Files are replaced once all are whole.
+        """
+        contents = {}
+        if self.summary is not None:
+            account = ("method", "parameters", "iterations", "residual", "converged", "notes")
+            content = {name: getattr(result, name) for name in account} | dict(facts)
+            text = json.dumps(content, indent=2, ensure_ascii=False, default=_jsonable)
+            contents[self.summary] = f"{text}\n".encode()
+        if self.report is not None:
+            contents[self.report] = report_page(result, data, facts)
         self.bar.close()
         with ExitStack() as files:
-            if self.summary is not None:
-                account = ("method", "parameters", "iterations", "residual", "converged", "notes")
-                content = {name: getattr(result, name) for name in account} | dict(facts)
-                text = json.dumps(content, indent=2, ensure_ascii=False, default=_jsonable)
-                files.enter_context(replacing(self.summary)).write(f"{text}\n".encode())
+            for path, encoded in contents.items():
+                stream = files.enter_context(replacing(path))
+                stream.write(encoded)
+                stream.flush()
             if self.output is None:
                 write_csv(columns, sys.stdout.buffer)
                 sys.stdout.buffer.flush()
@@ -75,14 +92,15 @@ def job_options(command: Command) -> Command:
         seed: int,
         threads: int | None,
         quiet: bool,
+        report: Path | None = None,
         **arguments: Any,
     ) -> None:
         if output is not None:
             table_writer(output)
-        check_destinations([output, summary])
+        check_destinations([output, summary, report])
         bar = ProgressBar(enabled=not quiet)
         with closing(bar), use_threads(threads), on_progress(bar):
-            command(job=Job(output, summary, seed, quiet, bar), **arguments)
+            command(job=Job(output, summary, report, seed, quiet, bar), **arguments)
 
     return with_options(
         run,

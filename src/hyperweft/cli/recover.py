@@ -10,6 +10,7 @@ from hyperweft.api.recovery import METHODS, recover
 from hyperweft.basics.checks import counted
 from hyperweft.cli.group import Failure
 from hyperweft.cli.job import FILE, Job, job_options
+from hyperweft.cli.report import Reporting
 from hyperweft.core.ids import locate
 from hyperweft.core.results.recovery import Recovery
 from hyperweft.io.files import extension
@@ -19,7 +20,7 @@ NOISE = click.FloatRange(0, 0.5, max_open=True)
 FACTS = ("failed", "certified", "proof", "edge_noise", "hint_noise", "expected_errors", "anchors")
 
 
-@click.command("recover")
+@click.command("recover", cls=Reporting)
 @click.argument("observations", type=FILE)
 @click.option("--hints", type=FILE, help="More hints: vertex,hint lines, or one hint a line.")
 @click.option("--method", type=click.Choice(list(METHODS), case_sensitive=False), default="auto")

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from hyperweft.basics.checks import counted
 from hyperweft.core.results.base import Result
 
 
@@ -48,3 +49,17 @@ class Clustering(Result):
     def ncut_lower_bound(self) -> float:
         """No division of the same vertices into as many clusters has a lower `ncut`."""
         return float(self.eigenvalues.sum())
+
+    def _columns(self) -> dict[str, np.ndarray]:
+        columns = {"vertex": self.vertices, "cluster": self.labels}
+        return columns if self.confidence is None else {**columns, "confidence": self.confidence}
+
+    def _facts(self) -> list[str]:
+        unassigned = np.count_nonzero(self.labels < 0)
+        return [
+            counted(len(self.labels), "vertex", "vertices"),
+            counted(self.n_clusters, "cluster"),
+            f"{unassigned:,} unassigned" if unassigned else "",
+            "no structure" if self.structured is False else "",
+            f"ncut {self.ncut:.4g}",
+        ]

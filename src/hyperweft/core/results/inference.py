@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from hyperweft.basics.checks import counted
 from hyperweft.basics.errors import InputError
 from hyperweft.core.results.base import Result
 
@@ -36,3 +37,13 @@ class Inference(Result):
 
     def as_dict(self) -> dict[Any, int]:
         return dict(zip(self.variables.tolist(), self.assignment.tolist(), strict=True))
+
+    def _columns(self) -> dict[str, np.ndarray]:
+        return {"variable": self.variables, "value": self.assignment}
+
+    def _facts(self) -> list[str]:
+        return [
+            counted(len(self.variables), "variable"),
+            f"log score {self.log_score:.6g}",
+            "proved optimal" if self.proved else "not proved optimal",
+        ]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from hyperweft.basics.checks import check_count
+from hyperweft.basics.checks import check_count, counted
 from hyperweft.basics.errors import InputError
 from hyperweft.core.ids import as_ids, require
 from hyperweft.core.results.base import Result
@@ -108,3 +108,23 @@ class Labelling(Result):
                 "without directions or pin weights"
             )
         return self.advisor
+
+    @property
+    def codes(self) -> np.ndarray:
+        """Each label's position in `classes`; -1 where no evidence reaches."""
+        numbers = {name: number for number, name in enumerate(self.classes.tolist())}
+        return np.array([numbers.get(name, -1) for name in self.labels.tolist()])
+
+    def _columns(self) -> dict[str, np.ndarray]:
+        answer = {"label": self.labels, "confidence": self.confidence, "known": self.known}
+        return {"vertex": self.vertices, **answer}
+
+    def _facts(self) -> list[str]:
+        unreached, accuracy = np.count_nonzero(~self.reached), self.expected_accuracy
+        return [
+            counted(len(self.labels), "vertex", "vertices"),
+            counted(len(self.classes), "class", "classes"),
+            f"{np.count_nonzero(self.known):,} known",
+            f"{unreached:,} not reached" if unreached else "",
+            "" if accuracy is None else f"expected accuracy {accuracy:.0%}",
+        ]

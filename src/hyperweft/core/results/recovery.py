@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hyperweft.basics.checks import counted
 from hyperweft.core.results.base import Result
 
 
@@ -44,3 +45,13 @@ class Recovery(Result):
     def expected_errors(self) -> float:
         """How many of the labels that are not 0 should be wrong."""
         return float((1 - self.confidence[self.labels != 0]).sum())
+
+    def _columns(self) -> dict[str, np.ndarray]:
+        return {"vertex": self.vertices, "label": self.labels, "confidence": self.confidence}
+
+    def _facts(self) -> list[str]:
+        return [
+            counted(len(self.labels), "vertex", "vertices"),
+            "failed" if self.failed else f"{self.expected_errors:,.2f} errors expected",
+            "certified" if self.certified else "",
+        ]

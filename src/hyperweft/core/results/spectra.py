@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hyperweft.core.results.base import Result
+from hyperweft.basics.checks import counted
+from hyperweft.core.results.base import Result, numbered
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -15,6 +16,12 @@ class Spectrum(Result):
     eigenvalues: np.ndarray
     eigenvectors: np.ndarray
 
+    def _columns(self) -> dict[str, np.ndarray]:
+        return {"vertex": self.vertices, **numbered("v", self.eigenvectors)}
+
+    def _facts(self) -> list[str]:
+        return _facts(self, "eigenvector")
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Embedding(Result):
@@ -23,3 +30,20 @@ class Embedding(Result):
     vertices: np.ndarray
     coordinates: np.ndarray
     eigenvalues: np.ndarray
+
+    def _columns(self) -> dict[str, np.ndarray]:
+        return {"vertex": self.vertices, **numbered("x", self.coordinates)}
+
+    def _facts(self) -> list[str]:
+        return _facts(self, "dimension")
+
+
+def _facts(result: Spectrum | Embedding, column: str) -> list[str]:
+    values = result.eigenvalues
+    return [
+        counted(len(result.vertices), "vertex", "vertices"),
+        counted(len(values), column),
+        f"eigenvalues {values[0]:.4g} to {values[-1]:.4g}"
+        if len(values) > 1
+        else f"eigenvalue {values[0]:.4g}",
+    ]

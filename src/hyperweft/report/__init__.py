@@ -1,0 +1,1 @@
+"""Pictures of results, and a page about one that can be sent on."""

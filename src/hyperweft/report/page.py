@@ -1,0 +1,215 @@
+"""One self-contained HTML page about a result, for a reader who has never heard of a hypergraph."""
+
+import io
+from base64 import b64encode
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import jinja2
+import numpy as np
+from matplotlib import style
+from matplotlib.figure import Figure
+
+from hyperweft import __version__
+from hyperweft.basics.checks import counted, is_missing
+from hyperweft.basics.errors import InputError
+from hyperweft.core.hypergraph import TableEdge
+from hyperweft.core.ids import as_ids, locate
+from hyperweft.core.results import Embedding, Labelling
+from hyperweft.core.results.recovery import Recovery
+from hyperweft.io.files import FilePath, replacing
+from hyperweft.metrics.profiles import traits
+from hyperweft.report.groups import Groups, Reportable, colour, shortened
+from hyperweft.report.maps import draw_map
+from hyperweft.report.trust import SURE, confidence_bands, percent, trust_in
+from hyperweft.tables.frames import columns_of
+from hyperweft.tables.hypergraph import SUMMARIES
+
+# With these limits, and one on the length of any text, a page stays small whatever the data.
+SHOWN_GROUPS = 100
+SHOWN_AXES = 4
+SHOWN_ROWS = 15
+SHOWN_CELLS = 10
+SHOWN_HUBS = 5
+# The share of the vertices that make up each end of an axis.
+END = 0.2
+
+
+def write_report(
+    result: Reportable, path: FilePath, table: Any = None, *, title: str | None = None
+) -> None:
+    """Write a self-contained HTML page about a result of `cluster`, `label`, `embed` or `recover`.
+
+    Args:
+        table: The table that the result is of, so that doubtful rows are shown with their cells.
+        title: What to call the data.
+    """
+    page = render(result, table, title=title)
+    with replacing(path) as stream:
+        stream.write(page)
+
+
+def render(
+    result: Reportable,
+    table: Any = None,
+    *,
+    title: str | None = None,
+    command: str | None = None,
+    row_numbers: np.ndarray | None = None,
+    scores: Mapping[str, float] | None = None,
+) -> bytes:
+    """The page. `row_numbers` stand in for the vertex ids; `scores` are those against a truth."""
+    if not isinstance(result, Reportable):
+        raise InputError("a report is of a result of cluster, label, embed or recover")
+    if result.data is None:
+        raise InputError("a report needs the data, which a result loses when it is pickled")
+    ids = result.vertices if row_numbers is None else row_numbers
+    groups, reading = Groups.of(result), getattr(result.data, "table", None)
+    is_table = table is not None or reading is not None or row_numbers is not None
+    thing, rows = "row" if is_table else "item", _Rows(ids, _cells(result, table, reading))
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("hyperweft.report", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(percent=percent, short=shortened, counted=counted, colour=colour)
+    page = environment.get_template("page.html").render(
+        result=result,
+        kind=type(result).__name__,
+        version=__version__,
+        title=title,
+        command=command,
+        thing=thing,
+        numbered=row_numbers is not None,
+        groups=groups,
+        largest=groups.largest(SHOWN_GROUPS),
+        map=_map(result, groups, ids),
+        cards=_cards(result, groups, ids, is_table),
+        trust=trust_in(result, groups, f"{thing}s", scores or {}),
+        bands=confidence_bands(groups),
+        cells=list(rows.cells),
+        doubtful=_doubtful(result, groups, rows),
+        suspects=_suspects(result, rows),
+        columns=_columns(result, reading),
+        notes=[note for note in result.notes if not note.startswith((*SUMMARIES.values(),))],
+    )
+    return page.encode(errors="backslashreplace")
+
+
+@dataclass(frozen=True)
+class _Rows:
+    ids: np.ndarray
+    cells: Mapping[Any, Any]
+
+    def describe(self, position: int, **verdict: Any) -> dict[str, Any]:
+        values = (_cell(column, position) for column in self.cells.values())
+        return {"id": self.ids[position], "cells": list(values), **verdict}
+
+
+def _cell(column: Any, position: int) -> str:
+    value = getattr(column, "iloc", column)[position]
+    value = value.as_py() if hasattr(value, "as_py") else value
+    if isinstance(value, float | np.floating):
+        return "" if is_missing(value) else f"{value:.7g}"
+    return "" if np.ndim(value) == 0 and is_missing(value) else str(value)
+
+
+def _cells(result: Reportable, table: Any, reading: Any) -> dict[Any, Any]:
+    """The columns to show: ids, then the most important. Ignored ones stay off the page."""
+    if table is None:
+        return {}
+    cells = columns_of(table)
+    if (count := len(next(iter(cells.values())))) != len(result.vertices):
+        raise InputError(f"the table has {counted(count, 'row')}, not {len(result.vertices):,}")
+    if reading is None:
+        return {}
+    importance = getattr(result, "importance", {})
+    used = [each for each in reading.columns if each.name in cells and each.kind != "empty"]
+    used.sort(key=lambda each: (each.kind != "id", -importance.get(each.name, 0)))
+    return {each.name: cells[each.name] for each in used[:SHOWN_CELLS]}
+
+
+def _map(result: Reportable, groups: Groups, ids: np.ndarray) -> dict[str, Any]:
+    """The picture, and its text with places as shares of its width and height."""
+    with style.context(["default", {"svg.hashsalt": "hyperweft"}]):
+        figure, svg = Figure((6.4, 4.6)), io.BytesIO()
+        ax = figure.add_axes((0, 0, 1, 1))
+        drawn = draw_map(ax, result, groups, ids)
+        if drawn.kind == "grid":
+            figure.set_figheight(6.4 * ax.get_data_ratio())
+        ax.set_axis_off()
+        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+    tags = [(*ax.transLimits.transform(tag[:2]), *tag[2:]) for tag in drawn.tags]
+    return {**drawn._asdict(), "tags": tags, "svg": b64encode(svg.getvalue()).decode()}
+
+
+def _cards(result: Reportable, groups: Groups, ids: np.ndarray, is_table: bool) -> list[Any]:
+    """What sets apart each group or, for an embedding, each end of an axis."""
+    if isinstance(result, Recovery):
+        return []
+    if not isinstance(result, Embedding):
+        return _profiles(result.data, groups, ids, is_table)
+    cards = []
+    for axis, values in enumerate(result.coordinates.T[:SHOWN_AXES], 1):
+        low, high = np.quantile(values, [END, 1 - END])
+        below, above = (
+            (values <= low, values >= high) if low < high else (values < low, values > low)
+        )
+        ends = Groups([f"Low x{axis}", f"High x{axis}"], np.select([below, above], [0, 1], -1))
+        cards += sorted(_profiles(result.data, ends, ids, is_table), key=lambda c: c["code"])
+    return cards
+
+
+def _profiles(hypergraph: Any, groups: Groups, ids: np.ndarray, is_table: bool) -> list[Any]:
+    """Telling edges where edges have names, and else the best-connected members."""
+    shown = groups.largest(SHOWN_GROUPS)
+    places = np.full(len(groups.names) + 1, -1)
+    places[shown] = range(len(shown))
+    codes = places[groups.codes]
+    named = shown and hypergraph.edges.dtype.kind not in "iu"
+    profiles = traits(hypergraph, codes, 4) if named else [[]] * len(shown)
+    degrees, cards = None if is_table else hypergraph.memberships, []
+    for place, (code, profile) in enumerate(zip(shown, profiles, strict=True)):
+        hubs = []
+        if degrees is not None:
+            members = np.flatnonzero(codes == place)
+            hubs = ids[members[np.argsort(-degrees[members], kind="stable")[:SHOWN_HUBS]]].tolist()
+        telling = [(*(e if isinstance(e, TableEdge) else ("", e)), *rest) for e, *rest in profile]
+        name, size = groups.names[code], groups.sizes[code]
+        cards.append({"code": code, "name": name, "size": size, "traits": telling, "hubs": hubs})
+    return cards
+
+
+def _doubtful(result: Reportable, groups: Groups, rows: _Rows) -> list[dict[str, Any]]:
+    if groups.confidence is None:
+        return []
+    found, positions = [], np.flatnonzero(groups.judged & (groups.confidence < SURE))
+    for at in positions[np.argsort(groups.confidence[positions], kind="stable")[:SHOWN_ROWS]]:
+        code, rival = groups.codes[at], None
+        if isinstance(result, Labelling) and len(groups.names) > 1:
+            order = np.argsort(-result.scores[at], kind="stable")
+            rival = order[order != code][0]
+        found.append(rows.describe(at, code=code, rival=rival, chance=groups.confidence[at]))
+    return found
+
+
+def _suspects(result: Reportable, rows: _Rows) -> list[dict[str, Any]]:
+    if not isinstance(result, Labelling) or not (suspects := result.suspects[:SHOWN_ROWS]):
+        return []
+    code = result.classes.tolist().index
+    positions = locate(result.vertices, as_ids([each.vertex for each in suspects]))
+    return [
+        rows.describe(at, code=code(each.given), rival=code(each.likely), chance=each.probability)
+        for at, each in zip(positions, suspects, strict=True)
+    ]
+
+
+def _columns(result: Reportable, reading: Any) -> list[tuple[Any, str, float | None]]:
+    """Each column's name, how it was read and its importance; the most important first."""
+    importance = getattr(result, "importance", {})
+    columns = [] if reading is None else [c for c in reading.columns if c.kind != "neighbours"]
+    found = [(each.name, each.reading, importance.get(each.name)) for each in columns]
+    return sorted(found, key=lambda each: -(each[2] or 0))

@@ -1,0 +1,146 @@
+"""How far to trust a result, in words that need no background."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from hyperweft.basics.checks import counted
+from hyperweft.core.results import Clustering, Labelling
+from hyperweft.core.results.recovery import Recovery
+from hyperweft.report.groups import DOUBT, Groups, Reportable
+
+SURE = 0.9
+
+
+class Measure(NamedTuple):
+    name: str
+    value: str
+    meaning: str
+
+
+class Trust(NamedTuple):
+    """`tone` is "good", "fair", "poor" or, where nothing was tested, "plain"."""
+
+    tone: str
+    verdict: str
+    measures: list[Measure]
+
+
+def percent(share: float) -> str:
+    """Never rounded to all or nothing."""
+    if 0 < share <= 0.005 or 0.995 <= share < 1:
+        return "<1%" if share < 0.5 else ">99%"
+    return f"{share:.0%}"
+
+
+def trust_in(
+    result: Reportable, groups: Groups, things: str, scores: Mapping[str, float]
+) -> Trust | None:
+    """`things` is what the page calls the vertices; `scores` are those against a known truth."""
+    if isinstance(result, Clustering):
+        trust = _clusters(result, groups, things)
+    elif isinstance(result, Labelling):
+        trust = _labels(result, groups, things)
+    elif isinstance(result, Recovery):
+        trust = _signs(result)
+    else:
+        return None
+    if missed := np.count_nonzero(groups.codes < 0):
+        meaning = f"Too little links these {things} to the rest, so they got no answer."
+        trust.measures.append(Measure("Left open", f"{missed:,}", meaning))
+    if "error" in scores:
+        meaning = "How often the result agrees with true labels that it never saw."
+        trust.measures.append(Measure("Against the truth", percent(1 - scores["error"]), meaning))
+    if not result.converged and trust.tone != "poor":
+        verdict = f"{trust.verdict} The computation stopped before it had fully settled."
+        return Trust("fair", verdict, trust.measures)
+    return trust
+
+
+def confidence_bands(groups: Groups) -> list[tuple[str, int]]:
+    if groups.confidence is None or not groups.judged.any():
+        return []
+    counts = np.bincount(np.digitize(groups.confidence[groups.judged], [SURE, DOUBT]), minlength=3)
+    names = f"Sure ({SURE:.0%} or more)", "Likely", f"Doubtful (under {DOUBT:.0%})"
+    return list(zip(names, counts.tolist(), strict=True))
+
+
+def _clusters(result: Clustering, groups: Groups, things: str) -> Trust:
+    from hyperweft.clustering.auto import CLEAR
+
+    if result.structured is None or result.confidence is None:
+        kept = percent(max(0, 1 - result.ncut / result.n_clusters))
+        meaning = f"The share of an average cluster's links that stay among its own {things}."
+        verdict = "These clusters were not tested against chance: judge by what sets them apart."
+        return Trust("plain", verdict, [Measure("Links kept inside", kept, meaning)])
+    meaning = "Whether the clusters describe the data better than chance allows."
+    measures = [Measure("Real structure", "Yes" if result.structured else "No", meaning)]
+    if not result.structured:
+        verdict = "Do not rely on these clusters: the data cannot tell them from chance."
+        if result.n_clusters == 1:
+            verdict = f"No clusters were found: no division of the {things} beats chance."
+        return Trust("poor", verdict, measures)
+    unclear = result.clarity is not None and result.clarity < CLEAR
+    if result.clarity is None:
+        choice = "Given", f"{result.n_clusters} were asked for; other numbers were not tried."
+    else:
+        meaning = f"{result.n_clusters} was chosen with a clarity of {result.clarity:.2f} out of 1."
+        choice = "Unclear" if unclear else "Clear", meaning
+    mean = result.confidence[groups.judged].mean()
+    meaning = "The chance of being in the right cluster, if the fitted model is true."
+    measures += [
+        Measure("Number of clusters", *choice),
+        Measure("Average confidence", percent(mean), meaning),
+    ]
+    verdict = "The clusters are more than chance"
+    if unclear:
+        return Trust("fair", f"{verdict}, but another number of them might do as well.", measures)
+    if mean < SURE:
+        return Trust("fair", f"{verdict}, but they overlap: many {things} lie between.", measures)
+    return Trust("good", f"{verdict}, and most {things} clearly belong to one.", measures)
+
+
+def _labels(result: Labelling, groups: Groups, things: str) -> Trust:
+    meaning = f"The {things} whose label was given. None of those labels was changed."
+    measures = [Measure("Known labels", f"{np.count_nonzero(result.known):,}", meaning)]
+    if result.suspects:
+        meaning = "Known labels that the rest of the data speaks against."
+        measures.append(Measure("Worth checking", f"{len(result.suspects):,}", meaning))
+    if not groups.judged.any():
+        return Trust("plain", "No label was filled in.", measures)
+    if (accuracy := result.expected_accuracy) is None:
+        verdict = "The accuracy of these labels was not estimated: check a few before using them."
+        return Trust("plain", verdict, measures)
+    meaning = "Estimated by hiding known labels and seeing how many come back right."
+    measures.insert(0, Measure("Expected accuracy", percent(accuracy), meaning))
+    verdict = f"Expect {percent(accuracy)} of the labels that were filled in to be right."
+    return Trust(
+        "good" if accuracy >= SURE else "fair" if accuracy >= 0.6 else "poor", verdict, measures
+    )
+
+
+def _signs(result: Recovery) -> Trust:
+    measures = [
+        Measure(f"Wrong {kind}", f"{noise:.1%}", f"The share of the {kind} taken to be false.")
+        for kind, noise in (("observations", result.edge_noise), ("hints", result.hint_noise))
+        if noise is not None
+    ]
+    meaning = "Whether it is proved that no other labels fit the observations better."
+    measures.append(
+        Measure("Best possible fit", "Proved" if result.certified else "Not proved", meaning)
+    )
+    if result.failed:
+        return Trust("poor", "Recovery failed. Do not rely on these labels.", measures)
+    if len(result.anchors):
+        meaning = "Some labels can all be flipped together unnoticed; one way was picked for each."
+        measures.append(Measure("Free choices", f"{len(result.anchors):,}", meaning))
+    errors = result.expected_errors
+    meaning = "How many labels should be wrong, going by their confidence."
+    measures.insert(0, Measure("Expected errors", f"{errors:,.2f}", meaning))
+    if errors < 0.5 and result.labels.all():
+        return Trust("good", "The labels were recovered, most likely without an error.", measures)
+    wrong = counted(round(errors), "label")
+    return Trust(
+        "fair", f"The labels were recovered in part. Expect about {wrong} to be wrong.", measures
+    )
