@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hyperweft.basics.errors import NotDistributedError
 from hyperweft.basics.progress import on_progress, report
+from hyperweft.clustering.spectral import spectral
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.pins import Pins, number_by_size
 from hyperweft.core.results import Clustering
@@ -86,6 +88,16 @@ class Part:
         changes = self.cut_cost(edges, sizes, inside + 1) - self.cut_cost(edges, sizes, inside)
         cuts = np.cumsum(np.bincount(entrants.indices, changes, len(order)))
         return cuts / np.cumsum(self.degrees[order])
+
+
+def linear_start(
+    hypergraph: Hypergraph, k: int | None, rng: np.random.Generator, kind: str
+) -> tuple[Laplacian, Clustering]:
+    """The Laplacian, and the spectral clustering that settles k and which vertices take part."""
+    whole = Laplacian.of(hypergraph, kind)
+    if not whole.backend.local:
+        raise NotDistributedError
+    return whole, spectral(hypergraph, k, rng, laplacian=kind)
 
 
 def bisected(

@@ -13,8 +13,7 @@ import numpy as np
 
 from hyperweft.basics.checks import check_between, check_choice
 from hyperweft.basics.progress import report
-from hyperweft.clustering.bisection import Part, Split, bisected, with_labels
-from hyperweft.clustering.spectral import spectral
+from hyperweft.clustering.bisection import Part, Split, bisected, linear_start, with_labels
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.results import Clustering
 from hyperweft.operators.energies import check_power
@@ -49,8 +48,7 @@ def p_spectral(
         check_between("tolerance", tolerance, 0, 1),
         rng,
     )
-    whole = Laplacian.of(hypergraph, laplacian)
-    linear = spectral(hypergraph, k, rng, laplacian=laplacian)
+    whole, linear = linear_start(hypergraph, k, rng, laplacian)
 
     def pairs_cut(edges: np.ndarray, sizes: np.ndarray, inside: np.ndarray) -> np.ndarray:
         return whole.couplings[edges] * inside * (sizes - inside)

@@ -10,12 +10,10 @@ import numpy as np
 
 from hyperweft.basics.checks import check_count
 from hyperweft.basics.progress import on_progress, report
-from hyperweft.clustering.bisection import Part, Split, bisected, with_labels
-from hyperweft.clustering.spectral import spectral
+from hyperweft.clustering.bisection import Part, Split, bisected, linear_start, with_labels
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.results import Clustering
 from hyperweft.operators.energies.range import RangeSum
-from hyperweft.operators.laplacian import Laplacian
 from hyperweft.solvers.dual_ascent import dual_ascent
 from hyperweft.solvers.quasi_newton import dot
 
@@ -29,8 +27,7 @@ def total_variation(
 ) -> Clustering:
     """See `hyperweft.cluster` for the options."""
     restarts = check_count("restarts", restarts, least=0)
-    whole = Laplacian.of(hypergraph)
-    linear = spectral(hypergraph, k, rng)
+    whole, linear = linear_start(hypergraph, k, rng, "zhou")
     steps: list[tuple[int, float]] = []
 
     def whole_edges(edges: np.ndarray, sizes: np.ndarray, inside: np.ndarray) -> np.ndarray:

@@ -71,17 +71,7 @@ class DirichletSum:
         count, p = len(points), self.p
         heights = self._interleaved(points)
         squares, pulls = self._slopes(heights)
-        floors = np.full(heights.shape[1], np.finfo(heights.dtype).tiny, heights.dtype)
-        floors[:count] += np.square(smoothings) if p < 2 else 0
-        gains = aligned_zeros(heights.shape, heights.dtype)
-
-        def weigh(rows: slice) -> np.ndarray:
-            np.maximum(squares[rows], floors, out=gains[rows])
-            with np.errstate(over="ignore"):  # A trial step may overshoot.
-                np.power(gains[rows], p / 2 - 1, out=gains[rows])
-            return _totals(squares[rows], gains[rows], floors, p)
-
-        values, slacks = np.sum(by_chunks(weigh, squares), axis=0)
+        gains, values, slacks = _weighed(squares, smoothings, p)
         del squares
         gradients = self._outflows(heights, gains, pulls, p, count)
         del heights, pulls
@@ -171,6 +161,21 @@ class DirichletSum:
         return vectors
 
 
+def _weighed(squares: Array, smoothings: Sequence[float], p: float) -> tuple[Array, ...]:
+    """The smoothed a from g, with the sum and the slack of each column."""
+    floors = np.full(squares.shape[1], np.finfo(squares.dtype).tiny, squares.dtype)
+    floors[: len(smoothings)] += np.square(smoothings) if p < 2 else 0
+    gains = aligned_zeros(squares.shape, squares.dtype)
+
+    def weigh(rows: slice) -> np.ndarray:
+        np.maximum(squares[rows], floors, out=gains[rows])
+        with np.errstate(over="ignore"):  # A trial step may overshoot.
+            np.power(gains[rows], p / 2 - 1, out=gains[rows])
+        return _totals(squares[rows], gains[rows], floors, p)
+
+    return gains, *np.sum(by_chunks(weigh, squares), axis=0)
+
+
 def _deviations(shard: Any, shares: Array, conductances: Array, heights: Array) -> tuple[Any, ...]:
     """Σ c·(u − m)² and Σ c·(u − m), over each vertex's edges."""
     lanes, (means, squares, pulls) = _workspace(shard, heights, 2)
@@ -184,14 +189,14 @@ def _mean_flows(shard: Any, shares: Array, couplings: Array, heights: Array, gai
     """Minus the mean of r over an edge, summed over each vertex's edges."""
     lanes, (means, sums) = _workspace(shard, heights, 1)
     over_rows(_gather_flows, shard.pins.by_edge, heights, gains, shares, couplings, means, lanes)
-    over_rows(gather, shard.pins.by_vertex, means, read_only(np.ones(len(sums))), sums, lanes)
+    over_rows(gather, shard.pins.by_vertex, means, None, sums, lanes)
     return sums
 
 
 def _shared_gains(shard: Any, shares: Array, couplings: Array, gains: Array) -> Array:
     lanes, (means, sums) = _workspace(shard, gains, 1)
     over_rows(gather, shard.pins.by_edge, gains, read_only(shares * couplings), means, lanes)
-    over_rows(gather, shard.pins.by_vertex, means, read_only(np.ones(len(sums))), sums, lanes)
+    over_rows(gather, shard.pins.by_vertex, means, None, sums, lanes)
     return sums
 
 
