@@ -1,11 +1,11 @@
 """Where the table lies in a delimited text file, and what parts its cells."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 from hyperweft.basics.errors import FormatError
@@ -25,9 +25,9 @@ class Record:
     line: int
     next_line: int
 
-    @property
+    @cached_property
     def filled(self) -> int:
-        return sum(1 for cell in self.cells if cell.strip())
+        return len(self.cells) - list(map(str.strip, self.cells)).count("")
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ def find_layout(path: FilePath, text: str, header: bool, marks: str = SEPARATORS
     samples = {
         mark: list(islice(records(path, head, mark), 1 if declared else 0, SAMPLE_RECORDS))
         for mark in (declared[1] if declared else marks)
+        if declared or mark == "," or mark in head
     }
     separator = max(samples, key=lambda mark: _regularity(samples[mark])[0])
     if _regularity(samples[separator])[0] == 0 and "," in samples:
@@ -62,9 +63,8 @@ def find_layout(path: FilePath, text: str, header: bool, marks: str = SEPARATORS
 
 def records(path: FilePath, text: str, separator: str, strict: bool = False) -> Iterator[Record]:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * SAMPLE_CHARACTERS))
-    reader = csv.reader(
-        io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict
-    )
+    lines = (match[0] for match in re.finditer(".*\n|.+", text))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     line = 1
     try:
         for cells in reader:
