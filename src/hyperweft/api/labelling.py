@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hyperweft.api.data import as_hypergraph, run_method
+from hyperweft.api.data import as_hypergraph, check_memory, run_method
 from hyperweft.basics.checks import RandomState, check_random_state
 from hyperweft.core.known import KnownLabels
 from hyperweft.core.results import Labelling
@@ -26,20 +26,40 @@ def label(
 ) -> Labelling:
     """Label every vertex, from a few known labels.
 
+    The default method blends several models by how well they predict known labels that are held
+    out. It has nothing to tune. Its result has calibrated confidences, an `expected_accuracy` and
+    `suspects`, and can `explain` a vertex or `suggest` which to label next.
+
     Args:
         data: A `Hypergraph`, a sparse incidence matrix, a data frame or a 2-D array.
         known: Labels by vertex id, or one for each vertex with `None` or NaN for unknown.
-        features: A row of features for each vertex, for a method that takes them.
-        method: `"auto"` or `"spread"`.
+        features: For `"auto"`, a dense or sparse matrix or a data frame with a row for each
+            vertex. NaN is a missing value.
+        method: `"auto"`, `"spread"`, `"p-laplacian"` or `"range"`.
+        random_state: The seed for folds and samples.
         **options: Those of the method, below.
 
     Options of `"spread"`:
-        alpha: How far labels spread, above 0 and below 1; 0.9 by default.
-        laplacian: `"zhou"` (the default), `"saito"` or `"clique"`.
-        decision: `"mass"` (the default) divides each class's scores by their total before the
-            largest wins; `"raw"` does not, as in the papers.
-        tolerance: The relative residual allowed in the linear system.
+        - `alpha`: How far labels spread, above 0 and below 1; 0.9 by default.
+        - `laplacian`: `"zhou"` (the default), `"saito"` or `"clique"`.
+        - `decision`: `"mass"` (the default) divides each class's scores by their total before the
+          largest wins; `"raw"` does not, as in the papers.
+        - `tolerance`: The relative residual allowed in the linear system.
+
+    Options of `"p-laplacian"` and `"range"`, which minimise an energy plus μ‖ψ − y‖²:
+        - `p`: At least 1; for `"range"`, 1 or 2. Cross-validation chooses from a list, or by
+          default from a few usual values.
+        - `mu`: Above 0, and chosen in the same way.
+        - `decision`: As for `"spread"`, or `"sign"`, a single ±1 column for two classes.
+        - `tolerance`: The proved distance to the minimiser, relative to its distance from y.
+        - `laplacian`: For `"p-laplacian"`, as for `"spread"`.
+        - `solver`: For `"p-laplacian"`, `"quasi-newton"` (the default) or `"gauss-jacobi"`.
     """
     hypergraph = as_hypergraph(data)
     labels, rng = KnownLabels.of(known, hypergraph.vertices), check_random_state(random_state)
+    check_memory(hypergraph, len(labels.classes))
+    if features is not None:
+        from hyperweft.io.features import as_features
+
+        features = as_features(features, hypergraph.vertices)
     return run_method(METHODS, method, hypergraph, labels, rng, features=features, **options)

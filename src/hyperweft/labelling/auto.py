@@ -12,7 +12,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from hyperweft.basics.checks import check_memory, counted, plain
-from hyperweft.basics.errors import InputError
+from hyperweft.basics.errors import InputError, NotDistributedError
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.known import KnownLabels
 from hyperweft.core.results.labelling import Labelling, Suspect
@@ -31,7 +31,9 @@ from hyperweft.solvers import blocks
 # Up to this many dense features also serve as the numeric columns of a table.
 FEW_FEATURES = 100
 # With fewer labels to hold out, no accuracy is promised.
-LEAST_JUDGES = 5
+LEAST_JUDGES, ROUGH_JUDGES = 5, 30
+# What held-out error chooses among on shards. Each pair costs a solve.
+SHARD_POWERS, SHARD_MUS = (2.0, 1.5), (0.1, 1.0)
 # About how many blocks of vertices by classes are held at once.
 BLOCKS = 8
 
@@ -40,13 +42,18 @@ def auto(
     hypergraph: Hypergraph, known: KnownLabels, rng: np.random.Generator, *, features: Any = None
 ) -> Labelling:
     """See `hyperweft.label`. `features` is a checked matrix with a row for each vertex."""
+    if hypergraph.pins.backend is not None and not hypergraph.pins.backend.local:
+        if features is not None:
+            raise NotDistributedError("labelling with features")
+        return _on_shards(hypergraph, known, rng)
     if not hypergraph.is_plain:
         if features is not None:
             raise InputError(
                 "features cannot be used with directions or pin weights; drop those with "
                 "undirected() and unweighted()"
             )
-        return spread(hypergraph, known, rng)
+        note = "Labelled by spreading, which follows directions and pin weights."
+        return _noted(spread(hypergraph, known, rng), note)
     n_classes = len(known.classes)
     check_memory(BLOCKS * hypergraph.n_vertices * n_classes, f"scores for {n_classes:,} classes")
     walker = Walker.of(hypergraph)
@@ -95,6 +102,28 @@ def auto(
     return _with_expectation(result, known, ensemble.judges)
 
 
+def _on_shards(hypergraph: Hypergraph, known: KnownLabels, rng: np.random.Generator) -> Labelling:
+    from hyperweft.labelling.p_laplacian import p_laplacian
+
+    result = p_laplacian(hypergraph, known, rng, p=SHARD_POWERS, mu=SHARD_MUS)
+    error = result.parameters.get("validation_error")
+    if error is not None and _can_be_held_out(known).sum() >= ROUGH_JUDGES:
+        result = replace(result, expected_accuracy=1 - error)
+    return _noted(
+        result,
+        "On shards the default only chooses between spreading (p = 2) and the p-Laplacian, and "
+        "its confidence is not calibrated.",
+    )
+
+
+def _noted(result: Labelling, note: str) -> Labelling:
+    return replace(result, notes=(*result.notes, note))
+
+
+def _can_be_held_out(known: KnownLabels) -> np.ndarray:
+    return np.bincount(known.codes)[known.codes] > 1
+
+
 def _have_features(features: Any) -> np.ndarray:
     """An empty sparse row says nothing about its vertex, and nor does a row of NaN."""
     if sp.issparse(features):
@@ -106,7 +135,7 @@ def _suspects(
     hypergraph: Hypergraph, known: KnownLabels, blend: Blend, held_out: np.ndarray
 ) -> tuple[Suspect, ...]:
     """A class's only label cannot be checked against others, so it is never a suspect."""
-    doubts = blend.doubts(held_out, known.codes) * (np.bincount(known.codes)[known.codes] > 1)
+    doubts = blend.doubts(held_out, known.codes) * _can_be_held_out(known)
     found = np.argsort(-doubts, kind="stable")[: np.count_nonzero(doubts > 0.5)]
     columns = (
         hypergraph.vertices[known.positions[found]],
@@ -136,13 +165,13 @@ def _with_expectation(result: Labelling, known: KnownLabels, judges: int) -> Lab
     """Allow for classes that no label names, and say what accuracy to expect."""
     if len(known.classes) == 1:
         note = "All known labels are the same, so there was nothing to tell apart."
-        return replace(result, notes=(*result.notes, note))
+        return _noted(result, note)
     if judges < LEAST_JUDGES:
         note = (
             f"Only {counted(judges, 'label')} could be held out, so the accuracy is unknown and "
             "the confidence is a guess. A few labels for each class would settle both."
         )
-        return replace(result, notes=(*result.notes, note))
+        return _noted(result, note)
     # Good and Turing: classes that were seen once are about as common as those never seen.
     lone = np.count_nonzero(np.bincount(known.codes) == 1) / len(known.codes)
     seen = 1 - lone if lone < 0.5 else 1
