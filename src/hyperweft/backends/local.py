@@ -17,7 +17,7 @@ class LocalBackend:
         self.n_vertices, self.n_edges, self.n_pins = pins.n_vertices, pins.n_edges, pins.count
 
     def edge_sizes(self) -> np.ndarray:
-        return self.pins.by_edge.lengths
+        return self.pins.edge_sizes
 
     def nearest(self, sources: np.ndarray, usable_edges: np.ndarray) -> np.ndarray:
         from scipy.sparse.csgraph import dijkstra

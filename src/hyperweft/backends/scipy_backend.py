@@ -1,6 +1,7 @@
 """The back end for small jobs, and the reference for the others. It never imports Numba."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -10,6 +11,7 @@ from hyperweft.backends.local import LocalBackend
 
 # Above this share of non-zeros, BLAS on a dense copy beats a sparse product.
 DENSE_SHARE = 0.05
+FLOODS = 7
 
 
 class ScipyBackend(LocalBackend):
@@ -21,8 +23,8 @@ class ScipyBackend(LocalBackend):
         return self.pins.by_vertex.matrix()
 
     @cached_property
-    def _transpose(self) -> sp.csr_array:
-        return self.pins.by_edge.matrix()
+    def _transpose(self) -> Any:
+        return self._incidence.T
 
     def edge_sums(self, values: np.ndarray) -> np.ndarray:
         return self._transpose @ values
@@ -33,14 +35,17 @@ class ScipyBackend(LocalBackend):
     def product(self, diagonal: np.ndarray, scales: np.ndarray, weights: np.ndarray) -> Product:
         left, right = self._factors(scales, weights)
         back = right.T
+        # NumPy is slow to spread a column over a narrow block.
+        own = diagonal[:1] if (diagonal == diagonal[:1]).all() else diagonal[:, None]
 
         def multiply(
             block: np.ndarray, out: np.ndarray, scale: float, shift: float, carry: float
         ) -> None:
             result = left @ (back @ block)
             result *= -scale
-            result += (scale * diagonal + shift)[:, None] * block
-            out[...] = result + carry * out if carry else result
+            if carry:
+                result += carry * out
+            np.add(result, (scale * own + shift) * block, out=out)
 
         return multiply
 
@@ -52,19 +57,27 @@ class ScipyBackend(LocalBackend):
         return dense @ (dense if right is left else right.toarray()).T
 
     def components(self, usable_edges: np.ndarray) -> np.ndarray:
+        # Most inputs are connected and shallow, which a few products show sooner than a search.
+        reached = np.arange(self.n_vertices) == 0
+        for _ in range(FLOODS):
+            before, reached = reached, self.vertex_sums(self.edge_sums(reached) * usable_edges) > 0
+            if reached.all():
+                return np.zeros(self.n_vertices, int)
+            if np.count_nonzero(reached) < min(3 * np.count_nonzero(before), len(reached) / 2):
+                break
         return self.pins.components(usable_edges)
 
     def cuts(self, labels: np.ndarray, count: int, weights: np.ndarray) -> np.ndarray:
-        inside = (self._transpose @ class_matrix(labels, count)).tocoo()
-        outside = self.edge_sizes()[inside.row] - inside.data
-        return np.bincount(inside.col, weights[inside.row] * inside.data * outside, count)
+        inside = class_matrix(labels, count).T.tocsr() @ self._incidence
+        inside.data *= self.edge_sizes()[inside.indices] - inside.data
+        return inside @ weights
 
     def _factors(
         self, scales: np.ndarray, weights: np.ndarray
     ) -> tuple[sp.csr_array, sp.csr_array]:
         """A and B with A·Bᵀ = S·H·diag(weights)·Hᵀ·S."""
         rows = self.pins.by_vertex
-        entries = np.repeat(scales, rows.lengths) * np.sqrt(weights)[rows.indices]
+        entries = np.repeat(scales, rows.lengths) * np.sqrt(weights).take(rows.indices)
         half = sp.csr_array((entries, rows.indices, rows.starts), (rows.n_rows, rows.n_columns))
         return half, half
 

@@ -38,8 +38,7 @@ def use_threads(count: int | None) -> Iterator[None]:
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """`[work(item) for item in items]`, on the calling thread and the pool."""
     todo = list(items)
-    workers = min(thread_count(), len(todo))
-    if workers <= 1:
+    if len(todo) <= 1 or (workers := min(thread_count(), len(todo))) == 1:
         return [work(item) for item in todo]
 
     def run(share: list[Item]) -> list[Result]:

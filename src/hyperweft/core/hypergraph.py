@@ -191,7 +191,7 @@ class Hypergraph:
     @property
     def edge_sizes(self) -> np.ndarray:
         """The number of members of each edge."""
-        return self.pins.by_edge.lengths
+        return self.pins.edge_sizes
 
     @property
     def memberships(self) -> np.ndarray:

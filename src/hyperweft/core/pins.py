@@ -95,6 +95,13 @@ class Pins:
     def by_edge(self) -> Pattern:
         return self._by_edge or self.both()[1]
 
+    @cached_property
+    def edge_sizes(self) -> np.ndarray:
+        if self._by_edge is not None:
+            return self._by_edge.lengths
+        indices = self._given.indices
+        return read_only(np.bincount(indices, minlength=self.n_edges).astype(indices.dtype))
+
     def dual(self) -> "Pins":
         return Pins(by_vertex=self._by_edge, by_edge=self._by_vertex)
 
