@@ -79,7 +79,9 @@ def _t_sne(features: np.ndarray, neighbours: int, rng: np.random.Generator) -> n
         pull.data = exaggeration * strength * push[rows, pull.indices]
         total, extended = push.sum() - n, np.hstack([places, ones])
         force = pull @ extended - np.square(push, out=push) @ extended / total
-        speed = 0.8 * speed + n / (2 * exaggeration) * (force[:, :2] - force[:, 2:] * places)
+        speed = 0.8 * speed + n / (2 * max(exaggeration, 2)) * (
+            force[:, :2] - force[:, 2:] * places
+        )
         places += speed
     return _principal(places)
 

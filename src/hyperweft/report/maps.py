@@ -16,7 +16,7 @@ from hyperweft.report import layout
 from hyperweft.report.groups import Groups, Reportable, colour, shortened
 
 # The most vertices in each kind of picture, and the most pins in one that shows the edges.
-LIMITS = {"edges": 50, "likeness": 1500, "coordinates": 5000, "grid": 4800}
+LIMITS = {"edges": 50, "likeness": 1200, "coordinates": 5000, "grid": 4800}
 DRAWN_PINS = 150
 NAMED_GROUPS = 100
 INK, EDGE, BROKEN = "#1d2430", "#6b7686", "#c62f3e"

@@ -140,7 +140,5 @@ def _signs(result: Recovery) -> Trust:
     measures.insert(0, Measure("Expected errors", f"{errors:,.2f}", meaning))
     if errors < 0.5 and result.labels.all():
         return Trust("good", "The labels were recovered, most likely without an error.", measures)
-    wrong = counted(round(errors), "label")
-    return Trust(
-        "fair", f"The labels were recovered in part. Expect about {wrong} to be wrong.", measures
-    )
+    found = counted(np.count_nonzero(result.labels), "label")
+    return Trust("fair", f"Of {found} recovered, expect about {errors:,.0f} to be wrong.", measures)

@@ -1,0 +1,108 @@
+"""`--report`, from the command to the page as Chromium shows it."""
+
+import csv
+import html
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from hyperweft.cli import main
+
+SCRIPT, MATHS = "<script>window.ran=1</script>", "$x$ 東京 Ωμέγα"
+IMAGE = '"><img src=x onerror=window.ran=1>'
+COMMANDS = {
+    "cluster": (["cluster", "it's.csv", "-k", "2", "--ignore", "kind"], [SCRIPT, MATHS, IMAGE]),
+    "label": (["label", "it's.csv", "--target", "kind"], [SCRIPT, MATHS, IMAGE, "<i>مرحبا"]),
+    "embed": (["embed", "it's.csv", "--ignore", "kind"], [SCRIPT, MATHS]),
+    "drawn": (["cluster", "small.txt", "-k", "2"], ["<script>", "$x$", "東京", "A small square"]),
+    "recover": (["recover", "signs.txt"], ["80 labels from 237 observations"]),
+}
+QUIET_BROWSER = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+]
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    with Path("it's.csv").open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow([IMAGE, "w" * 200, *"abcdefgh", "kind"])
+        for row in range(120):
+            sides = (row % 2) ^ (rng.random(9) < (0.5 if row > 100 else 0.15))
+            kind = ("<i>مرحبا", "$y$")[row % 2] if row < 12 else ""
+            cells = [("v" * 200, "u")[side] for side in sides]
+            writer.writerow([(SCRIPT, MATHS)[row % 2] if row <= 100 else "", *cells, kind])
+    Path("small.txt").write_text("<script> $x$ a\n$x$ a\na 東京\n東京 b c\nb c\n", "utf-8")
+    pairs = [(i, i + step) for step in (1, 2, 3) for i in range(79)]
+    Path("signs.txt").write_text("".join(f"1 {i} {j % 80}\n" for i, j in pairs))
+    return lambda *arguments: CliRunner().invoke(main, arguments, catch_exceptions=False)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if (chromium := shutil.which("chromium")) is None:
+        pytest.skip("chromium is not on the PATH")
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=chromium, args=QUIET_BROWSER)
+        yield browser
+        browser.close()
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_in_chromium(run, browser, name):
+    arguments, texts = COMMANDS[name]
+    assert run(*arguments, "--report", "page.html").exit_code == 0
+    # With the page's own policy off, it is the escaping that is tested.
+    page, requests = browser.new_page(bypass_csp=True, offline=True), []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(address := Path("page.html").resolve().as_uri())
+    for width, media in ((1280, "screen"), (980, "screen"), (320, "screen"), (700, "print")):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.emulate_media(media=media)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        shown = page.inner_text("body")
+        assert [text for text in texts if text not in shown] == []
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True]
+    assert page.evaluate("[document.scripts.length, window.ran]") == [0, None]
+    assert [url for url in requests if not url.startswith("data:")] == [address]
+    page.close()
+
+
+def test_the_command_on_the_page_makes_the_same_page(run):
+    run("cluster", "it's.csv", "--column", "a=category", "--seed", "3", "--report", "a b.html")
+    first = Path("a b.html").read_text("utf-8")
+    Path("a b.html").unlink()
+    program, *arguments = shlex.split(html.unescape(re.search("<pre>(.*)</pre>", first)[1]))
+    assert program == "hyperweft" and run(*arguments).exit_code == 0
+    assert Path("a b.html").read_text("utf-8") == first
+
+
+def test_shards_give_a_page_too(run):
+    options = "--memory-limit", "2GB", "--report", "page.html"
+    assert run(*COMMANDS["cluster"][0], *options).exit_code == 0
+    assert MATHS in Path("page.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("path", ["page.pdf", "missing/page.html"])
+def test_a_bad_destination_is_refused_before_the_input_is_read(run, path):
+    result = run("cluster", "absent.csv", "--report", path)
+    assert result.exit_code == 2 and "absent" not in result.stderr
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("full", ["out.csv", "page.html", "facts.json"])
+def test_outputs_are_written_together_or_not_at_all(run, full):
+    Path(full).symlink_to("/dev/full")
+    before = set(Path().iterdir())
+    outputs = "-o", "out.csv", "--report", "page.html", "--summary", "facts.json"
+    assert run("embed", "small.txt", *outputs).exit_code == 1
+    assert set(Path().iterdir()) == before
