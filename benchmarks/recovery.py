@@ -7,10 +7,9 @@ import scipy.sparse as sp
 
 import hyperweft as hw
 from benchmarks.harness import SHARED, baselines, peak_bytes, race
-from hyperweft.io.alist import read_alist
 
 P, Q = 0.1, 0.2
-FRAMES = 500
+FRAMES = 300
 # For each code, a chance of flipping a bit and a Gaussian noise level at which some frames fail.
 CHANNELS = {
     "CCSDS_64_128": (0.06, 0.75),
@@ -81,7 +80,7 @@ def frame_errors(frames=FRAMES):
 
     print(f"Wrong frames of {frames}: ldpc, hyperweft (of which not flagged as failed)")
     for name, (flip, sigma) in CHANNELS.items():
-        code = read_alist(SHARED / "data" / "formats" / "alist" / f"{name}.alist")
+        code = hw.read_alist(SHARED / "data" / "formats" / "alist" / f"{name}.alist")
         checks = sp.csr_matrix(code.incidence.T, dtype=np.uint8)
         generator, signs = mod2.nullspace(checks).astype(int), np.ones(code.n_edges)
         decoder = BpDecoder(

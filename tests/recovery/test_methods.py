@@ -9,13 +9,14 @@ import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hyperweft.basics.rows import number_rows
 from hyperweft.core.observations import Observations
 from hyperweft.generators.parities import noisy_parities, random_edges
 from hyperweft.recovery import certificate, exhaustive, gf2, label_propagation, relaxation
 from hyperweft.recovery.belief import NO_VERTICES, propagate
 from hyperweft.recovery.hypervertices import HypervertexGraph
 from hyperweft.recovery.odds import mean_of, ratio_of
-from hyperweft.recovery.problem import Problem, number_rows
+from hyperweft.recovery.problem import Problem
 from hyperweft.recovery.routing import routes_exist
 
 N = 7

@@ -84,7 +84,7 @@ def check_noise(name: str, value: object, pure: bool = False) -> float:
 
 def _look_like_bits(values: np.ndarray) -> bool:
     some = values[:1000]
-    return set(some.tolist()) == {0, 1} and np.count_nonzero(some == 0) > len(some) // 5 + 5
+    return set(some.tolist()) == {0, 1} and int((some == 0).sum()) > len(some) // 5 + 5
 
 
 def _sizes_and_mentions(edges: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from hyperweft.backends.jit import kernel
+from hyperweft.backends.jit import kernel, prefetch
 from hyperweft.basics.progress import report_residual
 from hyperweft.recovery import noise
 from hyperweft.recovery.odds import ONE, mean_of, ratio_of, single
@@ -21,7 +21,7 @@ MAX_SWEEPS = 200
 TOLERANCE = 0.005
 # Beliefs that have not settled by then are usually going round in circles.
 DAMP_AFTER = 30
-BLOCK_PINS = 1024
+BLOCK_PINS = 512
 FIRM = 8.0
 NO_VERTICES = np.zeros(0, np.intp)
 
@@ -221,6 +221,7 @@ def _sweep(
     # Row j holds what member j believes without the edge, and the last row the edge's report.
     means, products = np.zeros((order + 1, block), single), np.zeros((order + 1, block), single)
     all_means, all_products = means.ravel(), products[:order].ravel()
+    all_members, all_messages = members.ravel(), messages.ravel()
     for first in range(0, count, block):
         last = min(first + block, count)
         size, reports = last - first, signs[first:last]
@@ -230,6 +231,10 @@ def _sweep(
                 mean[e] = ratios[vertices[e]] - sent[e]
         for e in range(size):
             means[order, e] = scale * reports[e]
+        for j in range(order):  # The next block loads during the arithmetic.
+            for pin in range(j * count + last, j * count + last + block, 16):
+                prefetch(all_members, pin)
+                prefetch(all_messages, pin)
         for i in range(len(all_means)):
             all_means[i] = mean_of(all_means[i])
 

@@ -29,10 +29,9 @@ def prove(
         return None
     if problem.satisfied_by(labels):
         return "every edge is satisfied"
-    rounding = exhaustive.tolerance(problem)
     if best_score is None and _has_graph(problem, thorough):
         links = signed_links(problem, labels)
-        if (links.sum(axis=1) < -rounding).any():
+        if (links.sum(axis=1) < -exhaustive.tolerance(problem)).any():
             pass  # One hypervertex alone is a negative cut, so both tests must fail.
         elif kkt_holds(links, QUICK_FACTORISED):
             return "KKT conditions"
@@ -43,9 +42,9 @@ def prove(
     limit = exhaustive.MAX_VERTICES if thorough else exhaustive.QUICK_VERTICES
     if best_score is None and problem.observed.sum() <= limit:
         best_score = exhaustive.best_score(problem)
-    if best_score is not None and problem.score(labels) >= best_score - rounding:
-        return "exhaustive search"
-    return None
+    if best_score is None or problem.score(labels) < best_score - exhaustive.tolerance(problem):
+        return None
+    return "exhaustive search"
 
 
 def signed_links(problem: Problem, labels: np.ndarray) -> sp.csr_array:
@@ -77,8 +76,10 @@ def kkt_holds(links: sp.csr_array, limit: int) -> bool:
 
 def _has_graph(problem: Problem, thorough: bool) -> bool:
     """Unless asked, a large graph is built only if it is dense enough for a proof to be likely."""
-    links = count_links(problem.groups)
-    if thorough or links > QUICK_LINKS or links < 20_000:
-        return links <= (MAX_LINKS if thorough else 20_000)
-    halves = comb(int(problem.observed.sum()), (problem.groups[-1].order + 1) // 2)
+    links, order = count_links(problem.groups), problem.groups[-1].order
+    if links > (MAX_LINKS if thorough else QUICK_LINKS):
+        return False
+    if thorough or links < (20_000 if order <= 2 else 2000):
+        return True
+    halves = comb(int(problem.observed.sum()), (order + 1) // 2)
     return 3 * halves < links and halves <= QUICK_HYPERVERTICES

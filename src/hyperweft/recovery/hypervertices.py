@@ -14,7 +14,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from hyperweft.basics.errors import InputError
-from hyperweft.recovery.problem import Parities, number_rows
+from hyperweft.basics.rows import number_rows
+from hyperweft.recovery.problem import Parities
 
 # Building the matrix takes about 150 bytes a link.
 MAX_LINKS = 10**7

@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from hyperweft.backends.jit import kernel
+from hyperweft.basics.rows import number_rows
 from hyperweft.core.observations import Observations
 from hyperweft.core.pins import Pattern, Pins
 from hyperweft.recovery.noise import NO_REPEATS, NOISELESS, Repeats
@@ -163,16 +164,6 @@ class Problem:
 def joined(arrays: list[np.ndarray]) -> np.ndarray:
     """Side by side, without copying a lone array."""
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays or [np.zeros(0)], axis=-1)
-
-
-def number_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where each distinct row of vertices first occurs, and which of them each row is."""
-    keys, span, base = np.zeros(len(rows), np.int64), 1, int(rows.max(initial=0)) + 1
-    for column in rows.T:
-        if span * base >= 2**63:
-            keys, span = np.unique(keys, return_inverse=True)[1], len(rows)
-        keys, span = keys * base + column, span * base
-    return np.unique(keys, return_index=True, return_inverse=True)[1:]
 
 
 def _sort_into(bins: np.ndarray, count: int) -> Pattern:

@@ -106,7 +106,7 @@ def search(beliefs: Beliefs, wanted: np.ndarray, rng: np.random.Generator) -> Fi
     problem = beliefs.problem
     pins = np.bincount(problem.components, problem.degrees) * wanted
     pins[np.argsort(-pins, kind="stable")[MAX_COMPONENTS:]] = 0
-    labels, used, unconfirmed = beliefs.labels.copy(), set(), 0
+    labels, used, unconfirmed = beliefs.labels.copy(), set[str](), 0
     for inside, part in problem.parts(pins > 0):
         before = beliefs if part is problem else propagate(part)
         found = _best_start(Task(part, before, part.n_pins / pins.sum(), rng))

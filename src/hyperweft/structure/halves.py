@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from hyperweft.basics.errors import InputError
+from hyperweft.basics.rows import number_rows
 from hyperweft.core.construction import flatten
 from hyperweft.core.ids import require
 from hyperweft.structure.uniform import Edges, Uniform, split_signs
@@ -64,12 +65,8 @@ class Halves:
         rows = graph.members[:, np.argsort(-signs, axis=1, kind="stable")].reshape(-1, half)
         count = len(rows)
         rows = rows if extra is None else np.concatenate([rows, extra])
-        # Renumbering after each column keeps the keys small, however large N is.
-        numbers = np.zeros(len(rows), np.int64)
-        for column in rows.T:
-            keys, numbers = np.unique(numbers * graph.n + column, return_inverse=True)
-        self.rows = np.empty((len(keys), half), rows.dtype)
-        self.rows[numbers] = rows
+        first, numbers = number_rows(rows)
+        self.rows = rows[first]
         self.splits, self.extra = numbers[:count].reshape(-1, len(signs), 2), numbers[count:]
 
     def crossing(self, numbers: np.ndarray) -> np.ndarray:
