@@ -1,20 +1,26 @@
 """Reading: edge lists beside `str.split`, and each reader's time and memory as files grow."""
 
+import io
 import subprocess
 import sys
 import tempfile
 import time
 import warnings
 from functools import partial
+from itertools import chain, repeat
 from pathlib import Path
+from string import ascii_uppercase
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 
 import hyperweft as hw
 from benchmarks.harness import baselines, peak_bytes, race
+from hyperweft.io.output import write_table
 
 SIZES = (10**6, 10**7)
-FILES = ("txt", "named.txt", "hgr", "mtx", "npz", "csv", "parquet", "json", "table.csv")
+FILES = ("txt", "named.txt", "hgr", "mtx", "npz", "csv", "parquet", "json", "table.csv", "xlsx")
+SHEET = "xl/worksheets/sheet1.xml"
 
 
 def run(files: tuple[str, ...] = FILES) -> None:
@@ -35,12 +41,11 @@ def make(folder: Path, kind: str, pins: int) -> Path:
     path = folder / f"{pins}.{kind}"
     if path.exists():
         return path
-    if kind == "table.csv":
-        from hyperweft.io.output import write_table
-
+    if kind in ("table.csv", "xlsx"):
         words = np.array([f"kind {letter}" for letter in "abcdefghijkl"])
         cells = np.random.default_rng(0).choice(words, (20, pins // 20))
-        write_table({f"column {number}": column for number, column in enumerate(cells)}, path)
+        columns = {f"column {number}": column for number, column in enumerate(cells)}
+        (write_workbook if kind == "xlsx" else write_table)(columns, path)
         return path
     incidence, _ = baselines().planted(pins)
     names = sorted(f"item{i}" for i in range(incidence.shape[0])) if "named" in kind else None
@@ -48,6 +53,24 @@ def make(folder: Path, kind: str, pins: int) -> Path:
     with warnings.catch_warnings(action="ignore"):
         hw.write(hypergraph.subhypergraph(hypergraph.degrees > 0), path)
     return path
+
+
+def write_workbook(columns: dict[str, np.ndarray], path: Path) -> None:
+    """openpyxl's empty workbook, with the sheet written directly: it would take minutes."""
+    import openpyxl
+
+    openpyxl.Workbook().save(empty := io.BytesIO())
+    cell = '<c r="{}{}" t="inlineStr"><is><t>{}</t></is></c>'.format
+    rows = chain([list(columns)], zip(*(each.tolist() for each in columns.values()), strict=True))
+    with ZipFile(empty) as source, ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as book:
+        for name in set(source.namelist()) - {SHEET}:
+            book.writestr(name, source.read(name))
+        with book.open(SHEET, "w") as sheet:
+            sheet.write(b"<worksheet><sheetData>")
+            for number, row in enumerate(rows, 1):
+                cells = "".join(map(cell, ascii_uppercase, repeat(number), row))
+                sheet.write(f'<row r="{number}">{cells}</row>'.encode())
+            sheet.write(b"</sheetData></worksheet>")
 
 
 def cost(path: Path) -> tuple[float, float]:

@@ -1,5 +1,8 @@
 """Reading real tables, finding neighbours and the estimators, beside scikit-learn's own ways."""
 
+import tempfile
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,11 +22,17 @@ from sklearn.preprocessing import KBinsDiscretizer, OneHotEncoder, StandardScale
 from sklearn.semi_supervised import LabelSpreading
 
 import hyperweft as hw
-from benchmarks.harness import peak_bytes, race
+from benchmarks.harness import SHARED, peak_bytes, python_process, race
 from hyperweft.estimators import HypergraphClassifier, HypergraphClustering, HypergraphEmbedding
+from hyperweft.io.output import write_table
 from hyperweft.tables.neighbours import nearest_neighbours
 
 CLASSES = 5
+READ_CSV = "import sys, pandas; pandas.read_csv(sys.argv[1])"
+CLUSTER_CSV = (
+    "import sys; _, shared, path, out = sys.argv; sys.path.append(shared);"
+    "import baselines; baselines.pandas_cluster(path, 2, out)"
+)
 
 
 def mixed_table(
@@ -77,6 +86,28 @@ def long_table() -> None:
     race("the same, every cell as text", lambda: hw.Hypergraph.from_table(text), {}, repeats=1)
     pins = hw.Hypergraph.from_table(frame).n_pins
     print(f"  {peak_bytes(lambda: hw.Hypergraph.from_table(frame)) / pins:.0f} bytes a pin at most")
+
+
+def commands() -> None:
+    """Whole processes, imports included."""
+    command = partial(python_process, "-m", "hyperweft")
+    with tempfile.TemporaryDirectory() as folder:
+        path, out = Path(folder, "table.csv"), Path(folder, "out.csv")
+        for rows, half in ((500, 6), (10**6, 6), (5_000, 500)):
+            frame = mixed_table(rows, half, half)[0]
+            write_table({name: pa.array(frame[name]) for name in frame}, path)
+            race(
+                f"hyperweft info, a CSV file of {rows:,} rows and {2 * half:,} mixed columns",
+                command("info", path),
+                {"pandas.read_csv only": python_process("-c", READ_CSV, path)},
+                repeats=1,
+            )
+        mushroom = SHARED / "data/tables/agaricus-lepiota.data"
+        race(
+            "hyperweft cluster, mushroom",
+            command("cluster", mushroom, "-k", 2, "--ignore", 1, "-o", out),
+            {"pandas and KMeans": python_process("-c", CLUSTER_CSV, SHARED, mushroom, out)},
+        )
 
 
 def other_tables() -> None:
@@ -161,5 +192,6 @@ def estimators() -> None:
 def run() -> None:
     long_table()
     other_tables()
+    commands()
     neighbours()
     estimators()

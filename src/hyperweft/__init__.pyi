@@ -5,6 +5,7 @@ from . import structure as structure
 from .api.clustering import cluster as cluster
 from .api.inference import infer as infer
 from .api.labelling import label as label
+from .api.new_rows import extend as extend
 from .api.operators import laplacian as laplacian
 from .api.operators import random_walk as random_walk
 from .api.operators import stationary_distribution as stationary_distribution
@@ -23,6 +24,7 @@ from .core.hypergraph import TableEdge as TableEdge
 from .core.results import Clustering as Clustering
 from .core.results import Embedding as Embedding
 from .core.results import Labelling as Labelling
+from .core.results import Result as Result
 from .core.results import Spectrum as Spectrum
 from .interop.networkx import from_networkx as from_networkx
 from .interop.networkx import to_networkx as to_networkx

@@ -7,7 +7,7 @@ import pytest
 import scipy.sparse as sp
 
 import hyperweft as hw
-from hyperweft.api.new_rows import extend
+from hyperweft import extend
 from hyperweft.operators.extension import RIDGE, EdgeVotes
 
 
@@ -47,6 +47,12 @@ def test_labels(method):
     np.testing.assert_allclose(new.probabilities.sum(axis=1), 1, rtol=1e-5)
     np.testing.assert_allclose(extension(NEW[5:6]).probabilities, new.probabilities[5:6], atol=1e-6)
     assert extension(pd.concat([NEW[:1], STRANGER])).labels.tolist() == [new.labels[0], None]
+
+
+def test_the_default_methods_score_new_rows_with_their_own_models():
+    for result in (hw.cluster(H, 3), hw.label(H, KNOWN)):
+        expected = result.model.probabilities(*H.table.place(NEW)[:2])
+        np.testing.assert_allclose(extend(H, result)(NEW).probabilities, expected)
 
 
 @pytest.mark.parametrize("laplacian", ["zhou", "saito", "clique"])

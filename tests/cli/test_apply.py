@@ -68,7 +68,7 @@ def test_the_summary_names_ranges_and_readings(run, tmp_path):
     assert "near" not in result.stderr
     run("embed old.csv --summary s.json")
     reading = {"name": "price", "kind": "number", "reading": "numbers, 0.5 to 139.5, in 9 ranges"}
-    assert json.loads((tmp_path / "s.json").read_text())["columns"][1] == reading
+    assert json.loads((tmp_path / "s.json").read_text())["columns"][1] == reading | {"edges": 9}
 
 
 def test_a_small_table_imports_nothing_heavy(run):

@@ -148,7 +148,7 @@ def test_ids_and_ignored_columns():
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), {}, "more than one column"),
         ({"a": [1]}, {"ignore": ["a"]}, "no columns"),
         ({"a": list(range(30))}, {}, "looks like an id"),
-        ({"a": []}, {}, "empty"),
+        ({"a": []}, {}, "no rows"),
         ({"a": ["x", ""], "b": [1, 2]}, {"id": "a"}, "empty in row 2"),
         ({"a": ["x", "x"], "b": [1, 2]}, {"id": "a"}, "given twice"),
         ({"a": [{"k": 1}, {"k": 2}]}, {}, "column 'a'"),

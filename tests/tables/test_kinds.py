@@ -32,7 +32,10 @@ def read(cells, name="x", kind=None):
         ("x", pd.date_range("2024", periods=ROWS, tz="Asia/Tokyo"), "date"),
         ("x", ["3 May 2024", "NA", "2024-06-01"], "date"),
         ("x", ["20240131", "20240201", "20231231"], "date"),
+        ("x", pd.Series(pd.period_range("2020", periods=ROWS, freq="M")), "date"),
         ("x", [0, 1, 1, 0], "category"),
+        ("x", pd.Series(pd.cut([1, 5, 9, np.nan], [0, 3, 6, 9])), "category"),
+        ("x", pd.Series(pd.interval_range(0, 3)), "category"),
         ("x", [True, False, None], "category"),
         ("x", ["1", "2", "3", "more"], "category"),
         ("x", ["007", "7", "12"], "category"),
@@ -54,6 +57,12 @@ def read(cells, name="x", kind=None):
 )
 def test_kinds(name, cells, kind):
     assert read(cells, name).table.columns[0].kind == kind
+
+
+@pytest.mark.parametrize("spell", [int, str])
+def test_long_whole_numbers_are_codes(spell):
+    column = read([spell(10**18 + i % 3) for i in range(ROWS)]).table.columns[0]
+    assert column.reading == "3 categories"
 
 
 def test_a_placeholder_is_missing_among_numbers_and_a_value_among_categories():

@@ -100,10 +100,5 @@ def extend(data: Any, result: Clustering | Labelling | Embedding) -> Extension:
     if isinstance(result, Clustering):
         model = model or EdgeVotes.fit(hypergraph, result.labels, result.n_clusters)
         return Extension(*shape, model, twins=Twins.fit(hypergraph, result.labels))
-    model = model or EdgeVotes.fit(hypergraph, _codes(result), len(result.classes))
+    model = model or EdgeVotes.fit(hypergraph, result.codes, len(result.classes))
     return Extension(*shape, model, result.classes)
-
-
-def _codes(result: Labelling) -> np.ndarray:
-    numbers = {name: number for number, name in enumerate(result.classes.tolist())}
-    return np.array([numbers.get(name, -1) for name in result.labels.tolist()])

@@ -1,14 +1,13 @@
 """`hyperweft info`."""
 
 import json
-from typing import Any
 
 import click
 import numpy as np
 
 from hyperweft.cli.group import printable
 from hyperweft.cli.inputs import Load, input_options
-from hyperweft.cli.summary import aligned
+from hyperweft.cli.summary import aligned, column_facts
 
 
 @click.command("info")
@@ -40,11 +39,7 @@ def command(load: Load, as_json: bool) -> None:
         "directions": hypergraph.is_directed,
     }
     if as_json:
-        facts: dict[str, Any] = {**counts, **spreads, **features, "notes": hypergraph.notes}
-        facts["columns"] = [
-            {"name": c.name, "kind": c.kind, "reading": c.reading, "edges": len(c.values)}
-            for c in columns
-        ]
+        facts = {**counts, **spreads, **features, "notes": hypergraph.notes, **column_facts(data)}
         click.echo(json.dumps(facts, indent=2, default=int))
         return
     rows = [(name.replace("_", " "), f"{count:,}") for name, count in counts.items()]

@@ -20,12 +20,14 @@ def headline(data: Dataset) -> str:
 
 
 def column_facts(data: Dataset) -> dict[str, Any]:
-    """How each column was read, for `--summary`."""
+    """How each column was read, for JSON."""
     if (table := data.hypergraph.table) is None:
         return {}
-    return {
-        "columns": [{"name": c.name, "kind": c.kind, "reading": c.reading} for c in table.columns]
-    }
+    columns = [
+        {"name": each.name, "kind": each.kind, "reading": each.reading, "edges": len(each.values)}
+        for each in table.columns
+    ]
+    return {"columns": columns}
 
 
 def describe_groups(data: Dataset, codes: np.ndarray, names: Iterable[Any]) -> list[dict[str, Any]]:

@@ -57,13 +57,7 @@ class Records:
             dict(zip(h.edges.tolist(), _fields(of_edges), strict=False)),
             h.vertices[h.pins.by_edge.indices[pins]].tolist(),
             h.edges[edges[pins]].tolist(),
-            dict(
-                zip(
-                    range(len(pins) if of_pins else 0),
-                    map(_for_its_side, _fields(of_pins)),
-                    strict=False,
-                )
-            ),
+            dict(enumerate(map(_for_its_side, _fields(of_pins)))) if of_pins else {},
             h.metadata,
         )
 

@@ -1,6 +1,7 @@
 """Tables in CSV, TSV and .data files. Every cell is read as text."""
 
 import re
+from collections import deque
 from collections.abc import Sequence
 from functools import reduce
 
@@ -144,9 +145,9 @@ def _parse(path: FilePath, text: str, layout: Layout) -> list[pa.ChunkedArray]:
         ).columns
     except pa.ArrowInvalid:
         return _parse_strictly(path, text, layout)
-    # A quotation mark left open would swallow the rows after it.
+    # A quotation mark left open would swallow the rows after it. The strict reader refuses that.
     if quoted and any(pc.any(pc.match_substring(each, "\n")).as_py() for each in columns):
-        return _parse_strictly(path, text, layout)
+        deque(records(path, text, mark, strict=True), maxlen=0)
     return columns
 
 

@@ -110,7 +110,7 @@ def write_hypergraph(hypergraph: Hypergraph, path: FilePath, format: str | None)
     writer = find_writer(path, format)
     with naming(path), writing(path) as stream:
         lost = writer(hypergraph, stream)
-    return [f"{path} does not hold {'; '.join(lost)}. HIF (.json) holds all."] if lost else []
+    return [f"This format does not hold {'; '.join(lost)}. HIF (.json) holds all."] if lost else []
 
 
 def find_writer(path: FilePath, format: str | None) -> Writer:

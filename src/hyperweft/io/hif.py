@@ -29,11 +29,7 @@ TOO_DEEP = f"values are nested more than {MAX_NESTING} deep"
 
 
 def read_hif(path: FilePath) -> Hypergraph:
-    document = load_json(path)
-    try:
-        return _hypergraph(document)
-    except InputError as error:
-        raise FormatError(path, str(error)) from None
+    return _hypergraph(load_json(path))
 
 
 def load_json(path: FilePath) -> Any:

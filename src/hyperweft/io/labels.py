@@ -88,8 +88,7 @@ def _from_rows(
         if not header:
             return LabelFile(*columns)
     # Where titles repeat, the first column wins.
-    titled = {title: column[1:] for title, column in zip(titles, columns, strict=True)}
-    titled |= {title: columns[titles.index(title)][1:] for title in titled}
+    titled = {title: columns[titles.index(title)][1:] for title in titles}
     return _choose(path, titled, id_column, ids)
 
 

@@ -1,7 +1,7 @@
 """Matrix Market files of an incidence matrix."""
 
 import io
-from typing import IO, Any
+from typing import IO
 
 from hyperweft.basics.errors import FormatError
 from hyperweft.core.hypergraph import Hypergraph
@@ -11,11 +11,6 @@ from hyperweft.io.matrices import check_shape, hypergraph_of_matrix, matrix_of_h
 
 
 def read_matrix_market(path: FilePath) -> Hypergraph:
-    return hypergraph_of_matrix(path, load_matrix_market(path))
-
-
-def load_matrix_market(path: FilePath) -> Any:
-    """The matrix, sparse or dense as the file has it."""
     from scipy.io import mminfo, mmread
 
     # SciPy's parser reads past the end of a last line that has no line feed.
@@ -30,14 +25,15 @@ def load_matrix_market(path: FilePath) -> Any:
         if layout == "array" and not entries:
             raise FormatError(path, "the matrix is empty")
         # SciPy would read 2,5 as 2.
-        if (comma := data.rfind(b",")) >= 0 and b"%" not in data[
-            data.rfind(b"\n", 0, comma) + 1 : comma
-        ]:
+        comma = data.rfind(b",")
+        if comma >= 0 and b"%" not in data[data.rfind(b"\n", 0, comma) + 1 : comma]:
             cause = "put spaces between numbers, and write decimals with a point"
             raise FormatError(path, cause, data.count(b"\n", 0, comma) + 1)
         matrix = mmread(io.BytesIO(data))
     # An entry of a pattern that is listed twice is still no weight.
-    return matrix.tocsc().astype(bool) if (layout, field) == ("coordinate", "pattern") else matrix
+    if (layout, field) == ("coordinate", "pattern"):
+        matrix = matrix.tocsc().astype(bool)
+    return hypergraph_of_matrix(path, matrix)
 
 
 def write_matrix_market(hypergraph: Hypergraph, stream: IO[bytes]) -> list[str]:

@@ -22,7 +22,7 @@ def columns_of(frame: Any) -> dict[Any, Any]:
             frame = np.where(np.ma.getmaskarray(frame), np.array(None), frame)
         named = list(enumerate(np.asarray(frame).T))
     elif isinstance(frame, Mapping) or (hasattr(frame, "columns") and hasattr(frame, "items")):
-        named = list(frame.items())
+        named = [(name, _ordinary(column)) for name, column in frame.items()]
     elif hasattr(frame, "__arrow_c_stream__") and getattr(frame, "ndim", 2) == 2:
         table = frame if isinstance(frame, pa.Table) else pa.table(frame)
         named = list(zip(table.column_names, table.columns, strict=True))
@@ -36,6 +36,17 @@ def columns_of(frame: Any) -> dict[Any, Any]:
     if len({len(column) for _, column in named}) > 1:
         raise InputError("the columns differ in length")
     return dict(named)
+
+
+def _ordinary(column: Any) -> Any:
+    """Arrow keeps no meaning in pandas's periods, or in intervals such as `cut` makes."""
+    dtype = getattr(column, "dtype", None)
+    if hasattr(dtype, "freq") and hasattr(column, "dt"):
+        return column.dt.to_timestamp()
+    inner = dtype.categories.dtype if hasattr(dtype, "ordered") else dtype
+    if hasattr(inner, "closed") or hasattr(inner, "freq"):
+        return column.map(str, na_action="ignore")
+    return column
 
 
 def find_column(names: Iterable[Any], wanted: Any) -> Any:

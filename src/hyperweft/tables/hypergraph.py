@@ -49,6 +49,8 @@ def hypergraph_of_table(
     kinds = {n: kind for n, kind in chosen_kinds(list(cells), columns).items() if n not in left_out}
     if not kinds:
         raise InputError("the table has no columns to learn from")
+    if not len(cells[next(iter(kinds))]):
+        raise InputError("the table has no rows")
     reads = read_columns(cells, kinds, keep_case)
     table = Table(tuple(column for column, _ in reads), numbers_of(reads))
     if not len(table.edge_columns):

@@ -37,6 +37,8 @@ SAMPLE = 1_000
 NUMERIC_SHARE, NUMERIC_VALUES = 0.9, 10
 # An id has at least this many different values to a row. Short tables are too short to tell.
 ID_SHARE, ID_ROWS = 0.9, 20
+# Whole numbers are codes if they start with 0, or have more digits than a float can tell apart.
+CODE, LONG_CODE = r"^(0\d+|\d{16,})$", 10**15
 CODE_NAME = re.compile(
     r"(.*\s)?(u?u?id|guid|key|code|no|nr|number|serial|sku|zip|zipcode|postcode|(tele)?phone)\s*"
     r"|\s*id\s.*",
@@ -105,6 +107,8 @@ def _read(request: Request, shown: set[str], final: bool) -> Read | None:
     if asked in ("tags", "words") or (asked is None and is_list(array)):
         return read_tokens(name, asked or "tags", array, keep_case)
     kind = STYLES.get(asked, asked) if asked else typed_kind(array)
+    if not asked and pa.types.is_integer(array.type) and (pc.max(array).as_py() or 0) >= LONG_CODE:
+        return _unordered(request)
     if kind and is_typed_as(array, kind):
         return _ordered(request, kind, Parsed(typed_values(array)), ()) or _unordered(request)
     if kind is None and not is_text(array):
@@ -161,7 +165,7 @@ def _apparent_kind(text: pa.Array) -> str | None:
     if not matches(sample, OPENING).any():
         return None
     sample = sample.filter(from_numpy(~matches(sample, PLACEHOLDER)))
-    if not len(sample) or matches(sample, r"^0\d+$").any():  # 007 is a code.
+    if not len(sample) or matches(sample, CODE).any():
         return None
     if matches(sample, r"^(19|20)\d\d(0[1-9]|1[012])([012]\d|3[01])$").all():
         return "date"

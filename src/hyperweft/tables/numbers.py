@@ -49,7 +49,7 @@ def parse_numbers(text: pa.Array, style: str | None = None, likely: str | None =
         np.count_nonzero(np.isnan(b) > np.isnan(a)) for a, b in ((point, comma), (comma, point))
     )
     shown, doubt = bool(by_point) != bool(by_comma), None
-    if style is None and bool(by_point) != bool(by_comma):
+    if style is None and shown:
         style = "decimal-point" if by_point else "decimal-comma"
     elif style is None and (either := matches(bare, EITHER)).any():
         style = None if by_point else likely
