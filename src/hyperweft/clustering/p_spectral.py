@@ -86,7 +86,7 @@ def _descend(
     laplacian: Laplacian, p: float, start: np.ndarray, tolerance: float, max_passes: int
 ) -> Critical:
     energy, null = DirichletSum(laplacian, p), np.sqrt(laplacian.degrees)
-    return minimise_quotient(energy, p, null, start, tolerance, max_passes)
+    return minimise_quotient(energy, null, start, tolerance, max_passes)
 
 
 def _steps_to(p: float) -> list[float]:

@@ -35,6 +35,10 @@ class SmoothEnergy(Protocol):
     """An energy with a gradient, once its corners are rounded off over a width `smoothing`."""
 
     @property
+    def p(self) -> float:
+        """Its degree: scaling the point and the smoothing by t scales it by t^p."""
+
+    @property
     def precisions(self) -> tuple[type, ...]:
         """The float types to work in, one after the other."""
 

@@ -44,13 +44,13 @@ def centred(point: np.ndarray, null: np.ndarray, p: float, smoothing: float = 0.
 
 def minimise_quotient(
     energy: SmoothEnergy,
-    p: float,
     null: np.ndarray,
     start: np.ndarray,
     tolerance: float,
     max_passes: int,
 ) -> Critical:
     """Descend from `start`, which is zero wherever `null` is. It may stop short: see `residual`."""
+    p = energy.p
     size, smoothing = np.count_nonzero(null), SMOOTHING if p < 2 else 0.0
     start = start - energy.level(start)
     search = QuasiNewton(start / math.sqrt(dot(start, start) / size), MEMORY)

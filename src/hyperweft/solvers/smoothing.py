@@ -26,8 +26,10 @@ MAX_PASSES = 20_000
 ROUGH_PASSES = 150
 ROUGH_SMOOTHING = 1e-6
 # The first smoothing is this share of a typical entry of y, and each next this share of the last.
-FIRST_SMOOTHING = 1e-5
+FIRST_SMOOTHING = 1e-4
 SHRINK = 0.1
+# A search with no start of its own starts at the best of these multiples of y.
+MULTIPLES = np.geomspace(1, 1e-3, 61)
 # The preconditioner is renewed once in this many passes.
 REFRESH = 4
 # Shorter vectors do not repay a hand-over to another thread.
@@ -50,6 +52,8 @@ def smoothed_descent(
     """
     points = np.array(targets if starts is None else starts, float)
     fits = [_Fit(energy, y, x, mu, tolerance) for y, x in zip(targets, points, strict=True)]
+    for fit in fits:
+        fit.is_cold = starts is None
     passes = 0
     for dtype in energy.precisions:
         waiting = fits[::-1]
@@ -99,6 +103,7 @@ class _Fit:
         self.size = float(np.square(given, dtype=float).sum())
         self.smoothing = self.first_smoothing = FIRST_SMOOTHING * math.sqrt(self.size / len(given))
         self.distance, self.residual, self.passes = math.inf, math.inf, 0
+        self.is_cold = False
         self.search: QuasiNewton | None = None
         self.inverse: np.ndarray | None = None
 
@@ -123,6 +128,8 @@ class _Fit:
 
     def step(self, measure: Measure) -> None:
         assert self.search is not None
+        if self.is_cold:
+            measure, self.is_cold = self._at_best_multiple(measure), False
         self.passes += 1
         misfit = self.trial - self.target
         moved = dot(misfit, misfit)
@@ -147,6 +154,17 @@ class _Fit:
                 self._end()
         elif self.search.stalled or self.passes >= self.max_passes:
             raise unconverged(self.passes, self.residual, self.tolerance)
+
+    def _at_best_multiple(self, measure: Measure) -> Measure:
+        """Move from y along its ray, where the energy's degree gives the measure without a pass."""
+        value, slack, gradient, diagonal = measure
+        if diagonal is None or not math.isfinite(value):
+            return measure
+        p, pull = self.energy.p, self.mu * dot(self.target, self.target)
+        t = float(MULTIPLES[np.argmin(value * MULTIPLES**p + pull * (1 - MULTIPLES) ** 2)])
+        self.smoothing *= t
+        self._restart(t * self.trial)
+        return Measure(value * t**p, slack * t**p, gradient * t ** (p - 1), diagonal * t ** (p - 2))
 
     def _restart(self, start: np.ndarray) -> None:
         self.search, self.inverse = QuasiNewton(start, self.memory), None
