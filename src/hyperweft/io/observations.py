@@ -107,7 +107,7 @@ def read_signed_labels(path: FilePath, ids: np.ndarray) -> tuple[np.ndarray, np.
     if (locate(named, ids) < 0).all():
         raise FormatError(path, f"it names none of the observed vertices, {listing(ids, 3)}")
     if ids.dtype != object and named.dtype == object:
-        word = next(vertex for vertex in named.tolist() if isinstance(vertex, str))
+        word = str(next(vertex for vertex in named if isinstance(vertex, str)))
         cause = f"{word[:40]!r} is not a whole number, as the observed vertices are"
         raise FormatError(path, f"{cause}; the vertex goes first on a line")
     return named, values
