@@ -70,6 +70,13 @@ def test_doubtful_rows_and_suspects_come_with_their_own_cells():
     assert re.search(f"Importance {column} [^%]* {share:.0%}", text)
 
 
+def test_an_embedding_names_its_directions_and_warns_of_outliers():
+    result = hw.embed(TABLE)
+    text = words(render(result))
+    assert "High x2 30 rows" in text and "unusual" not in text
+    assert "A few unusual rows" in words(render(replace(result, coordinates=np.eye(150, 2))))
+
+
 def test_a_failed_recovery_says_so():
     result = hw.recover([[0, 1], [1, 2], [0, 2]], [1, 1, 1], {0: 1})
     assert "Recovery failed" in words(render(replace(result, failed=True)))

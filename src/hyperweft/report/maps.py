@@ -35,7 +35,7 @@ class Map(NamedTuple):
     """What was drawn: one of the kinds in `LIMITS`, with how many vertices."""
 
     kind: str
-    count: int
+    shown: int
     tags: list[Tag]
     marks_known: bool = False
 
@@ -97,7 +97,7 @@ def _edges(
 ) -> None:
     """Spokes from a hub: unlike an outline, they cannot take in a vertex that is no member."""
     pins = small.incidence.tocoo()
-    colours = np.where(np.zeros(len(hubs)) if broken is None else broken, BROKEN, EDGE)
+    colours: Any = np.where(np.zeros(len(hubs)) if broken is None else broken, BROKEN, EDGE)
     spokes = list(np.stack([places[pins.row], hubs[pins.col]], axis=1))
     ax.add_collection(LineCollection(spokes, colors=colours[pins.col], linewidths=1.1, alpha=0.55))
     ax.scatter(hubs[:, 0], hubs[:, 1], 30, "white", marker="s", edgecolors=colours, zorder=2)
@@ -106,7 +106,7 @@ def _edges(
 def _dots(ax: Axes, places: np.ndarray, groups: Groups, chosen: np.ndarray) -> bool:
     """Doubtful vertices are hollow. Known ones are ringed if they are few, which is returned."""
     size = float(np.clip(1100 / len(chosen) ** 0.6, 7, 150))
-    rims = to_rgba_array([colour(code) for code in groups.codes[chosen].tolist()])
+    rims: Any = to_rgba_array([colour(code) for code in groups.codes[chosen].tolist()])
     faces = np.where(groups.doubtful[chosen, None], 1, rims)
     faces[:, 3] = 1 if len(chosen) <= LIMITS["edges"] else 0.75
     x, y = places.T

@@ -56,9 +56,11 @@ def _map(ax: Axes, result: Any) -> None:
     for x, y, text, tint in drawn.tags:
         box = tint and {"boxstyle": "round,pad=0.25", "fc": "white", "ec": tint, "alpha": 0.9}
         style = {"ha": "center", "va": "center", "color": INK, "size": 9, "bbox": box, **verbatim}
-        ax.annotate(text, (x, y), (0, 0 if tint else 13), "data", "offset points", **style)
-    if drawn.count < len(groups.codes):
-        ax.set_title(f"{drawn.count:,} of {len(groups.codes):,} vertices", loc="right", size=9)
+        ax.annotate(
+            text, (x, y), (0, 0 if tint else 13), "data", "offset points", zorder=5, **style
+        )
+    if drawn.shown < len(groups.codes):
+        ax.set_title(f"{drawn.shown:,} of {len(groups.codes):,} vertices", loc="right", size=9)
     if isinstance(result, Embedding):
         ax.set(xlabel="x1", ylabel="x2" if len(result.eigenvalues) > 1 else "rank")
         return

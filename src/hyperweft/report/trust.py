@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from hyperweft.basics.checks import counted
-from hyperweft.core.results import Clustering, Labelling
+from hyperweft.core.results import Clustering, Embedding, Labelling
 from hyperweft.core.results.recovery import Recovery
 from hyperweft.report.groups import DOUBT, Groups, Reportable
 
 SURE = 0.9
+# An axis is about outliers if this share of its spread comes from the outer 5% of the vertices.
+OUTLYING = 0.75
 
 
 class Measure(NamedTuple):
@@ -34,9 +36,7 @@ def percent(share: float) -> str:
     return f"{share:.0%}"
 
 
-def trust_in(
-    result: Reportable, groups: Groups, things: str, scores: Mapping[str, float]
-) -> Trust | None:
+def trust_in(result: Reportable, groups: Groups, things: str, scores: Mapping[str, float]) -> Trust:
     """`things` is what the page calls the vertices; `scores` are those against a known truth."""
     if isinstance(result, Clustering):
         trust = _clusters(result, groups, things)
@@ -45,7 +45,7 @@ def trust_in(
     elif isinstance(result, Recovery):
         trust = _signs(result)
     else:
-        return None
+        trust = _axes(result, things)
     if missed := np.count_nonzero(groups.codes < 0):
         meaning = f"Too little links these {things} to the rest, so they got no answer."
         trust.measures.append(Measure("Left open", f"{missed:,}", meaning))
@@ -142,3 +142,20 @@ def _signs(result: Recovery) -> Trust:
         return Trust("good", "The labels were recovered, most likely without an error.", measures)
     found = counted(np.count_nonzero(result.labels), "label")
     return Trust("fair", f"Of {found} recovered, expect about {errors:,.0f} to be wrong.", measures)
+
+
+def _axes(result: Embedding, things: str) -> Trust:
+    meaning = (
+        f"The share of its spread due to the outermost 5% of the {things}; 28% on a bell curve."
+    )
+    squares = np.sort(np.square(result.coordinates[:, :2].T))
+    shares = squares[:, int(0.95 * squares.shape[1]) :].sum(axis=1) / squares.sum(axis=1)
+    measures = [
+        Measure(f"Outliers on x{axis}", percent(share), meaning)
+        for axis, share in enumerate(shares, 1)
+    ]
+    if shares.max() >= OUTLYING:
+        verdict = f"A few unusual {things} stretch this map, so it shows little of the others."
+        return Trust("fair", verdict, measures)
+    verdict = "The map shows the strongest contrasts in the data, and leaves the rest out."
+    return Trust("plain", verdict, measures)
