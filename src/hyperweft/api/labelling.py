@@ -3,7 +3,8 @@
 from typing import Any
 
 from hyperweft.api.data import as_hypergraph, check_memory, run_method
-from hyperweft.basics.checks import RandomState, check_random_state
+from hyperweft.basics.checks import RandomState, check_random_state, listing
+from hyperweft.basics.errors import InputError
 from hyperweft.core.known import KnownLabels
 from hyperweft.core.results import Labelling
 
@@ -55,6 +56,11 @@ def label(
         - `laplacian`: For `"p-laplacian"`, as for `"spread"`.
         - `solver`: For `"p-laplacian"`, `"quasi-newton"` (the default) or `"gauss-jacobi"`.
     """
+    if method == "auto" and (given := [name for name in options if options[name] is not None]):
+        raise InputError(
+            f"the default method has no option {listing(given)}; name the method that you mean, "
+            "as in method='spread' or --method spread"
+        )
     hypergraph = as_hypergraph(data)
     labels, rng = KnownLabels.of(known, hypergraph.vertices), check_random_state(random_state)
     check_memory(hypergraph, len(labels.classes))

@@ -147,9 +147,8 @@ def _assessment(result: Labelling) -> list[str]:
     if suspects := result.suspects:
         lines.append(f"Worth a second look: {counted(len(suspects), 'known label')}.")
         lines += [
-            f"  {each.vertex}: given as {each.given}, looks like {each.likely} "
-            f"({each.probability:.0%} likely to be wrong)"
-            for each in suspects[:SHOWN]
+            f"  {vertex}: given as {given}, but looks like {likely} ({probability:.0%})"
+            for vertex, given, likely, probability in suspects[:SHOWN]
         ]
         lines += ["  --summary lists them all"] * (len(suspects) > SHOWN)
     return lines

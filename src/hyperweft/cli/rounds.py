@@ -49,8 +49,9 @@ def gathered(data: Dataset, sources: Mapping[str, Any]) -> tuple[np.ndarray, lis
     known, lines = np.full(data.hypergraph.n_vertices, None), []
     given = {name: np.flatnonzero(np.not_equal(data.labels[name], known)) for name in sources}
     cells = np.concatenate([data.labels[name][rows] for name, rows in given.items()])
-    # As within one file, spellings that differ only in case are one label.
-    spelled = categorise(from_numpy(cells), data.options.keep_case).cells()
+    # Spellings that differ only in case are one label, which keeps the first of them.
+    codes = categorise(from_numpy(cells), data.options.keep_case).codes
+    spelled = cells[np.unique(codes, return_index=True)[1][codes]]
     for source, rows in zip(sources.values(), given.values(), strict=True):
         labels, spelled = np.split(spelled, [len(rows)])
         if isinstance(source, Path):
@@ -68,14 +69,17 @@ def gathered(data: Dataset, sources: Mapping[str, Any]) -> tuple[np.ndarray, lis
 
 def forgotten_target(data: Dataset, known: np.ndarray) -> list[str]:
     """A line if a column that is mostly empty holds the labels, and was read as evidence."""
-    table, classes = data.hypergraph.table, set(known.tolist())
+    table, classes = data.hypergraph.table, {str(each).casefold() for each in set(known.tolist())}
     if table is None or not data.table:
         return []
     sizes = np.bincount(table.edge_columns, data.hypergraph.edge_sizes, len(table.columns))
     return [
         f"The column {each.name!r} seems to hold labels too; to use them, add --target {each.name}."
         for each, filled in zip(table.columns, sizes, strict=True)
-        if 0 < 2 * filled < len(known) and 2 * len(classes & set(each.values)) > len(each.values)
+        if 2 * filled < len(known)
+        and 2 * sum(str(value).casefold() in classes for value in each.values)
+        >= len(each.values)
+        > 0
     ]
 
 

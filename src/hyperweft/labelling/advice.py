@@ -7,6 +7,7 @@ import numpy as np
 from hyperweft.core.results.labelling import Explanation
 from hyperweft.labelling.ensemble import Ensemble
 from hyperweft.labelling.explanation import explain
+from hyperweft.labelling.serial_algebra import serial_algebra
 from hyperweft.labelling.suggestion import suggest
 
 
@@ -23,7 +24,8 @@ class Advice:
 
     def suggest(self, count: int) -> np.ndarray:
         doubts = 1 - self.probabilities.max(axis=1)
-        return suggest(self.ensemble, doubts, count, np.random.default_rng(self.seed))
+        with serial_algebra():
+            return suggest(self.ensemble, doubts, count, np.random.default_rng(self.seed))
 
     def __repr__(self) -> str:
         return "Advice()"

@@ -17,14 +17,15 @@ from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.known import KnownLabels
 from hyperweft.core.results.labelling import Labelling, Suspect
 from hyperweft.labelling.advice import Advice
-from hyperweft.labelling.blend import Blend
+from hyperweft.labelling.blend import softmax
 from hyperweft.labelling.decision import decide, reached_by
-from hyperweft.labelling.ensemble import Ensemble
+from hyperweft.labelling.ensemble import Ensemble, NeedsFeatures
 from hyperweft.labelling.models.base import VertexModel
 from hyperweft.labelling.models.features import feature_models, standardised
 from hyperweft.labelling.models.rows import Layout, large_edges
 from hyperweft.labelling.models.table import RowModels, fit_row_models
 from hyperweft.labelling.models.walks import Walker, walks
+from hyperweft.labelling.serial_algebra import serial_algebra
 from hyperweft.labelling.spread import spread
 from hyperweft.solvers import blocks
 
@@ -34,6 +35,8 @@ FEW_FEATURES = 100
 LEAST_JUDGES, ROUGH_JUDGES = 5, 30
 # What held-out error chooses among on shards. Each pair costs a solve.
 SHARD_POWERS, SHARD_MUS = (2.0, 1.5), (0.1, 1.0)
+# A known label is a suspect if, without it, another class is this many times as likely.
+SUSPECT_ODDS = 6
 # About how many blocks of vertices by classes are held at once.
 BLOCKS = 8
 
@@ -54,6 +57,13 @@ def auto(
             )
         note = "Labelled by spreading, which follows directions and pin weights."
         return _noted(spread(hypergraph, known, rng), note)
+    with serial_algebra():
+        return _blended(hypergraph, known, features, rng)
+
+
+def _blended(
+    hypergraph: Hypergraph, known: KnownLabels, features: Any, rng: np.random.Generator
+) -> Labelling:
     n_classes = len(known.classes)
     check_memory(BLOCKS * hypergraph.n_vertices * n_classes, f"scores for {n_classes:,} classes")
     walker = Walker.of(hypergraph)
@@ -94,12 +104,12 @@ def auto(
         scores=scores,
         method="blend",
         parameters={"models": ensemble.shares(), "held_out": ensemble.judges},
-        model=ensemble.scorer() if hypergraph.table is not None else None,
-        suspects=_suspects(hypergraph, known, blend, held_out) if ensemble.judges else (),
+        model=ensemble.scorer() if features is None else NeedsFeatures(),
+        suspects=_suspects(hypergraph, known, held_out) if ensemble.judges >= LEAST_JUDGES else (),
         advisor=Advice(ensemble, scores, int(rng.integers(2**63))),
         **_importance(hypergraph, rows),
     )
-    return _with_expectation(result, known, ensemble.judges)
+    return _with_expectation(result, known, ensemble)
 
 
 def _on_shards(hypergraph: Hypergraph, known: KnownLabels, rng: np.random.Generator) -> Labelling:
@@ -132,16 +142,18 @@ def _have_features(features: Any) -> np.ndarray:
 
 
 def _suspects(
-    hypergraph: Hypergraph, known: KnownLabels, blend: Blend, held_out: np.ndarray
+    hypergraph: Hypergraph, known: KnownLabels, held_out: np.ndarray
 ) -> tuple[Suspect, ...]:
     """A class's only label cannot be checked against others, so it is never a suspect."""
-    doubts = blend.doubts(held_out, known.codes) * _can_be_held_out(known)
-    found = np.argsort(-doubts, kind="stable")[: np.count_nonzero(doubts > 0.5)]
+    chances = softmax(held_out)
+    own, best = chances[np.arange(len(chances)), known.codes], chances.max(axis=1)
+    found = np.flatnonzero(_can_be_held_out(known) & (best > 0.5) & (best > SUSPECT_ODDS * own))
+    found = found[np.argsort(-best[found], kind="stable")]
     columns = (
         hypergraph.vertices[known.positions[found]],
         known.classes[known.codes[found]],
-        known.classes[held_out[found].argmax(axis=1)],
-        doubts[found],
+        known.classes[chances[found].argmax(axis=1)],
+        best[found],
     )
     return tuple(map(Suspect, *(column.tolist() for column in columns)))
 
@@ -161,17 +173,25 @@ def _importance(hypergraph: Hypergraph, rows: RowModels | None) -> dict[str, Any
     }
 
 
-def _with_expectation(result: Labelling, known: KnownLabels, judges: int) -> Labelling:
-    """Allow for classes that no label names, and say what accuracy to expect."""
+def _with_expectation(result: Labelling, known: KnownLabels, ensemble: Ensemble) -> Labelling:
+    """Allow for classes that no label names, and say what accuracy to expect, and how surely."""
     if len(known.classes) == 1:
-        note = "All known labels are the same, so there was nothing to tell apart."
-        return _noted(result, note)
-    if judges < LEAST_JUDGES:
-        note = (
-            f"Only {counted(judges, 'label')} could be held out, so the accuracy is unknown and "
-            "the confidence is a guess. A few labels for each class would settle both."
+        return _noted(result, "All known labels are the same, so there was nothing to tell apart.")
+    held = f"only {counted(ensemble.judges, 'label')}" if ensemble.judges else "no label"
+    if ensemble.judges < LEAST_JUDGES:
+        return _noted(
+            result,
+            f"With {held} to hold out, the accuracy is unknown and the confidence is a guess. "
+            "A few labels for each class would settle both.",
         )
-        return _noted(result, note)
+    if ensemble.blend.gain <= 0:
+        result = _noted(
+            result,
+            "Held-out labels were predicted no better than by the classes' sizes alone: either "
+            "the data says little about these classes, or more labels are needed.",
+        )
+    elif ensemble.judges < ROUGH_JUDGES:
+        result = _noted(result, f"With {held} to hold out, the expected accuracy is rough.")
     # Good and Turing: classes that were seen once are about as common as those never seen.
     lone = np.count_nonzero(np.bincount(known.codes) == 1) / len(known.codes)
     seen = 1 - lone if lone < 0.5 else 1

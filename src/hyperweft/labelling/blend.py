@@ -1,17 +1,20 @@
 """How much to trust each model, and the step from blended scores to calibrated probabilities."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-# The prior on the factor from scores of unit size to logits: its median, and its logarithm's spread.
+# The prior on the factor from scores of unit size to logits: its median, and its log's spread.
 SHARPNESS, SHARPNESS_SPREAD = 3.5, 0.6
 SHARPNESSES = np.geomspace(0.1, 30, 24)
 # The shares of labels that may be unrelated to the scores, with their prior probabilities.
 SLIPS = {0.002: 0.35, 0.01: 0.35, 0.04: 0.18, 0.1: 0.08, 0.25: 0.04}
 # How many labels' worth of belief the prior weights get.
 PRIOR_LABELS = 20
+# Scores smaller than this are rounding error, which must not be scaled up to a verdict.
+LEAST_SIZE = 1e-4
+FOLDS, MANY_LABELS = 5, 500
 
 
 @dataclass(frozen=True)
@@ -22,41 +25,43 @@ class Blend:
         shares: Each variant's part in the blend; they sum to 1.
         weights: The same, in the units of its scores and sharpened.
         slip: The estimated share of labels that have nothing to do with the scores.
+        gain: The held-out labels' log-likelihood, above that from the classes' sizes alone.
     """
 
     shares: np.ndarray
     weights: np.ndarray
     slip: float
+    gain: float
 
     @classmethod
     def fit(
         cls, held_out: np.ndarray, codes: np.ndarray, sizes: np.ndarray, priors: np.ndarray
     ) -> Self:
-        """From held-out scores (variants by labels by classes) whose typical `sizes` are given.
-
-        Half the trust goes by each variant's own likelihood, which finds the best one from few
-        labels. Half goes by least squares, which finds those that make up for each other.
-        """
-        units = np.divide(1, sizes, out=np.zeros_like(sizes), where=sizes > 1e-9)
+        """From held-out scores (variants by labels by classes) whose typical `sizes` are given."""
+        units = np.divide(1, sizes, out=np.zeros_like(sizes), where=sizes > LEAST_SIZE)
         scores = (held_out - held_out.mean(axis=2, keepdims=True)) * units[:, None, None]
-        shares = priors / priors.sum()
-        if len(codes):
-            shares = (_by_likelihood(scores, codes, shares) + _stacked(scores, codes, shares)) / 2
+        priors = priors / priors.sum()
+        shares = _shares(scores, codes, priors)
+        blended = np.tensordot(shares, scores, 1)
+        if len(codes) < MANY_LABELS:
+            # Shares flatter the labels that chose them, which would make the blend too sure.
+            folds = np.arange(len(codes)) % FOLDS
+            for fold in np.unique(folds):
+                others = _shares(scores[:, folds != fold], codes[folds != fold], priors)
+                blended[folds == fold] = np.tensordot(others, scores[:, folds == fold], 1)
         slips = np.array(list(SLIPS))
-        evidence = _evidence(np.tensordot(shares, scores, 1), codes, slips)
+        evidence = _evidence(blended, codes, slips)
         evidence += np.log(list(SLIPS.values()))
         posterior = softmax(evidence.ravel()).reshape(evidence.shape)
         sharpness = np.exp(np.log(SHARPNESSES) @ posterior.sum(axis=1))
         slip = np.exp(posterior.sum(axis=0) @ np.log(slips))
-        return cls(shares, (sharpness * shares * units).astype(np.float32), float(slip))
+        blend = cls(shares, (sharpness * shares * units).astype(np.float32), float(slip), 0.0)
+        chances = blend.probabilities(sharpness * blended)[np.arange(len(codes)), codes]
+        commonness = np.bincount(codes)[codes] / max(len(codes), 1)
+        return replace(blend, gain=float(np.log(chances / commonness).sum()))
 
     def probabilities(self, logits: np.ndarray) -> np.ndarray:
         return (1 - self.slip) * softmax(logits) + self.slip / logits.shape[-1]
-
-    def doubts(self, logits: np.ndarray, codes: np.ndarray) -> np.ndarray:
-        """For held-out logits, the probability that each given label is a slip."""
-        own, chance = softmax(logits)[np.arange(len(codes)), codes], self.slip / logits.shape[1]
-        return chance * (1 - own) / (chance + (1 - self.slip) * own)
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
@@ -71,6 +76,15 @@ def _evidence(scores: np.ndarray, codes: np.ndarray, slips: np.ndarray) -> np.nd
     own = powers[:, codes, np.arange(len(codes))] / powers.sum(axis=1)
     likelihoods = np.log(own[..., None] * (1 - slips) + slips / len(gaps)).sum(axis=1)
     return likelihoods - (np.log(SHARPNESSES / SHARPNESS)[:, None] / SHARPNESS_SPREAD) ** 2 / 2
+
+
+def _shares(scores: np.ndarray, codes: np.ndarray, priors: np.ndarray) -> np.ndarray:
+    """Half the trust goes by each variant's own likelihood, which finds the best one from few
+    labels. Half goes by least squares, which finds those that make up for each other.
+    """
+    if not len(codes):
+        return priors
+    return (_by_likelihood(scores, codes, priors) + _stacked(scores, codes, priors)) / 2
 
 
 def _by_likelihood(scores: np.ndarray, codes: np.ndarray, priors: np.ndarray) -> np.ndarray:

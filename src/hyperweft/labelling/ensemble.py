@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import scipy.sparse as sp
 
+from hyperweft.basics.errors import InputError
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.known import KnownLabels
 from hyperweft.labelling.blend import Blend
@@ -16,7 +17,6 @@ from hyperweft.labelling.models.table import RowModels
 # The blend has few parameters, so a sample of this many held-out scores is enough to fit it.
 MAX_JUDGES, MAX_JUDGED_SCORES = 3_000, 30_000
 SAMPLE = 20_000
-SHIFT = 1
 
 
 class ClassSizes:
@@ -48,6 +48,13 @@ class RowScorer:
 
     def __repr__(self) -> str:
         return "RowScorer()"
+
+
+class NeedsFeatures:
+    """Stands in for a `RowScorer` where the labels rest on features, which new rows lack."""
+
+    def probabilities(self, incidence: sp.csr_array, numbers: np.ndarray | None) -> np.ndarray:
+        raise InputError("labels that rest on features cannot be extended to new rows")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -121,7 +128,7 @@ class Ensemble:
         held[used] = np.tensordot(blend.weights, held_out, 1)
 
         offsets = weights[-1] * by_size.scores
-        offsets += SHIFT * _shift(blend, logits[sample] + offsets, held[used[judges]])
+        offsets += _shift(blend, logits[sample] + offsets, held[used[judges]])
         logits += offsets
         names = [each.name for each in models for _ in each.priors]
         parts = rows, others, row_weights, other_weights, offsets, blend, names, len(judges)
@@ -136,7 +143,7 @@ class Ensemble:
 
     def scorer(self) -> RowScorer | None:
         """What can score new rows, if no model needs them all at once."""
-        if self.rows is None or self.others:
+        if self.rows is None or self.others or self.hypergraph.table is None:
             return None
         return RowScorer(self.rows, self.row_weights, self.offsets, self.blend)
 

@@ -73,7 +73,7 @@ def _removal_effects(
 ) -> np.ndarray:
     """For each edge, what the logits lose when the row leaves it.
 
-    The ranges of a number, and the edges to neighbours, are left together; the first stands for all.
+    A number's ranges, and the edges to neighbours, are left together; the first stands for all.
     """
     hypergraph, numbers = ensemble.hypergraph, ensemble.numbers
     groups = np.arange(len(edges))

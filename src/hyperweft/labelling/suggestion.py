@@ -1,8 +1,8 @@
 """The vertices most worth labelling next.
 
-A label is worth the doubt that it would lift from the vertices like it. Each pick is the one that
-most lowers a Gaussian process's variance, summed with those doubts as weights, given the known
-labels and the earlier picks. So picks are doubtful, typical and unlike each other.
+A label is worth the chance that it surprises, times the doubt that it would lift from the vertices
+like it: the fall in a Gaussian process's variance, summed with their doubts as weights, given the
+known labels and the earlier picks. So picks are doubtful, typical and unlike each other.
 """
 
 import numpy as np
@@ -14,11 +14,10 @@ from hyperweft.labelling.models.walks import Walker
 POOL, MAX_KNOWN = 2_000, 1_000
 # Later picks go by doubt alone.
 MAX_PICKS = 500
-NOISE = 0.1
+NOISE = 0.03
 PROBES, PROBE_STEPS = 48, 8
-MIX = 0.5
-POW = 1
-OWN = 0
+# For rows, the part of their likeness that comes from neighbourhoods; the rest, from the columns.
+NEIGHBOURLY = 0.2
 
 
 def suggest(
@@ -30,16 +29,14 @@ def suggest(
     doubts = doubts.clip(min=1e-6)
     # A sample without replacement, in proportion to doubt.
     pool = unknown[np.argsort(rng.exponential(size=len(unknown)) / doubts[unknown])[:POOL]]
-    weights = np.maximum(doubts[pool], doubts[unknown].sum() / POOL) * doubts[pool] ** (POW - 1)
+    weights = np.maximum(doubts[pool], doubts[unknown].sum() / POOL)
     given = known.positions[some(len(known.codes), MAX_KNOWN, rng)]
 
     likeness = _likeness(ensemble, np.append(given, pool), rng)
     across, split = likeness[: len(given), len(given) :], len(given)
     precision = inverse_of(likeness[:split, :split] + NOISE * np.eye(split))[0]
     covariances = likeness[split:, split:] - across.T @ (precision @ across)
-    picks = pool[
-        _greedy(covariances, weights, min(count, MAX_PICKS, len(pool)), doubts[pool] ** OWN)
-    ]
+    picks = pool[_greedy(covariances, weights, doubts[pool], min(count, MAX_PICKS, len(pool)))]
     rest = np.setdiff1d(unknown, picks, assume_unique=True)
     return np.append(picks, rest[np.argsort(-doubts[rest], kind="stable")])[:count]
 
@@ -50,10 +47,8 @@ def _likeness(ensemble: Ensemble, positions: np.ndarray, rng: np.random.Generato
     if models := ensemble.rows:
         rows = models.layout.rows(hypergraph.incidence, ensemble.numbers, positions)
         directions = models.neighbourhoods.directions(rows)
-        parts += [
-            2 * MIX * directions @ directions.T,
-            2 * (1 - MIX) * models.relevance.covariances(rows.points, rows.points),
-        ]
+        by_columns = models.relevance.covariances(rows.points, rows.points)
+        parts.append(NEIGHBOURLY * directions @ directions.T + (1 - NEIGHBOURLY) * by_columns)
     else:
         # Noise that has walked is alike at vertices that are alike. The power damps chance.
         walker = Walker.of(hypergraph)
@@ -72,13 +67,15 @@ def _cosines(points: np.ndarray) -> np.ndarray:
     return directions @ directions.T
 
 
-def _greedy(covariances: np.ndarray, weights: np.ndarray, count: int, own) -> list[int]:
+def _greedy(
+    covariances: np.ndarray, weights: np.ndarray, doubts: np.ndarray, count: int
+) -> list[int]:
     """A pivoted Cholesky factorisation, whose pivots lower the weighted variance most."""
     factor = np.zeros((count, len(weights)))
     variances, reach = covariances.diagonal().copy(), weights @ np.square(covariances)
     picks: list[int] = []
     for turn in range(count):
-        gains = reach / (variances + NOISE) * own
+        gains = doubts * reach / (variances + NOISE)
         gains[picks] = -np.inf
         picks.append(pick := int(gains.argmax()))
         done = factor[:turn]

@@ -13,7 +13,7 @@ from hyperweft.core.results.base import Result
 
 
 class Suspect(NamedTuple):
-    """A known label that the other labels speak against, and the probability that it is wrong."""
+    """A known label that the others speak against: they make it `likely`, with `probability`."""
 
     vertex: Any
     given: Any

@@ -15,27 +15,27 @@ from hyperweft.tables.neighbours import nearest_neighbours, principal_axes
 
 # Fewer axes are kept where the vertices times the axes would pass the second limit.
 MAX_AXES, MAX_ENTRIES, LEAST_AXES = 256, 5 * 10**7, 32
-# Features that are never negative, and fill less than this share of the matrix, are counts.
+# Features that fill less than this share of the matrix are counts.
 COUNTS_DENSITY = 0.2
 MAX_SCORE = 4.0
 NEIGHBOURS = 10
 SMOOTHING_STEPS, SMOOTHING_DECAY = 4, 0.6
 SPREADING_STEPS, SPREADING_DECAY = 8, 0.85
-RHO = 1.0
-ROUNDS = 2
-RIDGE = 1.0
+SELF_TRAINING_ROUNDS = 2
 
 
 def standardised(features: Any) -> Any:
     """Counts become sparse TF-IDF rows of unit length; anything else, dense standard scores."""
     n, width = features.shape
     entries = features.data if sp.issparse(features) else features
-    if np.count_nonzero(entries) < COUNTS_DENSITY * n * width and (entries >= 0).all():
+    if np.count_nonzero(np.abs(entries) > 0) < COUNTS_DENSITY * n * width:
         counts = sp.csr_array(features, dtype=float, copy=True)
+        counts.data[np.isnan(counts.data)] = 0
         counts.eliminate_zeros()
         # Columns that no row uses are dropped, so that memory does not follow the width.
         _, columns, uses = np.unique(counts.indices, return_inverse=True, return_counts=True)
-        weighted = np.log1p(counts.data) * (1 + np.log((1 + n) / (1 + uses)))[columns]
+        damped = np.sign(counts.data) * np.log1p(np.abs(counts.data))
+        weighted = damped * (1 + np.log((1 + n) / (1 + uses)))[columns]
         counts = sp.csr_array((weighted, columns, counts.indptr), (n, max(len(uses), 1)))
         lengths = np.sqrt((counts * counts).sum(axis=1)).clip(min=1e-150)
         return (sp.diags_array(1 / lengths) @ counts).astype(np.float32)
@@ -73,24 +73,25 @@ def feature_models(
 ) -> list[Features]:
     """The features alone; and smoothed, self-trained and spread over edges and neighbours."""
     plain, variances = _principal_components(features, rng)
-    filters = [Filter(variances**1.5, 2.0), Filter(np.ones_like(variances), 0.5)]
-    alone = Field(plain[known.positions], targets_of(known), filters[::-1])
+    even, leading = Filter(np.ones_like(variances), 0.5), Filter(variances**1.5, 2.0)
+    alone = Field(plain[known.positions], targets_of(known), [even, leading])
 
     smooth = walker.walk(plain, SMOOTHING_STEPS, decay=SMOOTHING_DECAY)
     smooth /= lengths_of(smooth)
     smooth -= smooth.mean(axis=0)
     gram = smooth.T @ smooth
-    projection = inverse_of(gram + (RIDGE * gram.diagonal().mean() + 1e-9) * np.eye(len(gram)))[
-        0
-    ].astype("f")
+    ridge = (gram.diagonal().mean() + 1e-9) * np.eye(len(gram))
+    projection = inverse_of(gram + ridge)[0].astype(np.float32)
     wider = Walker.of(_with_neighbours(hypergraph, walker, plain, rng))
 
     def field_of(labels: KnownLabels) -> Field:
-        return Field(smooth[labels.positions], targets_of(labels), filters[:1])
+        return Field(smooth[labels.positions], targets_of(labels), [leading])
 
     def run(labels: KnownLabels) -> np.ndarray:
         scores = field_of(labels).scores(smooth)[0]
-        for _ in range(ROUNDS):  # Fit the features of all vertices to the guesses so far.
+        for _ in range(
+            SELF_TRAINING_ROUNDS
+        ):  # Fit the features of all vertices to the guesses so far.
             scores = smooth @ (projection @ (smooth.T @ guesses_of(scores, labels)))
         spread = wider.spread_guesses(scores, labels, SPREADING_STEPS, SPREADING_DECAY)
         return np.array([scores, spread])
@@ -117,13 +118,13 @@ def _principal_components(features: Any, rng: np.random.Generator) -> tuple[np.n
 def _with_neighbours(
     hypergraph: Hypergraph, walker: Walker, points: np.ndarray, rng: np.random.Generator
 ) -> Hypergraph:
-    """With an edge from each vertex to each of its nearest; together they weigh as the others do."""
+    """With an edge from each vertex to each of its nearest, together as heavy as the others."""
     nearest = nearest_neighbours(points, NEIGHBOURS, rng)
     pairs = np.column_stack([np.repeat(np.arange(len(points)), nearest.shape[1]), nearest.ravel()])
     entries = np.ones(pairs.size), pairs.ravel(), np.arange(len(pairs) + 1) * 2
     added = sp.csc_array(entries, (len(points), len(pairs)))
     degrees = walker.laplacian.degrees[walker.laplacian.active]
-    weight = (degrees.mean() if len(degrees) else 1.0) / (2 * NEIGHBOURS) / RHO
+    weight = (degrees.mean() if len(degrees) else 1.0) / (2 * NEIGHBOURS)
     return Hypergraph.from_incidence(
         sp.hstack([hypergraph.incidence, added], format="csr"),
         np.append(hypergraph.weights, np.full(len(pairs), weight)),

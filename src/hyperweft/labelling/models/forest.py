@@ -7,11 +7,16 @@ from hyperweft.labelling.models.rows import Rows
 
 # With fewer labels the other models do as well, and scikit-learn need not be imported.
 LEAST_LABELS = 150
+LEAST_PER_CLASS, MAX_CLASSES = 4, 400
 TREES = 64
 # A tree keeps a number for each class at each node; this bounds those of one tree.
 MAX_ENTRIES = 400_000
 # A tree on more rows than this draws its thresholds at random, which is several times faster.
 MAX_SEARCHED = 3_000
+
+
+def suits_forest(n_labels: int, n_classes: int) -> bool:
+    return n_labels >= max(LEAST_LABELS, LEAST_PER_CLASS * n_classes) and n_classes <= MAX_CLASSES
 
 
 class Forest:

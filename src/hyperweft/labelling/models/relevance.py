@@ -87,7 +87,7 @@ class Relevance:
         return inverse_of(np.exp(-squared_distances(scaled, scaled)) + noise)[0]
 
     def _fit(self, points: np.ndarray, targets: np.ndarray, prior: np.ndarray) -> np.ndarray:
-        """The logarithms of the weights and the noise. Stopping early only keeps nearer the prior."""
+        """The logarithms of the weights and the noise. Stopping early keeps nearer the prior."""
         from scipy.optimize import minimize
 
         count, free = len(points), targets.shape[1] - 1

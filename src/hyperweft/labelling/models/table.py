@@ -7,10 +7,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from hyperweft.basics.progress import report
+from hyperweft.basics.threads import in_parallel, thread_count
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.known import KnownLabels
 from hyperweft.labelling.models.base import by_turns, size_of, some, targets_of
-from hyperweft.labelling.models.forest import LEAST_LABELS, Forest
+from hyperweft.labelling.models.forest import Forest, suits_forest
 from hyperweft.labelling.models.relevance import Relevance
 from hyperweft.labelling.models.rows import Layout, RowModel, Rows
 from hyperweft.labelling.models.spectra import Groups, Neighbourhoods
@@ -48,11 +49,14 @@ class RowModels:
     def all_logits(
         self, weights: Sequence[np.ndarray], incidence: sp.csr_array, numbers: np.ndarray | None
     ) -> np.ndarray:
-        parts = []
-        for start in range(0, max(count := incidence.shape[0], 1), CHUNK_ROWS):
-            report("Labelling", start / max(count, 1))
-            rows = self.layout.rows(incidence, numbers, slice(start, start + CHUNK_ROWS))
-            parts.append(self.logits(weights, rows))
+        def work(start: int) -> np.ndarray:
+            chunk = slice(start, start + CHUNK_ROWS)
+            return self.logits(weights, self.layout.rows(incidence, numbers, chunk))
+
+        starts, parts = range(0, max(incidence.shape[0], 1), CHUNK_ROWS), []
+        for done in range(0, len(starts), batch := 4 * thread_count()):
+            report("Labelling", done / len(starts))
+            parts += in_parallel(work, starts[done : done + batch])
         return np.concatenate(parts)
 
 
@@ -79,7 +83,7 @@ def fit_row_models(
     if len(layout.large):
         models.append(Groups(layout, sample, labelled, targets))
     report("Fitting models", 0.6)
-    if len(targets) >= LEAST_LABELS:
+    if suits_forest(*targets.shape):
         models.append(Forest(labelled, targets, rng))
     small = np.array(hypergraph.weights)
     small[layout.large] = 0

@@ -24,7 +24,7 @@ WORK, MAX_FOLDS = 3e6, 10
 # How firmly a first round's guesses are held when they become the sources of a second.
 FIRMNESS = 3.0
 OPPOSITE_STEPS = 24
-FAINTEST = 1e-30
+FAINTEST, LEAST_LEVEL, ROUNDING = 1e-30, 1e-4, 1e-5
 
 
 class Walker:
@@ -66,11 +66,14 @@ class Walker:
         totals = np.einsum("ij->i", masses)
         arrived = (totals > FAINTEST) & (self.roots > 0)
         level = blocks.gram(self.roots[:, None], masses)[0]
-        level = (level / max(level.sum(), FAINTEST)).astype(np.float32)
+        level = level / max(level.sum(), FAINTEST)
+        # A class whose labels are in no edge must still count against what has arrived.
+        level = (level * (1 - LEAST_LEVEL) + LEAST_LEVEL / len(level)).astype(np.float32)
         scores = masses / totals.clip(min=FAINTEST)[:, None]
         scores -= level
-        scores /= np.sqrt(level).clip(min=1e-6)
-        scores *= arrived[:, None] / np.sqrt(lengths_of(scores))
+        scores /= np.sqrt(level)
+        lengths = lengths_of(scores)
+        scores *= (arrived[:, None] & (lengths > ROUNDING)) / np.sqrt(lengths)
         scores /= np.sqrt(blocks.inner(scores, scores) / max(arrived.sum(), 1)) or 1
         return scores
 
@@ -129,11 +132,11 @@ def walks(
         return np.array([walker.contrast(near), first, second])
 
     scores, held_out = alike(known), by_folds(alike, hypergraph, known, rng)
-    _fill_in(scores, walker, reached)
+    _fill_in(scores, walker, reached & (np.einsum("ij->i", far) <= FAINTEST))
     found = [
         Walks("walks", (0.5, 1.0, 1.0), held_out, scores, 1, horizons, hypergraph, known.positions)
     ]
-    if not _agree(held_out[0], known.codes):
+    if not _agree(held_out[-1], known.codes):
         found.append(_opposites(hypergraph, known, rng))
     return found
 
@@ -177,10 +180,10 @@ def _settle(walker: Walker, known: KnownLabels) -> tuple[int, np.ndarray]:
     return done, masses
 
 
-def _fill_in(scores: np.ndarray, walker: Walker, reached: np.ndarray) -> None:
+def _fill_in(scores: np.ndarray, walker: Walker, distant: np.ndarray) -> None:
     """Beyond the horizon, a vertex takes the scores of the nearest vertex within it."""
     within = lengths_of(scores[-1])[:, 0] > 1e-12
-    beyond = np.flatnonzero(reached & walker.laplacian.active & ~within)
+    beyond = np.flatnonzero(distant & walker.laplacian.active & ~within)
     if len(beyond) and within.any():
         usable = walker.laplacian.couplings > 0
         nearest = walker.laplacian.backend.nearest(np.flatnonzero(within), usable)[beyond]
@@ -188,8 +191,9 @@ def _fill_in(scores: np.ndarray, walker: Walker, reached: np.ndarray) -> None:
 
 
 def _agree(held_out: np.ndarray, codes: np.ndarray) -> bool:
-    """Whether held-out labels score above the other classes, by three standard errors."""
-    margins = held_out[np.arange(len(codes)), codes] - held_out.mean(axis=1)
+    """Whether held-out labels score above every other class, by three standard errors."""
+    own = codes[:, None] == np.arange(held_out.shape[1])
+    margins = held_out[own] - np.where(own, -np.inf, held_out).max(axis=1)
     return bool(margins.sum() > 3 * np.linalg.norm(margins))
 
 
