@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from hyperweft.basics.checks import listing
 from hyperweft.basics.errors import FormatError
+from hyperweft.basics.threads import in_parallel
 from hyperweft.io.files import FilePath, extension, writing
 from hyperweft.io.formulas import disarm
 from hyperweft.io.table import as_text
@@ -45,7 +46,7 @@ def write_csv(columns: Columns, stream: IO[bytes], separator: str = ",") -> None
     stream.write(f"{separator.join(header)}\n".encode())
     comma, newline, nothing = from_strings([separator, "\n", ""])
     for batch in batches:
-        cells = [_cells(column, separator).fill_null(nothing) for column in batch.columns]
+        cells = in_parallel(lambda each: _cells(each, separator).fill_null(nothing), batch.columns)
         cells[-1] = pc.binary_join_element_wise(cells[-1], newline, nothing)
         _, offsets, data = pc.binary_join_element_wise(*cells, comma).buffers()
         stream.write(data[: np.frombuffer(offsets, np.int64)[len(batch)]])
