@@ -83,7 +83,8 @@ class Neighbourhoods(_OnSpectrum):
         return self._nearest(rows.points * self._scales, count)
 
     def _filters(self, values: np.ndarray) -> list[Filter]:
-        return [Filter(values / (1.002 - values), 0.05), Filter(values / (1.02 - values) ** 2, 2.0)]
+        gaps = 1.002 - values
+        return [Filter(values / gaps, 0.05), Filter(values / gaps**2, 0.3)]
 
     def _nearest(self, points: np.ndarray, count: int) -> sp.csr_array:
         landmarks, found = self._landmarks, np.empty((len(points), count), np.int32)
