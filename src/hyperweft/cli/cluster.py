@@ -26,6 +26,8 @@ from hyperweft.cli.summary import column_facts, describe_groups, group_lines, he
     metavar="[sign|threshold|kmeans|raw-kmeans]",
     help="How the spectral methods turn eigenvectors into clusters.",
 )
+@click.option("--tolerance", type=float, help="How exact the spectral methods' eigenvectors are.")
+@click.option("--restarts", type=int, help="The random starts of total-variation [default: 4].")
 @click.option("--confidence", is_flag=True, help="Add a column with each cluster's probability.")
 @apply_option
 @truth_option

@@ -1,24 +1,25 @@
 """The default clustering: spectral starts, refined by likelihood and chosen without labels."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
 
 from hyperweft.basics.checks import counted
-from hyperweft.clustering import search
 from hyperweft.clustering.background import revise
 from hyperweft.clustering.count import (
+    CLEAR,
     LEAST_SAVING,
     SPECTRUM_LENGTHS,
     Count,
     choose_count,
-    judged_saving,
+    savings_of,
 )
 from hyperweft.clustering.islands import islands
 from hyperweft.clustering.likelihood import Likelihood
 from hyperweft.clustering.mixture import Mixture
 from hyperweft.clustering.observations import likelihoods
-from hyperweft.clustering.refinement import SETTLED, Fit, finish, unrefined
+from hyperweft.clustering.refinement import SETTLED, Fit, scored, unrefined
+from hyperweft.clustering.search import TOLERANCE, Found, search
 from hyperweft.clustering.spectral import spectral
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.pins import number_by_size
@@ -28,8 +29,9 @@ from hyperweft.embedding.spectrum import check_room, eigenpairs, tie_notes
 from hyperweft.operators.cuts import normalised_cut
 from hyperweft.operators.laplacian import Laplacian
 
-# A choice of k is clear if its gap is twice as wide as any other.
-CLEAR = 2 / 3
+# A fit casts doubt on the chosen one if it saves this share of as much.
+NEARLY = 0.9
+ON_SHARDS = "On shards, at most two spectral starts are refined; in memory there may be more."
 
 
 def auto(
@@ -40,7 +42,7 @@ def auto(
         return spectral(hypergraph, k, rng, laplacian=laplacian)
     whole = Laplacian.of(hypergraph, laplacian)
     check_room(whole, k or 1, counted(k, "cluster") if k else "clusters")
-    chosen, pieces, count = k is None, islands(hypergraph, k, rng), None
+    asked, pieces, count = k, islands(hypergraph, k, rng), None
     if pieces is not None:
         k = int(pieces.max()) + 1
     if k is None:
@@ -49,28 +51,39 @@ def auto(
     else:
         major = major_components(whole, k)
         model, judge = likelihoods(hypergraph, major)
-        pairs = eigenpairs(major, k, search.TOLERANCE, rng)
+        pairs = eigenpairs(major, k, TOLERANCE, rng)
 
     notes = left_out_notes(whole, major, "Left unassigned")
     if pieces is None and major.components.max() + 1 >= k:
         pieces = np.minimum(major.components, k - 1)
         notes += tie_notes(pairs) if k > 1 else ()
     if pieces is not None:
-        fit, structured = unrefined(model, pieces, k), (k > 1 if chosen or k > 1 else None)
-    else:
-        fit, structured = _best(search.search(major, model, pairs, k, rng), model, judge, k)
-    if chosen:
-        k = fit.n_clusters
-    elif fit.n_clusters < k:
-        notes += (
-            f"The data supports only {fit.n_clusters} of the {k} clusters; each of the others "
-            "holds one vertex that fits nowhere well.",
+        found, structured = (
+            Found(unrefined(model, pieces, k), pieces),
+            None if asked == 1 else k > 1,
         )
+    else:
+        found, structured = _judged(search(major, model, pairs, k, rng), model, judge, rng)
+    fit, k = found.fit, asked or found.fit.n_clusters
+    sweeps = fit.sweeps
+    if fit.n_clusters < k:
+        notes += (f"The data supports only {fit.n_clusters} of the {k} clusters.",)
+        if found.consensus is not None:  # It still has the clusters that refinement emptied.
+            fit = scored(model, found.consensus, k)
     if fit.moved >= SETTLED:
         notes += (f"The refinement did not settle: {fit.moved:.1%} of the vertices still move.",)
-    clarity = (count.clarity if count else 1.0) if chosen and structured else None
+    if not whole.backend.local:
+        notes += (ON_SHARDS,)
+    clarity = (count.clarity if count else 1.0) if asked is None and structured else None
     savings = count.savings if count else {k: fit.saving}
-    labels, confidence = _labels_and_confidence(fit, k)
+    if structured is False:
+        confidence = _shares_of_clusters(fit.labels, np.zeros_like(fit.labels))
+    else:
+        rivals = [labels for saving, labels in found.rivals if saving > NEARLY * found.fit.saving]
+        # Neighbour edges count a table's numbers twice, but only they can vouch for islands.
+        twice = hypergraph.table is not None and judge is not model and pieces is None
+        confidence = _confidence(fit, rivals, judge if twice else None)
+    labels, confidence = _made_up_to(k, fit.labels, confidence)
     return Clustering(
         vertices=hypergraph.vertices,
         labels=labels,
@@ -80,7 +93,7 @@ def auto(
         structured=structured,
         clarity=clarity,
         savings=savings,
-        model=None if hypergraph.table is None else _mixture(model, labels, fit.mixing),
+        model=None if hypergraph.table is None else Mixture.of(model, labels, fit.mixing),
         method="likelihood",
         parameters={
             "n_clusters": k,
@@ -89,7 +102,7 @@ def auto(
             "solver": pairs.solver,
             "backend": whole.backend.name,
         },
-        iterations=pairs.products + fit.sweeps,
+        iterations=pairs.products + sweeps,
         residual=fit.moved,
         converged=fit.moved < SETTLED,
         notes=_verdict(k, structured, clarity, savings) + notes,
@@ -110,33 +123,47 @@ def _choose(
         major = smaller
 
 
-def _best(fits: list[Fit], model: Likelihood, judge: Likelihood, k: int) -> tuple[Fit, bool]:
-    """The likeliest refined fit, and whether the division is more than chance."""
-    best = revise(model, finish(model, max(fits[1:], key=lambda fit: fit.saving)))
-    if judged_saving(best, model, judge) > LEAST_SAVING:
-        return best, True
-    # Without structure the likeliest fit is one cluster, but k were asked for.
-    best = max(fits, key=lambda fit: (fit.n_clusters == k, fit.saving))
-    shares = np.bincount(best.labels + 1, minlength=k + 1)[1:] / model.active.sum()
-    return replace(best, memberships=np.outer(model.active, shares)), False
+def _judged(
+    found: Found, model: Likelihood, judge: Likelihood, rng: np.random.Generator
+) -> tuple[Found, bool]:
+    """The fit to keep, and whether it is more than chance."""
+    fit = revise(model, found.fit)
+    if any(saving > LEAST_SAVING for saving in savings_of(fit, model, judge, rng)):
+        return found._replace(fit=fit), True
+    # Without structure, refinement only drifts towards one cluster.
+    k = fit.memberships.shape[1]
+    return Found(unrefined(model, found.spectral, k), found.spectral), False
 
 
-def _labels_and_confidence(fit: Fit, k: int) -> tuple[np.ndarray, np.ndarray]:
-    """Number the clusters by size, after making up k of them from the least certain vertices."""
-    labels = fit.labels.copy()
-    confidence = fit.memberships[np.arange(len(labels)), labels].astype(float)
-    if missing := k - fit.n_clusters:
+def _confidence(fit: Fit, rivals: Sequence[np.ndarray], judge: Likelihood | None) -> np.ndarray:
+    """The probability of each vertex's cluster: the least by the model, judge and rival fits."""
+    own = np.arange(len(fit.labels)), fit.labels
+    opinions = [fit.memberships[own]]
+    if judge is not None:
+        opinions.append(scored(judge, fit.labels, fit.memberships.shape[1]).memberships[own])
+    if rivals:
+        opinions.append(np.mean([_shares_of_clusters(fit.labels, each) for each in rivals], axis=0))
+    return np.min(opinions, axis=0).astype(float)
+
+
+def _shares_of_clusters(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """For each assigned vertex, the share of its group that is in its cluster."""
+    groups = np.where(labels < 0, 0, groups + 1)
+    pairs = groups * (labels.max() + 2) + labels + 1
+    return np.bincount(pairs)[pairs] / np.bincount(groups)[groups] * (labels >= 0)
+
+
+def _made_up_to(k: int, labels: np.ndarray, confidence: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Number the clusters by size, after giving each empty one a vertex that fits nowhere well."""
+    labels = number_by_size(labels)
+    if missing := k - 1 - labels.max():
         order = np.argsort(confidence, kind="stable")[::-1]
         order = order[labels[order] >= 0]
         # Each cluster keeps its surest vertex.
         spare = np.delete(order, np.unique(labels[order], return_index=True)[1])[-missing:]
-        labels[spare], confidence[spare] = labels.max() + 1 + np.arange(missing), 0
-    return number_by_size(labels), confidence
-
-
-def _mixture(model: Likelihood, labels: np.ndarray, mixing: float) -> Mixture:
-    memberships = labels[:, None] == np.arange(labels.max() + 1)
-    return Mixture(memberships.sum(axis=0), model.votes(memberships.astype(np.float32), mixing))
+        labels[spare], confidence[spare] = k - missing + np.arange(missing), 0
+        labels = number_by_size(labels)
+    return labels, confidence
 
 
 def _verdict(

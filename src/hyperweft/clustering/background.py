@@ -16,14 +16,17 @@ import scipy.sparse as sp
 from hyperweft.backends.scipy_backend import class_matrix
 from hyperweft.basics.threads import in_parallel
 from hyperweft.clustering.likelihood import MIXINGS, TINY, Likelihood, label_cost, log_rising
-from hyperweft.clustering.refinement import Fit, softmax
+from hyperweft.clustering.refinement import SETTLED, Fit, softmax
+from hyperweft.core.pins import Pattern
 
 COARSE_MIXINGS = MIXINGS[MIXINGS <= 64][::3]
 TELLING_SHARES = np.array([0.03, 0.06, 0.1, 0.15, 0.22, 0.3, 0.4, 0.5, 0.65, 0.8, 1 - 1e-6])
-ROUNDS = 4
+ROUNDS = 8
 # A vertex is doubtful if its other clusters have this probability in all.
 DOUBT = 1e-4
 CHUNK_ENTRIES = 2**17
+# Edges are pooled by their log odds, in this many steps a nat, up to so many nats either way.
+STEPS, REACH = 64, 25
 
 
 class Background(NamedTuple):
@@ -46,31 +49,34 @@ def fit_background(model: Likelihood, labels: np.ndarray, k: int) -> Background:
 
 def revise(model: Likelihood, fit: Fit) -> Fit:
     """Move doubtful vertices for as long as that fits better; `fit` itself, if nothing does."""
-    k, doubts = fit.memberships.shape[1], 1 - fit.memberships.max(axis=1)
-    if doubts[model.active].mean() < 10 * DOUBT:
+    k = fit.memberships.shape[1]
+    doubtful = np.flatnonzero(model.active & (fit.memberships.max(axis=1) < 1 - DOUBT))
+    if not len(doubtful):
         return fit
-    doubtful = np.flatnonzero(model.active & (doubts > DOUBT))
     background = fit_background(model, fit.labels, k)
     if background.saving <= fit.saving or background.telling == TELLING_SHARES[-1]:
         return fit
+    fit = replace(fit, memberships=fit.memberships.copy(), saving=background.saving)
     for _ in range(ROUNDS):
         arguments = fit.labels, doubtful, background
         scores = model.backend.sum_over_shards(_scores, (model.weights,), *arguments)
         sizes = np.bincount(fit.labels + 1, minlength=k + 1)[1:]
-        labels, memberships = fit.labels.copy(), fit.memberships.copy()
-        memberships[doubtful] = softmax((scores + np.log(sizes + TINY)).T).T
-        labels[doubtful] = memberships[doubtful].argmax(axis=1)
-        before, background = background, fit_background(model, labels, k)
-        if background.saving < before.saving:
-            break
-        fit = replace(fit, labels=labels, memberships=memberships, saving=background.saving)
-        if background.saving == before.saving:
+        labels, memberships = fit.labels.copy(), softmax((scores + np.log(sizes + TINY)).T).T
+        labels[doubtful] = memberships.argmax(axis=1)
+        settled = np.count_nonzero(labels != fit.labels) < SETTLED * sizes.sum()
+        if not settled:
+            background = fit_background(model, labels, k)
+            if background.saving <= fit.saving:
+                break
+        fit.memberships[doubtful] = memberships
+        fit = replace(fit, labels=labels, saving=background.saving)
+        if settled:
             break
     return fit
 
 
-def _counts(shard: Any, labels: np.ndarray, k: int) -> sp.csr_array:
-    return shard.pins.by_edge.matrix(np.int32) @ class_matrix(labels, k).astype(np.int32)
+def _counts(edges: Pattern, labels: np.ndarray, k: int) -> sp.csr_array:
+    return edges.matrix(np.int32) @ class_matrix(labels, k).astype(np.int32)
 
 
 def _log_ratios(counts: sp.csr_array, shares: np.ndarray, mixings: np.ndarray) -> list[np.ndarray]:
@@ -92,15 +98,15 @@ def _log_ratios(counts: sp.csr_array, shares: np.ndarray, mixings: np.ndarray) -
 def _gains(shard: Any, weights: np.ndarray, labels: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """The log likelihood ratio of all edges, by mixing and by the share that is telling."""
 
-    def gains(ratios: np.ndarray) -> list[float]:
-        top = ratios.clip(min=0)
-        follows, ignores = np.exp((ratios - top).clip(min=-50)), np.exp(-top.clip(max=50))
-        return [
-            (weights * (top + np.log(telling * follows + (1 - telling) * ignores))).sum()
-            for telling in TELLING_SHARES
-        ]
+    def gains(ratios: np.ndarray) -> np.ndarray:
+        # The gain is convex, so taking it at the mean of each pool can only understate it.
+        pools = ((ratios.clip(-REACH, REACH) + REACH) * STEPS).astype(int)
+        totals, sums = np.bincount(pools, weights), np.bincount(pools, weights * ratios)
+        totals, sums = totals[totals > 0], sums[totals > 0]
+        telling = TELLING_SHARES[:, None]
+        return np.logaddexp(np.log(telling) + sums / totals, np.log1p(-telling)) @ totals
 
-    counts = _counts(shard, labels, len(shares))
+    counts = _counts(shard.pins.by_edge, labels, len(shares))
     return np.array(in_parallel(gains, _log_ratios(counts, shares, COARSE_MIXINGS)))
 
 
@@ -109,10 +115,13 @@ def _scores(
 ) -> np.ndarray:
     """As `Likelihood.scores`, with each edge trusted as far as its other members agree."""
     k, mixing = len(model.shares), model.mixing
-    counts = _counts(shard, labels, k)
+    pins = shard.pins.by_vertex.take(vertices).matrix()
+    touched = np.flatnonzero(pins.sum(axis=0))
+    counts = _counts(shard.pins.by_edge.take(touched), labels, k)
+    pins, weights = pins[:, touched], weights[touched]
     (ratios,) = _log_ratios(counts, model.shares, np.array([mixing]))
     ratios += np.log(model.telling / (1 - model.telling))
-    spans, pins = counts.sum(axis=1) - 1 + mixing, shard.pins.by_vertex.take(vertices).matrix()
+    spans = counts.sum(axis=1) - 1 + mixing
 
     def work(bounds: tuple[int, int]) -> np.ndarray:
         part = pins[slice(*bounds)]

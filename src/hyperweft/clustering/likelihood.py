@@ -111,11 +111,13 @@ def _scores(
 
     The logarithms are then taken once an edge, not once a pin.
     """
-    edge_sums, vertex_sums = shard.edge_sums, shard.vertex_sums
     if shard.name == "numba":
         from hyperweft.clustering.likelihood_kernels import single_precision_sums
 
         edge_sums, vertex_sums = single_precision_sums(shard.pins)
+    else:
+        incidence = shard.pins.by_vertex.matrix(np.float32)
+        edge_sums, vertex_sums = incidence.T.dot, incidence.dot
     scores = np.empty_like(memberships)
     for first in range(0, len(pseudocounts), PANEL):
         panel = slice(first, first + PANEL)

@@ -1,10 +1,12 @@
 """What a fit keeps in order to place new rows."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import scipy.sparse as sp
 
+from hyperweft.clustering.likelihood import Likelihood
 from hyperweft.clustering.refinement import softmax
 
 
@@ -14,6 +16,11 @@ class Mixture:
 
     sizes: np.ndarray
     votes: np.ndarray
+
+    @classmethod
+    def of(cls, model: Likelihood, labels: np.ndarray, mixing: float) -> Self:
+        memberships = labels[:, None] == np.arange(labels.max() + 1)
+        return cls(memberships.sum(axis=0), model.votes(memberships.astype(np.float32), mixing))
 
     def probabilities(
         self, incidence: sp.csr_array, numbers: np.ndarray | None = None

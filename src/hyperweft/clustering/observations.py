@@ -16,8 +16,8 @@ from hyperweft.operators.laplacian import Laplacian
 def likelihoods(hypergraph: Hypergraph, laplacian: Laplacian) -> tuple[Likelihood, Likelihood]:
     """A model to fit, and a stricter one to judge by, in which nothing is counted twice."""
     backend, active = laplacian.backend, laplacian.active
-    members = backend.edge_sizes() if active.all() else backend.edge_sums(active.astype(float))
-    weights = hypergraph.weights * (members > 1)
+    joining = (backend.edge_sizes() if active.all() else backend.edge_sums(active * 1.0)) > 1
+    weights = hypergraph.weights * joining
     if not weights.any():
         fitted = judged = weights
     elif (table := hypergraph.table) is not None:
@@ -26,13 +26,12 @@ def likelihoods(hypergraph: Hypergraph, laplacian: Laplacian) -> tuple[Likelihoo
         near = table.edges_of_kind("neighbours")
         fitted, judged = np.where(near, _share_of_numbers(table) * fitted, fitted), fitted * ~near
     else:
-        totals = _totals_of_copies(laplacian, weights)
-        shares = np.divide(weights, totals, out=np.zeros_like(weights), where=weights > 0)
+        judged = _shares_among_copies(laplacian, weights)
         # The average distinct edge is one observation; to the judge, none is more than one.
-        fitted = weights * (shares.sum() / weights.sum())
-        judged = np.minimum(fitted, shares)
+        weights *= judged.sum() / weights.sum()
+        fitted, judged = weights, np.minimum(weights, judged, out=judged)
     model = Likelihood(backend, fitted, active)
-    same = np.abs(fitted - judged).sum() <= 1e-3 * fitted.sum()
+    same = fitted is judged or np.abs(fitted - judged).sum() <= 1e-3 * fitted.sum()
     return model, model if same else Likelihood(backend, judged, active)
 
 
@@ -48,12 +47,15 @@ def _share_of_numbers(table: Any) -> float:
     return (len(table.number_columns) - 1) / others if others else 1.0
 
 
-def _totals_of_copies(laplacian: Laplacian, weights: np.ndarray) -> np.ndarray:
-    """For each edge, the weight of all edges with the same members."""
-    backend = laplacian.backend
+def _shares_among_copies(laplacian: Laplacian, weights: np.ndarray) -> np.ndarray:
+    """Each edge's share of the weight of all edges with the same members."""
+    backend, shares = laplacian.backend, np.sign(weights)
     fingerprints = backend.edge_sums(np.random.default_rng(0).random(backend.n_vertices))
-    ordered = np.sort(fingerprints)
-    if (ordered[1:] != ordered[:-1]).all():
-        return weights
-    groups = np.unique(fingerprints, return_inverse=True)[1]
-    return np.bincount(groups, weights)[groups]
+    ordered = np.sort(fingerprints[weights > 0])
+    repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
+    if len(repeated):
+        groups = np.searchsorted(repeated[:-1], fingerprints)
+        copies = np.flatnonzero((repeated[groups] == fingerprints) & (weights > 0))
+        groups = groups[copies]
+        shares[copies] = weights[copies] / np.bincount(groups, weights[copies])[groups]
+    return shares

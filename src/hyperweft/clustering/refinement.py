@@ -1,6 +1,6 @@
 """Improve a division: all vertices move, again and again, to where their edges favour them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,8 +13,9 @@ HOT_MIXINGS = (25.0, 10.0, 4.0)
 HOT_SIZE_WEIGHT = 0.5
 SWEEPS_PER_MIXING = 10
 FINISHING_ROUNDS = 6
-# All vertices move at once; keeping some of the old memberships stops them from swapping for ever.
-DAMPING = 0.3
+# All vertices move at once, so each goes only this share of the way to its new memberships.
+STEP = 0.7
+STALLED = 0.9
 # Sweeps end when under this share of the vertices changes cluster.
 SETTLED = 2e-3
 
@@ -66,6 +67,14 @@ def finish(model: Likelihood, fit: Fit) -> Fit:
     return fit
 
 
+def scored(model: Likelihood, labels: np.ndarray, k: int) -> Fit:
+    """The labels as they are, with the probabilities that each vertex's edges then give it."""
+    fit = unrefined(model, labels, k)
+    state = _State(model, fit)
+    state.sweep(fit.mixing, 1.0, STEP)
+    return replace(fit, memberships=state.probabilities)
+
+
 def softmax(scores: np.ndarray) -> np.ndarray:
     """Probabilities from their logarithms, for each column."""
     # The floor keeps denormal numbers, which are slow, out of later sums.
@@ -80,12 +89,16 @@ class _State:
         self.sweeps, self.moved = start.sweeps, 1.0
 
     def settle(self, mixing: float, size_weight: float) -> None:
+        step, before = STEP, np.inf
         for _ in range(SWEEPS_PER_MIXING):
-            self._sweep(mixing, size_weight)
+            self.sweep(mixing, size_weight, step)
             if self.moved < SETTLED:
                 break
+            # Two groups may keep trading places. Half a step lands between their two states.
+            stalled = step == STEP and self.moved > STALLED * before
+            step, before = STEP / 2 if stalled else STEP, self.moved
 
-    def _sweep(self, mixing: float, size_weight: float) -> None:
+    def sweep(self, mixing: float, size_weight: float, step: float) -> None:
         active, memberships = self.model.active, self.memberships
         sizes = blocks.gram(active[:, None].astype(np.float32), memberships)[0]
         prior = (size_weight * np.log(sizes + TINY)).astype(np.float32)[:, None]
@@ -94,7 +107,7 @@ class _State:
         def work(rows: slice) -> None:
             scores[rows] = (softmax(scores[rows].T.copy() + prior) * active[rows]).T
             labels[rows] = np.where(active[rows], scores[rows].argmax(axis=1), -1)
-            memberships[rows] += (1 - DAMPING) * (scores[rows] - memberships[rows])
+            memberships[rows] += step * (scores[rows] - memberships[rows])
 
         blocks.by_chunks(work, scores)
         self.moved = np.count_nonzero(labels != self.labels) / np.count_nonzero(active)

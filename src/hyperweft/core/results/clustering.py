@@ -20,7 +20,7 @@ class Clustering(Result):
         eigenvalues: The smallest of the Laplacian on the clustered vertices, one a cluster.
 
     Only the default method fills in the rest:
-        confidence: The fitted model's probability of each vertex's cluster; 0 if unassigned.
+        confidence: The probability that each vertex is in its cluster; 0 if unassigned.
         structured: Whether the clusters fit better than chance allows.
         clarity: If k was chosen, how clearly, from 0 to 1. From 2/3 up, the choice is clear.
         savings: For each k tried, by how many nats its clusters shorten a description of the data.

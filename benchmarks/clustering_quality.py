@@ -1,0 +1,90 @@
+"""The adjusted Rand index of the default `cluster` on public data, beside its peers."""
+
+import time
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from kmodes.kmodes import KModes
+from sklearn.cluster import KMeans
+from sknetwork.clustering import Leiden
+
+import hyperweft as hw
+from benchmarks import datasets
+from benchmarks.harness import baselines
+
+DEVELOPMENT = (
+    "mushroom",
+    "cancer",
+    "congress",
+    "zoo",
+    "20news",
+    "letter",
+    "contact-high-school",
+    "contact-primary-school",
+    "email-Eu-core",
+    "coauthorship-cora",
+    "cocitation-cora",
+    "coauthorship-dblp",
+    "walmart-trips",
+)
+# The defaults were fixed before these were run.
+HELD_OUT = ("adult", "soybean", "senate-bills", "house-committees", "senate-committees")
+PLANTED_COUNTS = (2, 3, 5, 8, 13, 20, 35, 50)
+SEEDS = range(3)
+
+
+def run() -> None:
+    compare(DEVELOPMENT)
+    compare(HELD_OUT)
+    choose_counts()
+
+
+def compare(names: tuple[str, ...]) -> None:
+    """The true k is given. Every figure is a mean over `SEEDS`."""
+    rows = {}
+    for name in names:
+        found = datasets.load(name).largest_component()
+        start = time.perf_counter()
+        ours = score(found, "auto")
+        seconds = (time.perf_counter() - start) / len(SEEDS)
+        peers = peer_scores(found)
+        rows[name] = {"default": ours, "spectral": score(found, "spectral"), **peers}
+        rows[name] |= {"best peer": max(peers.values()), "seconds": seconds}
+    table = pd.DataFrame(rows).T
+    table.loc["mean"] = table.mean()
+    table["lead"] = table["default"] - table["best peer"]
+    print(table.round(3).to_string(na_rep=""), end="\n\n", flush=True)
+
+
+def score(found: datasets.Dataset, method: str) -> float:
+    results = (hw.cluster(found.data, found.n_classes, method, random_state=s) for s in SEEDS)
+    return mean_index(found, [result.labels for result in results])
+
+
+def peer_scores(found: datasets.Dataset) -> dict[str, float]:
+    """Leiden picks its own k. KModes is for tables only."""
+    k, is_table = found.n_classes, isinstance(found.data, pd.DataFrame)
+    columns = pd.get_dummies(found.data.astype(str)) if is_table else found.data
+    matrix = sp.csr_matrix(columns, dtype=float)
+    peers = {
+        "KMeans": lambda seed: KMeans(k, n_init=5, random_state=seed).fit_predict(matrix),
+        "Leiden": lambda seed: Leiden(random_state=seed).fit(matrix, True).labels_row_,
+    }
+    if is_table:
+        codes = found.data.apply(lambda column: pd.factorize(column)[0]).to_numpy()
+        peers["KModes"] = lambda seed: KModes(k, random_state=seed).fit_predict(codes)
+    return {name: mean_index(found, list(map(peer, SEEDS))) for name, peer in peers.items()}
+
+
+def mean_index(found: datasets.Dataset, runs: list[np.ndarray]) -> float:
+    return float(np.mean([hw.metrics.adjusted_rand_index(found.truth, each) for each in runs]))
+
+
+def choose_counts() -> None:
+    print("planted, 10^5 pins, k not given")
+    for k in PLANTED_COUNTS:
+        incidence, truth = baselines().planted(10**5, k)
+        result = hw.cluster(incidence)
+        index = hw.metrics.adjusted_rand_index(truth, result.labels)
+        print(f"  true {k:>2}, chosen {result.n_clusters:>2}, ARI {index:.4f}", flush=True)
