@@ -9,6 +9,7 @@ import pandas as pd
 import scipy.sparse as sp
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import kneighbors_graph
 from sklearn.semi_supervised import LabelSpreading
 from sknetwork.classification import DiffusionClassifier
 
@@ -53,12 +54,12 @@ def errors(cells: dict[str, tuple[int, int]]) -> None:
     ratios = []
     for name, counts in cells.items():
         data = load(name)
-        h, inputs = as_hypergraph(data.data), _peer_inputs(name, data)
+        h, peers = as_hypergraph(data.data), Peers(name, data)
         for count in counts:
             rows, miscalibrated = [], []
             for known in _draws(data, count):
                 result = _label(h, data, known)
-                guesses = {"ours": _guesses(result, data), **_peers(*inputs, data.truth, known)}
+                guesses = {"ours": _guesses(result, data), **peers.guesses(known)}
                 rows.append({who: _error(each, data, known) for who, each in guesses.items()})
                 miscalibrated.append(calibration_error(result, data.truth))
             means = pd.DataFrame(rows).mean()
@@ -158,33 +159,34 @@ def _error(guesses: np.ndarray, data: Dataset, known: np.ndarray) -> float:
     return np.delete(guesses != data.truth, known).mean()
 
 
-def _peer_inputs(name: str, data: Dataset) -> tuple[np.ndarray, sp.csr_matrix]:
-    """Points, which are one-hot columns and standardised measurements, and a bipartite graph."""
-    if sp.issparse(data.data):
-        return data.data.toarray(), sp.csr_matrix(data.data)
-    numbers = data.data.select_dtypes("number") if name in MEASUREMENTS else data.data[[]]
-    one_hot = [pd.get_dummies(data.data[column].astype(str)) for column in data.data]
-    kept = [each for column, each in zip(data.data, one_hot, strict=True) if column not in numbers]
-    points = np.hstack([*kept, (numbers - numbers.mean()) / numbers.std()], dtype=float)
-    return points, sp.hstack([sp.csr_matrix(each, dtype=float) for each in one_hot], format="csr")
+class Peers:
+    """They see one-hot columns and standardised measurements, or else the bipartite graph."""
 
+    def __init__(self, name: str, data: Dataset) -> None:
+        self.truth = data.truth
+        if sp.issparse(frame := data.data):
+            self.points, self.graph = frame.toarray(), sp.csr_matrix(frame)
+        else:
+            numbers = frame.select_dtypes("number") if name in MEASUREMENTS else frame[[]]
+            one_hot = {column: pd.get_dummies(frame[column]) for column in frame}
+            kept = [each for column, each in one_hot.items() if column not in numbers]
+            standard = (numbers - numbers.mean()) / numbers.std()
+            self.points = np.hstack([*kept, standard], dtype=float)
+            blocks = [sp.csr_matrix(each.to_numpy(), dtype=float) for each in one_hot.values()]
+            self.graph = sp.hstack(blocks, format="csr")
+        # What LabelSpreading("knn", n_neighbors=10) would find again for each draw.
+        self.nearest = kneighbors_graph(self.points, 10, include_self=True)
 
-def _peers(
-    points: np.ndarray, graph: sp.csr_matrix, truth: np.ndarray, known: np.ndarray
-) -> dict[str, np.ndarray]:
-    partial = np.full(len(truth), -1)
-    partial[known] = truth[known]
-    supervised = {
-        "logistic": LogisticRegression(C=10),
-        "forest": RandomForestClassifier(random_state=0),
-    }
-    with warnings.catch_warnings(action="ignore"):
-        spreading = LabelSpreading("knn", n_neighbors=10, alpha=0.9).fit(points, partial)
-        reached = spreading.label_distributions_.any(axis=1)
-        return {
-            **{
-                n: m.fit(points[known], truth[known]).predict(points) for n, m in supervised.items()
-            },
-            "LabelSpreading": np.where(reached, spreading.transduction_, -1),
-            "scikit-network": DiffusionClassifier().fit_predict(graph, labels_row=partial),
-        }
+    def guesses(self, known: np.ndarray) -> dict[str, np.ndarray]:
+        partial = np.full(len(self.truth), -1)
+        partial[known] = self.truth[known]
+        points, training = self.points, (self.points[known], self.truth[known])
+        with warnings.catch_warnings(action="ignore"):
+            spreading = LabelSpreading(lambda *_: self.nearest, alpha=0.9).fit(points, partial)
+            reached = spreading.label_distributions_.any(axis=1)
+            return {
+                "logistic": LogisticRegression(C=10).fit(*training).predict(points),
+                "forest": RandomForestClassifier(random_state=0).fit(*training).predict(points),
+                "LabelSpreading": np.where(reached, spreading.transduction_, -1),
+                "scikit-network": DiffusionClassifier().fit_predict(self.graph, labels_row=partial),
+            }

@@ -90,9 +90,7 @@ def command(
     matrix = file.rows_for(data) if file else None
     result = label(data.hypergraph, known, matrix, method, random_state=job.seed, **options)
 
-    classes = result.classes.tolist()
-    numbers = {name: number for number, name in enumerate(classes)}
-    codes = np.array([numbers.get(name, -1) for name in result.labels.tolist()])
+    classes, codes = result.classes.tolist(), result.codes
     groups = describe_groups(data, codes, classes)
     asked = parse_ids_like(from_strings(explain), result.vertices).tolist() if explain else []
     explanations = [result.explain(vertex) for vertex in asked]

@@ -54,7 +54,7 @@ class Blend:
         evidence += np.log(list(SLIPS.values()))
         posterior = softmax(evidence.ravel()).reshape(evidence.shape)
         sharpness = np.exp(np.log(SHARPNESSES) @ posterior.sum(axis=1))
-        slip = np.exp(posterior.sum(axis=0) @ np.log(slips))
+        slip = posterior.sum(axis=0) @ slips
         blend = cls(shares, (sharpness * shares * units).astype(np.float32), float(slip), 0.0)
         chances = blend.probabilities(sharpness * blended)[np.arange(len(codes)), codes]
         commonness = np.bincount(codes)[codes] / max(len(codes), 1)

@@ -105,7 +105,7 @@ class Labelling(Result):
         if self.advisor is None:
             raise InputError(
                 f"the method {self.method!r} cannot {verb}; the default method can, on data "
-                "without directions or pin weights"
+                "that is not sharded and has no directions or pin weights"
             )
         return self.advisor
 
