@@ -40,7 +40,7 @@ def columns_of(frame: Any) -> dict[Any, Any]:
 
 def _ordinary(column: Any) -> Any:
     """Arrow keeps no meaning in pandas's periods, or in intervals such as `cut` makes."""
-    dtype = getattr(column, "dtype", None)
+    dtype: Any = getattr(column, "dtype", None)
     if hasattr(dtype, "freq") and hasattr(column, "dt"):
         return column.dt.to_timestamp()
     inner = dtype.categories.dtype if hasattr(dtype, "ordered") else dtype
