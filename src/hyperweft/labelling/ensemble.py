@@ -106,7 +106,7 @@ class Ensemble:
         # A class's only label cannot be predicted from the others, nor can one that none reaches.
         fair = (np.bincount(known.codes)[known.codes[used]] > 1) & held_out[:-1].any(axis=(0, 2))
         most = np.clip(MAX_JUDGED_SCORES // len(known.classes), 300, MAX_JUDGES)
-        judges = np.flatnonzero(fair)[some(np.count_nonzero(fair), most, rng)]
+        judges = np.flatnonzero(fair)[some(int(fair.sum()), most, rng)]
         blend = Blend.fit(
             held_out[:, judges],
             known.codes[used[judges]],

@@ -45,7 +45,7 @@ def standardised(features: Any) -> Any:
     return scores.filled(0).clip(-MAX_SCORE, MAX_SCORE).astype(np.float32)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Features:
     """A `VertexModel`."""
 

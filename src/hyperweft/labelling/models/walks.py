@@ -91,7 +91,7 @@ class Walker:
         return np.array([self.walk(source, steps)[:, 0] for steps in horizons])
 
 
-@dataclass(frozen=True)
+@dataclass
 class Walks:
     """A `VertexModel` with a variant for each horizon."""
 
