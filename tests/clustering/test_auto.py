@@ -59,6 +59,13 @@ def test_numbers_do_not_count_twice_towards_confidence():
     assert result.confidence.mean() == pytest.approx(1 - error(truth, result.labels), abs=0.04)
 
 
+def test_classes_that_overlap_are_still_structure():
+    frame, truth = latent_classes(1_500, 3, 0.3)
+    result = hw.cluster(frame)
+    assert (result.n_clusters, result.structured) == (3, True)
+    assert 0.2 < error(truth, result.labels) < 0.3
+
+
 def test_the_classes_of_a_table_are_counted():
     frame, truth = latent_classes(800, 4, 0.6)
     result = hw.cluster(frame)

@@ -1,5 +1,7 @@
 """The model's fast sums, against its definition edge by edge."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -10,7 +12,7 @@ import hyperweft as hw
 from hyperweft.backends.choice import backend_for
 from hyperweft.clustering.background import fit_background
 from hyperweft.clustering.likelihood import MIXINGS, Likelihood, label_cost
-from hyperweft.clustering.refinement import finish, refine, unrefined
+from hyperweft.clustering.refinement import refine, unrefined
 
 
 def model_of(h):
@@ -65,5 +67,5 @@ def test_the_background_finds_the_share_of_pure_edges():
 
 def test_groups_that_would_trade_places_for_ever_settle():
     model = model_of(hw.Hypergraph.from_edges([[u, v] for u in range(9) for v in range(9, 20)]))
-    start = unrefined(model, (np.arange(20) < 9).astype(int), 2)
-    assert finish(model, refine(model, start, anneal=True)).moved == 0
+    start = replace(unrefined(model, (np.arange(20) < 9).astype(int), 2), mixing=0.1)
+    assert refine(model, start).moved == 0

@@ -1,11 +1,10 @@
 """The default clustering: spectral starts, refined by likelihood and chosen without labels."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from hyperweft.basics.checks import counted
 from hyperweft.clustering.background import revise
+from hyperweft.clustering.confidence import chance_confidence, confidence_of
 from hyperweft.clustering.count import (
     CLEAR,
     LEAST_SAVING,
@@ -14,7 +13,7 @@ from hyperweft.clustering.count import (
     choose_count,
     savings_of,
 )
-from hyperweft.clustering.islands import islands
+from hyperweft.clustering.islands import islands, neighbour_spectrum
 from hyperweft.clustering.likelihood import Likelihood
 from hyperweft.clustering.mixture import Mixture
 from hyperweft.clustering.observations import likelihoods
@@ -29,8 +28,6 @@ from hyperweft.embedding.spectrum import check_room, eigenpairs, tie_notes
 from hyperweft.operators.cuts import normalised_cut
 from hyperweft.operators.laplacian import Laplacian
 
-# A fit casts doubt on the chosen one if it saves this share of as much.
-NEARLY = 0.9
 ON_SHARDS = "On shards, at most two spectral starts are refined; in memory there may be more."
 
 
@@ -42,7 +39,8 @@ def auto(
         return spectral(hypergraph, k, rng, laplacian=laplacian)
     whole = Laplacian.of(hypergraph, laplacian)
     check_room(whole, k or 1, counted(k, "cluster") if k else "clusters")
-    asked, pieces, count = k, islands(hypergraph, k, rng), None
+    asked, count, nearby = k, None, neighbour_spectrum(hypergraph, k, rng)
+    pieces = None if nearby is None else islands(nearby, k, rng)
     if pieces is not None:
         k = int(pieces.max()) + 1
     if k is None:
@@ -58,14 +56,17 @@ def auto(
         pieces = np.minimum(major.components, k - 1)
         notes += tie_notes(pairs) if k > 1 else ()
     if pieces is not None:
-        found, structured = (
-            Found(unrefined(model, pieces, k), pieces),
-            None if asked == 1 else k > 1,
-        )
+        found = Found(unrefined(model, pieces, k), pieces)
+        saving, structured = found.fit.saving, None if asked == 1 else k > 1
     else:
-        found, structured = _judged(search(major, model, pairs, k, rng), model, judge, rng)
+        found = search(major, model, pairs, nearby, k, rng)
+        found = found._replace(fit=revise(model, found.fit))
+        saving = count.savings[k] if count else _saving(found.fit, model, judge, rng)
+        structured = saving > LEAST_SAVING and found.fit.n_clusters > 1
+        if asked and not structured:  # Refinement has only drifted towards one cluster.
+            found = Found(unrefined(model, found.spectral, k), found.spectral)
+
     fit, k = found.fit, asked or found.fit.n_clusters
-    sweeps = fit.sweeps
     if fit.n_clusters < k:
         notes += (f"The data supports only {fit.n_clusters} of the {k} clusters.",)
         if found.consensus is not None:  # It still has the clusters that refinement emptied.
@@ -74,16 +75,15 @@ def auto(
         notes += (f"The refinement did not settle: {fit.moved:.1%} of the vertices still move.",)
     if not whole.backend.local:
         notes += (ON_SHARDS,)
-    clarity = (count.clarity if count else 1.0) if asked is None and structured else None
-    savings = count.savings if count else {k: fit.saving}
-    if structured is False:
-        confidence = _shares_of_clusters(fit.labels, np.zeros_like(fit.labels))
+    # Neighbour edges count a table's numbers twice, but only they can vouch for islands.
+    twice = hypergraph.table is not None and judge is not model and pieces is None
+    if structured:
+        confidence = confidence_of(fit, found, judge if twice else None)
     else:
-        rivals = [labels for saving, labels in found.rivals if saving > NEARLY * found.fit.saving]
-        # Neighbour edges count a table's numbers twice, but only they can vouch for islands.
-        twice = hypergraph.table is not None and judge is not model and pieces is None
-        confidence = _confidence(fit, rivals, judge if twice else None)
+        confidence = chance_confidence(fit.labels)
     labels, confidence = _made_up_to(k, fit.labels, confidence)
+    clarity = (count.clarity if count else 1.0) if asked is None and structured else None
+    savings = count.savings if count else {k: saving}
     return Clustering(
         vertices=hypergraph.vertices,
         labels=labels,
@@ -102,7 +102,7 @@ def auto(
             "solver": pairs.solver,
             "backend": whole.backend.name,
         },
-        iterations=pairs.products + sweeps,
+        iterations=pairs.products + found.fit.sweeps,
         residual=fit.moved,
         converged=fit.moved < SETTLED,
         notes=_verdict(k, structured, clarity, savings) + notes,
@@ -123,34 +123,13 @@ def _choose(
         major = smaller
 
 
-def _judged(
-    found: Found, model: Likelihood, judge: Likelihood, rng: np.random.Generator
-) -> tuple[Found, bool]:
-    """The fit to keep, and whether it is more than chance."""
-    fit = revise(model, found.fit)
-    if any(saving > LEAST_SAVING for saving in savings_of(fit, model, judge, rng)):
-        return found._replace(fit=fit), True
-    # Without structure, refinement only drifts towards one cluster.
-    k = fit.memberships.shape[1]
-    return Found(unrefined(model, found.spectral, k), found.spectral), False
-
-
-def _confidence(fit: Fit, rivals: Sequence[np.ndarray], judge: Likelihood | None) -> np.ndarray:
-    """The probability of each vertex's cluster: the least by the model, judge and rival fits."""
-    own = np.arange(len(fit.labels)), fit.labels
-    opinions = [fit.memberships[own]]
-    if judge is not None:
-        opinions.append(scored(judge, fit.labels, fit.memberships.shape[1]).memberships[own])
-    if rivals:
-        opinions.append(np.mean([_shares_of_clusters(fit.labels, each) for each in rivals], axis=0))
-    return np.min(opinions, axis=0).astype(float)
-
-
-def _shares_of_clusters(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """For each assigned vertex, the share of its group that is in its cluster."""
-    groups = np.where(labels < 0, 0, groups + 1)
-    pairs = groups * (labels.max() + 2) + labels + 1
-    return np.bincount(pairs)[pairs] / np.bincount(groups)[groups] * (labels >= 0)
+def _saving(fit: Fit, model: Likelihood, judge: Likelihood, rng: np.random.Generator) -> float:
+    """The first saving that is more than chance, since the later ones cost more passes."""
+    best = -np.inf
+    for saving in savings_of(fit, model, judge, rng):
+        if (best := max(best, saving)) > LEAST_SAVING:
+            break
+    return best
 
 
 def _made_up_to(k: int, labels: np.ndarray, confidence: np.ndarray) -> tuple[np.ndarray, ...]:

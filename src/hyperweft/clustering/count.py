@@ -19,6 +19,7 @@ SPECTRUM_LENGTHS = (14, 64, 256)
 MOST_ENTRIES = 2**26
 PLATEAU = 0.7
 PROPOSALS = 3
+MOST_DRAWS = 24
 TOLERANCE = 0.3
 # A division must save this many nats to count as more than chance.
 LEAST_SAVING = 2.0
@@ -56,12 +57,18 @@ def _vague_saving(model: Likelihood, fit: Fit, rng: np.random.Generator) -> floa
     So draw them, and refund the nats of the draw. This importance sample of the marginal likelihood
     is no easier to pass by chance.
     """
-    bounds = np.cumsum(fit.memberships, axis=1)
-    draws = rng.random(len(bounds), np.float32) * bounds[:, -1]
-    labels = np.where(model.active, (bounds < draws[:, None]).sum(axis=1), -1)
-    chances = fit.memberships[model.active, labels[model.active]].astype(float).clip(min=TINY)
+    bounds, active = np.cumsum(fit.memberships, axis=1), model.active
+
+    def sample() -> float:
+        draws = rng.random(len(bounds), np.float32) * bounds[:, -1]
+        labels = np.where(active, (bounds < draws[:, None]).sum(axis=1), -1)
+        chances = fit.memberships[active, labels[active]].astype(float).clip(min=TINY)
+        return model.evidence(labels).saving - np.log(chances).sum()
+
+    # A few nats of luck matter only on small inputs.
+    samples = [sample() for _ in range(min(1 + 10_000 // model.backend.n_pins, MOST_DRAWS))]
     orders = math.lgamma(bounds.shape[1] + 1)
-    return model.evidence(labels).saving - float(np.log(chances).sum()) - orders
+    return float(np.logaddexp.reduce(samples)) - math.log(len(samples)) - orders
 
 
 def choose_count(
@@ -89,10 +96,11 @@ def choose_count(
         first = pairs.values[min(components, length - 1)]
         if seen and pairs.values[-1] - first > PLATEAU * min(first, 1 - pairs.values[-1]):
             break
-        # Look further if the finest division is better still, or if the first look found nothing.
-        finest = rounded_rows(pairs.vectors, model.active, len(gaps), rng)
-        if (seen or k > 1) and judge.evidence(finest).saving < savings[k]:
-            break
+        # Only the widest gap can end the first look, and only if no finer division is better.
+        if seen or k == max(gaps.argmax(), 2):
+            finest = rounded_rows(pairs.vectors, model.active, len(gaps), rng)
+            if fit_background(judge, finest, len(gaps)).saving < savings[k]:
+                break
         seen = len(gaps)
     return Count(k, _clarity(gaps, k), dict(sorted(savings.items())), pairs)
 

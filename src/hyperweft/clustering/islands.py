@@ -12,6 +12,7 @@ from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.embedding.components import SMALL_SHARE
 from hyperweft.embedding.spectrum import eigenpairs
 from hyperweft.operators.laplacian import Laplacian
+from hyperweft.solvers.eigen import Eigenpairs
 
 MOST_ISLANDS = 14
 MOST_ROWS = 100_000
@@ -19,8 +20,10 @@ MOST_ROWS = 100_000
 LEAP = 10
 
 
-def islands(hypergraph: Hypergraph, k: int | None, rng: np.random.Generator) -> np.ndarray | None:
-    """Each row's island, if there are k of them or, without k, several."""
+def neighbour_spectrum(
+    hypergraph: Hypergraph, k: int | None, rng: np.random.Generator
+) -> Eigenpairs | None:
+    """That of the neighbour edges alone, for a table of nothing but numbers."""
     table = hypergraph.table
     if table is None or not 4 * MOST_ISLANDS < hypergraph.n_vertices <= MOST_ROWS:
         return None
@@ -32,11 +35,16 @@ def islands(hypergraph: Hypergraph, k: int | None, rng: np.random.Generator) -> 
     if not laplacian.active.all():
         return None
     with on_progress(None):
-        pairs = eigenpairs(laplacian, (k or MOST_ISLANDS) + 1, TOLERANCE, rng)
-        leaps = 2 + np.flatnonzero(pairs.values[2:] > LEAP * pairs.values[1:-1])
-        if not len(leaps) or k not in (None, leaps[-1]):
-            return None
-        count = int(leaps[-1])
-        labels = rounded_rows(pairs.vectors[:, :count], laplacian.active, count, rng)
+        return eigenpairs(laplacian, (k or MOST_ISLANDS) + 1, TOLERANCE, rng)
+
+
+def islands(pairs: Eigenpairs, k: int | None, rng: np.random.Generator) -> np.ndarray | None:
+    """Each row's island, if there are k of them or, without k, several."""
+    leaps = 2 + np.flatnonzero(pairs.values[2:] > LEAP * pairs.values[1:-1])
+    if not len(leaps) or k not in (None, leaps[-1]):
+        return None
+    count, rows = int(leaps[-1]), len(pairs.vectors)
+    with on_progress(None):
+        labels = rounded_rows(pairs.vectors[:, :count], np.ones(rows, bool), count, rng)
     smallest = np.bincount(labels, minlength=count).min()
-    return labels if smallest >= SMALL_SHARE * len(labels) / count else None
+    return labels if smallest >= SMALL_SHARE * rows / count else None

@@ -110,6 +110,6 @@ class _State:
             memberships[rows] += step * (scores[rows] - memberships[rows])
 
         blocks.by_chunks(work, scores)
-        self.moved = np.count_nonzero(labels != self.labels) / np.count_nonzero(active)
+        self.moved = float(np.count_nonzero(labels != self.labels) / np.count_nonzero(active))
         self.labels, self.probabilities = labels, scores
         self.sweeps += 1

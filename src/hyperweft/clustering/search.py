@@ -61,12 +61,20 @@ def start_from(model: Likelihood, vectors: np.ndarray, k: int, rng: np.random.Ge
 
 
 def search(
-    laplacian: Laplacian, model: Likelihood, pairs: Eigenpairs, k: int, rng: np.random.Generator
+    laplacian: Laplacian,
+    model: Likelihood,
+    pairs: Eigenpairs,
+    nearby: Eigenpairs | None,
+    k: int,
+    rng: np.random.Generator,
 ) -> Found:
-    """`pairs` has k vectors or more."""
+    """`pairs` has k vectors or more. `nearby` is the spectrum of a table's neighbour edges."""
     labels = rounded_rows(pairs.vectors[:, :k], model.active, k, rng)
     report(STAGE, 0.0)
     plain = refine(model, unrefined(model, labels, k))
+    if nearby is not None:
+        shaped = refine(model, start_from(model, nearby.vectors[:, :k], k, rng))
+        plain = max(plain, shaped, key=SAVING)
     following = np.append(pairs.values, pairs.next_value)[k]
     if is_wide(pairs.values[k - 1], following) and plain.n_clusters == k:
         return Found(finish(model, plain), labels)
