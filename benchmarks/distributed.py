@@ -1,7 +1,7 @@
 """Spectral clustering on shards: memory under caps, time beside one process, and bytes moved."""
 
 import os
-import resource
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -69,7 +69,7 @@ def beside_one_process(folder: Path) -> None:
 
 
 def under_caps(folder: Path, workers: int, worker_cap: int, client_cap: int) -> None:
-    """Dask restarts a worker that nears its cap. The system refuses the client more than its."""
+    """Dask restarts a worker that nears its cap. The client is held to its own by its peak."""
     print(f"{workers} workers capped at {worker_cap / GB:g} GB, the client at {client_cap / GB:g}")
 
     def job() -> None:
@@ -78,14 +78,14 @@ def under_caps(folder: Path, workers: int, worker_cap: int, client_cap: int) -> 
         per_product(sharded)
 
     with local_cluster(workers, worker_cap) as cluster, Client(cluster) as client:
-        first, unlimited = client.run(os.getpid), resource.getrlimit(resource.RLIMIT_DATA)
-        resource.setrlimit(resource.RLIMIT_DATA, (client_cap, unlimited[1]))
+        first = client.run(os.getpid)
         own = status_bytes("VmRSS") + peak_bytes(job)
-        resource.setrlimit(resource.RLIMIT_DATA, unlimited)
         last = client.run(os.getpid)
         theirs = max(status_bytes("VmHWM", pid) for pid in last.values())
     restarts = len(last.items() - first.items())
     print(f"  peaks: client {own / GB:.2f} GB, a worker {theirs / GB:.2f}; {restarts} restarts")
+    if own > client_cap or restarts:
+        sys.exit("the job did not stay under its caps")
 
 
 def per_product(sharded: hw.Hypergraph, repeats: int = 3) -> None:

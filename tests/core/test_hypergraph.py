@@ -145,3 +145,9 @@ def test_directions_follow_their_pins():
         "weight": [3, 4, 1],
     }
     assert h.undirected().unweighted().is_plain
+
+
+def test_the_edges_of_a_networkx_graph_are_pairs():
+    graph = pytest.importorskip("networkx").karate_club_graph()
+    h = hw.Hypergraph.from_edges(graph.edges())
+    assert h.degrees.tolist() == [degree for _, degree in graph.degree()]

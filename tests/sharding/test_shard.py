@@ -128,8 +128,8 @@ def test_bad_shards_are_named(shard, rows, tmp_path):
 
 
 def test_workers_with_another_version_are_refused(client, tmp_path, monkeypatch):
-    monkeypatch.setattr("hyperweft.__version__", "99")
-    with pytest.raises(hw.ClusterError, match="install 99 on every worker"):
+    monkeypatch.setattr(client, "run", lambda *_, **__: {"a worker": "0.0.1"})
+    with pytest.raises(hw.ClusterError, match=f"has hyperweft 0.0.1; install {hw.__version__} on"):
         hw.shard(tmp_path)
 
 

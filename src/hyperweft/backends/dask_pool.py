@@ -7,6 +7,7 @@ with its worker. What this process sent to that worker is sent again.
 import copy
 import logging
 import threading
+import weakref
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from functools import reduce
@@ -16,12 +17,13 @@ from typing import Any
 
 import numpy as np
 
-import hyperweft
 from hyperweft.backends.pool import Combine
 from hyperweft.basics.errors import ClusterError, InputError
+from hyperweft.basics.memory import capacity
 from hyperweft.basics.threads import thread_count, use_threads
 
 try:
+    import dask
     import distributed
 except ImportError:
     raise InputError(
@@ -35,7 +37,6 @@ ATTEMPTS = 4
 FAN_IN = 4
 # Arrays up to this size travel with their task.
 INLINE_BYTES = 2**16
-KEPT_EDGE_ARRAYS = 3
 
 
 class DaskPool:
@@ -48,14 +49,15 @@ class DaskPool:
             client.wait_for_workers(1, timeout=WAIT_SECONDS)
         except TimeoutError:
             raise ClusterError(f"the cluster has no workers after {WAIT_SECONDS} seconds") from None
-        ours = hyperweft.__version__
+        ours = version("hyperweft")
         theirs = client.run(version, "hyperweft", on_error="return")
         for worker, found in theirs.items():
             if found != ours:
                 has = f"hyperweft {found}" if isinstance(found, str) else "no hyperweft"
                 raise ClusterError(f"worker {worker} has {has}; install {ours} on every worker")
         self._workers = sorted(theirs)
-        self._placed: list[tuple[np.ndarray, Any, list[distributed.Future]]] = []
+        self.shard_memory = min(client.run(_worker_memory).values())
+        self._placed: dict[tuple[int, int], tuple[Sequence[slice], list[Any]]] = {}
         self._lock = threading.Lock()
 
     def shard_count(self, pins: int) -> int:
@@ -129,12 +131,13 @@ class DaskPool:
             self.fetch([self.submit(bool, shard) for shard in shards])
 
     def _place(self, array: np.ndarray, ranges: Sequence[slice], homes: list[str]) -> list[Any]:
-        for kept, kept_ranges, parts in self._placed:
-            if kept is array and kept_ranges is ranges:
-                return parts
-        parts = [self._send(array[edges], home) for edges, home in zip(ranges, homes, strict=True)]
-        self._placed = [(array, ranges, parts), *self._placed[: KEPT_EDGE_ARRAYS - 1]]
-        return parts
+        """The array's parts on the workers, where they stay for as long as the array lives."""
+        key = id(array), id(ranges)
+        if key not in self._placed:
+            parts = zip((array[edges].copy() for edges in ranges), homes, strict=True)
+            self._placed[key] = ranges, [self._send(part, home) for part, home in parts]
+            weakref.finalize(array, self._placed.pop, key, None)
+        return self._placed[key][1]
 
     def _send(self, value: Any, worker: str) -> Any:
         if not isinstance(value, np.ndarray) or value.nbytes <= INLINE_BYTES:
@@ -156,6 +159,10 @@ def _on_worker(function: Callable[..., Any], *arguments: Any) -> Any:
         return function(*arguments)
 
 
+def _worker_memory(dask_worker: Any) -> int:
+    return dask_worker.memory_manager.memory_limit or capacity()
+
+
 def _combined(combine: Combine, results: list[Any]) -> Any:
     """A task must leave its inputs as they were: it may be run again."""
     return reduce(combine, results[1:], copy.deepcopy(results[0]))
@@ -163,16 +170,20 @@ def _combined(combine: Combine, results: list[Any]) -> Any:
 
 def local_cluster(workers: int, memory_limit: int | None = None) -> distributed.LocalCluster:
     """Worker processes on this machine. Nothing listens beyond loopback."""
-    return distributed.LocalCluster(
-        n_workers=workers,
-        threads_per_worker=max(1, thread_count() // workers),
-        memory_limit=memory_limit or "auto",
-        host="127.0.0.1",
-        dashboard_address=None,
-        # Even with no dashboard the scheduler serves HTTP, by default on every interface.
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        silence_logs=logging.CRITICAL,
-    )
+    # Every product needs every shard, so spilling one early only costs time.
+    with dask.config.set(
+        {"distributed.worker.memory.spill": 0.85, "distributed.worker.memory.pause": 0.9}
+    ):
+        return distributed.LocalCluster(
+            n_workers=workers,
+            threads_per_worker=max(1, thread_count() // workers),
+            memory_limit=memory_limit or "auto",
+            host="127.0.0.1",
+            dashboard_address=None,
+            # Even with no dashboard the scheduler serves HTTP, by default on every interface.
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            silence_logs=logging.CRITICAL,
+        )
 
 
 def connect(address: str | distributed.LocalCluster) -> distributed.Client:

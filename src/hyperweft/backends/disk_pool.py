@@ -36,6 +36,7 @@ class DiskPool:
 
     def __init__(self, memory_limit: int) -> None:
         self.memory_limit: int | None = memory_limit
+        self.shard_memory = memory_limit
         self._shard_pins = max(1, memory_limit // LIMIT_PER_PIN)
         self._folder = tempfile.TemporaryDirectory(prefix="hyperweft-")
         self._numbers = count()

@@ -25,11 +25,11 @@ def lanes_for(columns: int, dtype: np.dtype) -> tuple[int, ...]:
     return (0,) * min(1 << (columns - 1).bit_length(), CACHE_LINE // dtype.itemsize)
 
 
-def panels(block: np.ndarray) -> Iterator[tuple[int, tuple[int, ...]]]:
+def panels(block: np.ndarray, widest: int = CACHE_LINE) -> Iterator[tuple[int, tuple[int, ...]]]:
     """The first column and the lanes of each panel. A pin costs one cache miss a panel."""
     first = 0
     while first < block.shape[1]:
-        lanes = lanes_for(block.shape[1] - first, block.dtype)
+        lanes = lanes_for(min(block.shape[1] - first, widest), block.dtype)
         yield first, lanes
         first += len(lanes)
 

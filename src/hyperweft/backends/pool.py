@@ -16,6 +16,9 @@ class Pool(Protocol):
     memory_limit: int | None
     """What this process may use, if that is less than it has."""
 
+    shard_memory: int
+    """What a process that works on a shard may use."""
+
     def shard_count(self, pins: int) -> int: ...
 
     def submit(

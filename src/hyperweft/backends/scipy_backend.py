@@ -11,7 +11,6 @@ from hyperweft.backends.local import LocalBackend
 
 # Above this share of non-zeros, BLAS on a dense copy beats a sparse product.
 DENSE_SHARE = 0.05
-FLOODS = 7
 
 
 class ScipyBackend(LocalBackend):
@@ -57,14 +56,6 @@ class ScipyBackend(LocalBackend):
         return dense @ (dense if right is left else right.toarray()).T
 
     def components(self, usable_edges: np.ndarray) -> np.ndarray:
-        # Most inputs are connected and shallow, which a few products show sooner than a search.
-        reached = np.arange(self.n_vertices) == 0
-        for _ in range(FLOODS):
-            before, reached = reached, self.vertex_sums(self.edge_sums(reached) * usable_edges) > 0
-            if reached.all():
-                return np.zeros(self.n_vertices, int)
-            if np.count_nonzero(reached) < min(3 * np.count_nonzero(before), len(reached) / 2):
-                break
         return self.pins.components(usable_edges)
 
     def cuts(self, labels: np.ndarray, count: int, weights: np.ndarray) -> np.ndarray:

@@ -53,7 +53,7 @@ class ShardedBackend:
         return self._reduce(NumbaBackend.edge_sums, (), (values,), _concatenate)
 
     def vertex_sums(self, values: np.ndarray) -> np.ndarray:
-        return self.sum_over_shards(NumbaBackend.vertex_sums, (np.array(values),))
+        return self.sum_over_shards(NumbaBackend.vertex_sums, (values.view(),))
 
     def product(self, diagonal: np.ndarray, scales: np.ndarray, weights: np.ndarray) -> Product:
         diagonal, scales, weights = map(frozen, (diagonal, scales, weights))
@@ -65,12 +65,13 @@ class ShardedBackend:
                 raise ValueError(f"a block needs {self.n_vertices} rows")
             block = np.require(block, requirements=["C", "W"])
             factors = float(scale), float(shift), float(carry)
-            for first, lanes in panels(block):
+            for first, lanes in panels(block, self._widest_panel(block.itemsize)):
                 packed = np.empty((len(block), len(lanes)), block.dtype)
                 over_range(kernels.pack, len(block), block, first, scales, packed, lanes)
                 sums = self.sum_over_shards(_round_trip, (weights,), packed)
                 terms = block, first, diagonal, scales, factors
                 over_range(kernels.update, len(block), sums, *terms, out, lanes)
+                del packed, sums
 
         return multiply
 
@@ -111,6 +112,11 @@ class ShardedBackend:
         return ShardedBackend(
             self.pool, [self.pool.submit(_restricted, shard, vertices) for shard in self.shards]
         )
+
+    def _widest_panel(self, itemsize: int) -> int:
+        """The most columns, a power of two, whose buffers take a quarter of a shard's memory."""
+        rows = 2 * self.n_vertices + self.n_edges // len(self.shards)
+        return 1 << max(0, (self.pool.shard_memory // (4 * rows * itemsize)).bit_length() - 1)
 
     def _reduce(
         self,

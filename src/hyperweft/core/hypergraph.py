@@ -1,6 +1,6 @@
 """The hypergraph."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -92,7 +92,8 @@ class Hypergraph:
     @classmethod
     def _from_groups(cls, edges: Any, vertices: Iterable[Any] | None, directed: bool) -> Self:
         edge_ids = None
-        if isinstance(edges, Mapping):
+        # NetworkX's view of a graph's edges is a set of pairs, and a mapping to their attributes.
+        if isinstance(edges, Mapping) and not isinstance(edges, Set):
             edge_ids, edges = as_ids(edges), edges.values()
         pins, vertex_ids, attributes = pins_of_groups(edges, vertices, directed)
         return cls(pins, vertex_ids, edge_ids, pin_attributes=attributes)

@@ -8,6 +8,8 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse as sp
 
+SHALLOW_STEPS = 7
+
 
 def read_only(array: np.ndarray) -> np.ndarray:
     array.flags.writeable = False
@@ -107,9 +109,24 @@ class Pins:
 
     def components(self, usable_edges: np.ndarray | None = None) -> np.ndarray:
         """A component number for each vertex, in no set order, linking by the usable edges only."""
+        if self._is_shallow(True if usable_edges is None else usable_edges):
+            return np.zeros(self.n_vertices, int)
         from scipy.sparse.csgraph import connected_components
 
         return connected_components(self.star(usable_edges), directed=False)[1][: self.n_vertices]
+
+    def _is_shallow(self, usable_edges: np.ndarray | bool) -> bool:
+        """Whether a few steps reach every vertex. Products show that far sooner than a search."""
+        incidence = self._given.matrix(np.float32)
+        if self._given is self._by_edge:
+            incidence = incidence.T
+        reached = np.arange(self.n_vertices) == 0
+        for _ in range(SHALLOW_STEPS):
+            before = np.count_nonzero(reached)
+            reached = incidence @ (incidence.T @ reached * usable_edges) > 0
+            if reached.all() or np.count_nonzero(reached) < min(3 * before, len(reached) / 2):
+                break
+        return bool(reached.all())
 
     def star(self, usable_edges: np.ndarray | None = None) -> sp.csr_array:
         """A graph on the vertices and then the usable edges, with an arc from edge to member."""

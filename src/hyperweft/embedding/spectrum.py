@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from hyperweft.backends.choice import suits_direct_solve
-from hyperweft.basics.checks import check_memory, counted
+from hyperweft.basics.checks import counted
 from hyperweft.basics.errors import InputError
 from hyperweft.operators.laplacian import Laplacian
 from hyperweft.solvers import blocks
@@ -23,7 +23,6 @@ def eigenpairs(
 ) -> Eigenpairs:
     """The k smallest, each vector signed so that its largest entry is positive."""
     check_room(laplacian, k, counted(k, "eigenvector"))
-    check_memory(len(laplacian.degrees) * k, counted(k, "eigenvector"))
     n_components = int(laplacian.components.max()) + 1
     null = laplacian.null_vectors(min(k, n_components))
     if k <= n_components:

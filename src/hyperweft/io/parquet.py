@@ -44,8 +44,7 @@ def read_parquet(path: FilePath, options: ReadOptions) -> FileTable:
     names, notes = name_columns(table.column_names)
     if not names:
         raise FormatError(path, "there are no columns")
-    if "=" in (folder := str(files[0].relative_to(path).parent)):
-        notes.append(f"Did not read the names of folders, such as {folder!r}, as columns.")
+    notes += partition_notes(Path(path), files)
     columns = dict(zip(names, table.columns, strict=True))
     return FileTable(columns, tuple(notes), True, tuple(filter(STORED_INDEX.fullmatch, names)))
 
@@ -63,6 +62,13 @@ def parquet_files(path: Path) -> list[Path]:
     if not files:
         raise FormatError(path, "there are no Parquet files in this folder")
     return sorted(files, key=lambda each: (each.parent, len(each.name), each.name))
+
+
+def partition_notes(path: Path, files: list[Path]) -> tuple[str, ...]:
+    folder = str(files[0].relative_to(path).parent)
+    return (f"Did not read the names of folders, such as {folder!r}, as columns.",) * (
+        "=" in folder
+    )
 
 
 def check_same_columns(file: Path, columns: list[str], others: list[str]) -> None:

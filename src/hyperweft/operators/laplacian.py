@@ -92,14 +92,16 @@ class Laplacian:
         return part
 
     def operator(self) -> PinOperator:
-        # L does not change with the unit of weight, and float32 blocks need one near 1.
-        unit = self.degrees.max(initial=0) or 1.0
+        # L does not change with the unit of weight, and float32 blocks need one not far from 1.
+        largest = self.degrees.max(initial=0) or 1.0
+        unit = 1.0 if 1e-6 < largest < 1e9 else largest
         inverse = np.divide(unit, self.degrees, out=np.zeros_like(self.degrees), where=self.active)
         if self.kind == "zhou":
             diagonal = self.active.astype(float)
         else:
             diagonal = self.backend.vertex_sums(self.conductances) / unit * inverse
-        return PinOperator(self.backend, diagonal, np.sqrt(inverse), self.couplings / unit)
+        weights = self.couplings if unit == 1 else self.couplings / unit
+        return PinOperator(self.backend, diagonal, np.sqrt(inverse), weights)
 
     def null_vectors(self, count: int) -> np.ndarray:
         """Orthonormal columns: √d on each of the `count` largest components."""

@@ -82,6 +82,7 @@ def assemble(
     ]
     by_piece = by_shard = parts = []  # Lets the pool drop each part once it is used.
     backend = ShardedBackend(pool, shards)
+    pool.fetch([pool.submit(_release_memory, shard) for shard in shards])
     weights = _from_shards(backend, "weights")
     return ShardedHypergraph(
         ShardedPins(backend),
@@ -92,6 +93,11 @@ def assemble(
 
 def _split(piece: Any, reader: Callable[[pa.Table], pa.Table], count: int) -> list[shuffle.Part]:
     return shuffle.split(on_table(reader, piece), count)
+
+
+def _release_memory(_: Any) -> None:
+    """Arrow would keep what the shuffle used, though no solver can have it."""
+    pa.default_memory_pool().release_unused()
 
 
 def _from_shards(backend: ShardedBackend, attribute: str) -> list[Any]:

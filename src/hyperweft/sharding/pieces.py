@@ -18,7 +18,7 @@ from hyperweft.basics.errors import FormatError, InputError, NotDistributedError
 from hyperweft.io.delimited import parse_delimited
 from hyperweft.io.files import decode, parsing
 from hyperweft.io.layout import find_layout
-from hyperweft.io.parquet import STORED_INDEX, check_same_columns, parquet_files
+from hyperweft.io.parquet import STORED_INDEX, check_same_columns, parquet_files, partition_notes
 
 PIECE_CELLS = 2**22
 PIECE_BYTES = 2**25
@@ -38,6 +38,7 @@ class Pieces:
     cells: int
     is_typed: bool
     open: Callable[[], Sequence[Any]]
+    notes: tuple[str, ...] = ()
 
     def map(self, pool: Pool, function: Callable[..., Any], *arguments: Any) -> list[Any]:
         """`function(table, *arguments)` for each piece, fetched."""
@@ -86,7 +87,7 @@ def _parquet_pieces(path: Path) -> Pieces:
     names: list[str] = []
     groups: list[list[tuple[Path, int]]] = []
     cells = room = 0
-    for file in parquet_files(path):
+    for file in (files := parquet_files(path)):
         with parsing(file, "Parquet"):
             footer = parquet.read_metadata(file)
             columns = footer.schema.to_arrow_schema().names
@@ -101,7 +102,7 @@ def _parquet_pieces(path: Path) -> Pieces:
             cells, room = cells + size, room - size
     names = [name for name in names if not STORED_INDEX.fullmatch(name)]
     readers = [partial(_read_groups, each, names) for each in groups]
-    return Pieces(names, len(readers), cells, True, lambda: readers)
+    return Pieces(names, len(readers), cells, True, lambda: readers, partition_notes(path, files))
 
 
 def _read_groups(groups: list[tuple[Path, int]], names: list[str]) -> pa.Table:
@@ -122,7 +123,8 @@ def _text_pieces(path: Path, header: bool) -> Pieces:
             raise FormatError(path, "to be read in pieces it must be UTF-8 or Windows-1252")
         text = decode(path, head)
         layout = find_layout(path, text, header)
-        names = list(parse_delimited(path, text, header).columns)
+        top = parse_delimited(path, text, header)
+        names = list(top.columns)
         above = head.splitlines(keepends=True)[: layout.first.next_line - 1 if header else 0]
         ends = [sum(map(len, above))]
         while ends[-1] < size:
@@ -131,7 +133,7 @@ def _text_pieces(path: Path, header: bool) -> Pieces:
     read = partial(_read_lines, path, b"".join(above), layout.separator, names)
     cells = size * (head.count(b"\n") + 1) * len(names) // len(head)
     readers = [partial(read, *span) for span in pairwise(ends)]
-    return Pieces(names, len(readers), cells, False, lambda: readers)
+    return Pieces(names, len(readers), cells, False, lambda: readers, top.notes)
 
 
 def _read_lines(

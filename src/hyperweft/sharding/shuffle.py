@@ -97,24 +97,25 @@ def build(parts: list[Part], vertices: pa.Array | int) -> BuiltShard:
 
 def _buckets(parts: list[Part], vertices: pa.Array | int) -> Iterator[tuple[pa.Table, np.ndarray]]:
     """The rows that name an edge, and the position of each one's vertex, or -1."""
-    first = 0 if isinstance(vertices, int) else _first_if_consecutive(vertices)
     for group in range(0, BUCKETS, GROUP):
         tables = [_joined([part[i] for part in parts]) for i in range(group, group + GROUP)]
         tables = [t.filter(t["edge"].is_valid()) if t["edge"].null_count else t for t in tables]
-        members = _joined(tables)["vertex"]
-        if first is None and not isinstance(vertices, int):
-            members = pc.index_in(members.cast(vertices.type), vertices)
-        elif first:
-            members = pc.subtract(members.cast(pa.int64()), first)
-        positions = to_numpy(members.fill_null(-1))
+        positions = _positions(_joined(tables)["vertex"], vertices)
         ends = np.cumsum([len(table) for table in tables])[:-1]
         yield from zip(tables, np.split(positions, ends), strict=True)
 
 
-def _first_if_consecutive(ids: pa.Array) -> int | None:
-    if pa.types.is_integer(ids.type) and len(ids) and ids[-1].as_py() - ids[0].as_py() < len(ids):
-        return int(ids[0].as_py())
-    return None
+def _positions(members: pa.ChunkedArray, vertices: pa.Array | int) -> np.ndarray:
+    if isinstance(vertices, int):
+        return to_numpy(members)
+    if pa.types.is_integer(vertices.type) and len(members) and not members.null_count:
+        ids = to_numpy(vertices)
+        # Where ids lie close together, a table is many times faster than hashing.
+        if (span := int(ids[-1]) - int(ids[0]) + 1) < 4 * len(ids):
+            table = np.empty(span, np.int32 if span < 2**31 else np.int64)
+            table[ids - ids[0]] = np.arange(len(ids))
+            return table.take(to_numpy(members) - ids[0])
+    return to_numpy(pc.index_in(members.cast(vertices.type), vertices).fill_null(-1))
 
 
 def _edge_weights(edges: pa.Array, numbers: np.ndarray, given: np.ndarray) -> np.ndarray:

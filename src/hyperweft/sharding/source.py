@@ -1,7 +1,7 @@
 """From what the user named to a sharded hypergraph."""
 
 from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import fields, replace
 
 from hyperweft.backends.pool import Pool
 from hyperweft.basics.errors import InputError, NotDistributedError
@@ -49,8 +49,9 @@ def shard_pieces(
             raise NotDistributedError(f"--{option.name.replace('_', '-')}")
     if not pieces.count:
         raise InputError("there are no rows")
-    if not (parts := long_columns(pieces, options)):
-        hypergraph = shard_table(pool, pieces, options, held_out)
-        return hypergraph.unweighted() if options.unweighted else hypergraph
-    dropped = ("weight", "pin_weight") * options.unweighted + ("direction",) * options.undirected
-    return shard_memberships(pool, pieces, {k: v for k, v in parts.items() if k not in dropped})
+    if parts := long_columns(pieces, options):
+        unused = ("weight", "pin_weight") * options.unweighted + ("direction",) * options.undirected
+        h = shard_memberships(pool, pieces, {k: v for k, v in parts.items() if k not in unused})
+    else:
+        h = shard_table(pool, pieces, options, held_out)
+    return replace(h.unweighted() if options.unweighted else h, notes=pieces.notes + h.notes)
