@@ -1,4 +1,7 @@
 import json
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -181,3 +184,12 @@ def test_the_command_on_mushroom(shared, tmp_path):
     result = run("cluster", path, "-k", 2, "--truth", 1, "--confidence", "--summary", summary)
     assert result.stdout.partition("\n")[0].endswith("cluster,confidence")
     assert json.loads(summary.read_text())["scores"]["error"] < 0.12
+
+
+def test_a_small_command_imports_nothing_slow():
+    table = Path(__file__).parents[2] / "examples" / "customers.csv"
+    command = sys.executable, "-X", "importtime", "-m", "hyperweft", "cluster", table
+    log = subprocess.run(command, check=True, capture_output=True, text=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "hyperweft.clustering.search" in imported
+    assert not imported & {"numba", "pandas", "sklearn", "scipy.special"}

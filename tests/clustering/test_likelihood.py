@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import gammaln
 from scipy.stats import dirichlet_multinomial, multinomial
 from truth import random_hypergraph
 
 import hyperweft as hw
 from hyperweft.backends.choice import backend_for
 from hyperweft.clustering.background import fit_background
-from hyperweft.clustering.likelihood import MIXINGS, Likelihood, label_cost
+from hyperweft.clustering.likelihood import MIXINGS, Likelihood, label_cost, log_gamma
 from hyperweft.clustering.refinement import refine, unrefined
 
 
@@ -28,6 +29,11 @@ def log_ratios(counts, shares, mixing):
     sizes = counts.sum(axis=1)
     mixed = dirichlet_multinomial.logpmf(counts, mixing * shares, sizes)
     return mixed - multinomial.logpmf(counts, sizes, shares)
+
+
+def test_log_gamma():
+    values = np.geomspace(1e-15, 1e12, 500)
+    assert_allclose(log_gamma(values), gammaln(values), rtol=1e-12, atol=3e-9)
 
 
 def test_evidence_is_a_dirichlet_multinomial_likelihood_ratio(each_backend):
@@ -63,6 +69,15 @@ def test_the_background_finds_the_share_of_pure_edges():
     ratios = np.exp(log_ratios(*counts_and_shares(h, labels), mixing))
     gain = np.log(telling * ratios + 1 - telling).sum()
     assert saving == pytest.approx(gain - label_cost(np.bincount(labels)), abs=0.1)
+
+
+def test_a_sample_of_the_edges_gives_about_the_same_background(monkeypatch):
+    h, labels = hw.generators.planted_partition(600, 4_000, 3, edge_sizes=(2, 60), purity=0.5)
+    exact = fit_background(model_of(h), labels, 3)
+    monkeypatch.setattr("hyperweft.clustering.background.SAMPLE", 1_000)
+    sampled = fit_background(model_of(h), labels, 3)
+    assert sampled.telling == exact.telling
+    assert 0 < abs(sampled.saving / exact.saving - 1) < 0.05
 
 
 def test_groups_that_would_trade_places_for_ever_settle():

@@ -27,6 +27,8 @@ DOUBT = 1e-4
 CHUNK_ENTRIES = 2**17
 # Edges are pooled by their log odds, in this many steps a nat, up to so many nats either way.
 STEPS, REACH = 64, 25
+# Of more edges than twice this, a sample stands for those with few members.
+SAMPLE, FEW = 2**17, 50
 
 
 class Background(NamedTuple):
@@ -41,7 +43,8 @@ class Background(NamedTuple):
 def fit_background(model: Likelihood, labels: np.ndarray, k: int) -> Background:
     volumes = np.bincount(labels + 1, model.degrees, k + 1)[1:] + TINY
     shares = (volumes / volumes.sum()).clip(min=TINY)
-    gains = model.backend.sum_over_shards(_gains, (model.weights,), labels, shares)
+    stride = model.backend.n_edges // SAMPLE
+    gains = model.backend.sum_over_shards(_gains, (model.weights,), labels, shares, stride)
     row, column = np.unravel_index(gains.argmax(), gains.shape)
     saving = float(gains.max()) - label_cost(np.bincount(labels + 1)[1:])
     return Background(saving, float(COARSE_MIXINGS[row]), float(TELLING_SHARES[column]), shares)
@@ -95,8 +98,16 @@ def _log_ratios(counts: sp.csr_array, shares: np.ndarray, mixings: np.ndarray) -
     ]
 
 
-def _gains(shard: Any, weights: np.ndarray, labels: np.ndarray, shares: np.ndarray) -> np.ndarray:
+def _gains(
+    shard: Any, weights: np.ndarray, labels: np.ndarray, shares: np.ndarray, stride: int
+) -> np.ndarray:
     """The log likelihood ratio of all edges, by mixing and by the share that is telling."""
+    edges = shard.pins.by_edge
+    if stride > 1:
+        copies = (edges.lengths > FEW).astype(float)
+        copies[::stride] = np.where(copies[::stride], 1, stride)
+        kept = np.flatnonzero(copies)
+        edges, weights = edges.take(kept), weights[kept] * copies[kept]
 
     def gains(ratios: np.ndarray) -> np.ndarray:
         # The gain is convex, so taking it at the mean of each pool can only understate it.
@@ -106,7 +117,7 @@ def _gains(shard: Any, weights: np.ndarray, labels: np.ndarray, shares: np.ndarr
         telling = TELLING_SHARES[:, None]
         return np.logaddexp(np.log(telling) + sums / totals, np.log1p(-telling)) @ totals
 
-    counts = _counts(shard.pins.by_edge, labels, len(shares))
+    counts = _counts(edges, labels, len(shares))
     return np.array(in_parallel(gains, _log_ratios(counts, shares, COARSE_MIXINGS)))
 
 

@@ -15,7 +15,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import gammaln
+from numpy.typing import ArrayLike
 
 from hyperweft.backends.interface import Backend
 from hyperweft.backends.scipy_backend import class_matrix
@@ -86,12 +86,22 @@ class Likelihood:
 def label_cost(sizes: np.ndarray) -> float:
     """The nats that name a division, if its sizes are unknown and its clusters' order is free."""
     k = np.count_nonzero(sizes)
-    return float(gammaln(sizes.sum() + k) - gammaln(sizes + 1).sum() - gammaln([k, k + 1]).sum())
+    return float(
+        log_gamma(sizes.sum() + k) - log_gamma(sizes + 1).sum() - log_gamma([k, k + 1]).sum()
+    )
 
 
 def log_rising(start: np.ndarray | float, count: np.ndarray) -> np.ndarray:
     """The log of (1 + 1/start)(1 + 2/start)…, up to `count` − 1."""
-    return gammaln(start + count) - gammaln(start) - count * np.log(start)
+    return log_gamma(start + count) - log_gamma(start) - count * np.log(start)
+
+
+def log_gamma(values: ArrayLike) -> np.ndarray:
+    """Stirling's series, six steps up. Importing SciPy's would slow a small command by a tenth."""
+    x = np.asarray(values, float)
+    y, steps = x + 6, x * (x + 1) * (x + 2) * (x + 3) * (x + 4) * (x + 5)
+    series = (1 / 12 - (1 / 360 - 1 / (1260 * y * y)) / (y * y)) / y
+    return (y - 0.5) * np.log(y) - y + series + np.log(np.sqrt(2 * np.pi) / steps)
 
 
 def _tally(shard: Any, weights: np.ndarray, labels: np.ndarray, offsets: np.ndarray) -> np.ndarray:
