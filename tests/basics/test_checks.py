@@ -33,5 +33,5 @@ def test_sizes(text, size):
 
 def test_a_job_is_refused_only_past_the_limit():
     check_fits(10**9, "it", limit=10**9)
-    with pytest.raises(hw.InputError, match=r"it needs at least 1\.10 GB"):
+    with pytest.raises(hw.InputError, match=r"it needs about 1\.10 GB"):
         check_fits(1.1e9, "it", limit=10**9)

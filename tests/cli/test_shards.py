@@ -100,5 +100,5 @@ def test_refusals(pins, options, message):
 def test_a_job_too_large_for_memory_names_the_ways_out(monkeypatch):
     monkeypatch.setattr("hyperweft.basics.memory.capacity", lambda: 10**8)
     h = hw.Hypergraph.from_edges(np.arange(200_000).reshape(-1, 4))
-    with pytest.raises(hw.InputError, match=r"needs at least .* --workers.*--memory-limit"):
+    with pytest.raises(hw.InputError, match=r"needs about .* --workers.*--memory-limit"):
         hw.embed(h, 100)

@@ -69,12 +69,12 @@ def test_a_file_larger_than_memory_is_refused_unread(tmp_path, monkeypatch, name
     monkeypatch.delattr(Path, "read_bytes")
     with (tmp_path / name).open("wb") as file:
         file.truncate(2 * 10**8)
-    with pytest.raises(hw.FormatError, match=r"needs at least .*Dask.*--memory-limit") as error:
+    with pytest.raises(hw.FormatError, match=r"needs about .*Dask.*--memory-limit") as error:
         hw.read(tmp_path / name)
     assert ("save it as" in str(error.value)) == (name not in ("t.csv", "t.parquet"))
 
 
 def test_many_small_cells_are_refused_unparsed(tmp_path, monkeypatch):
     monkeypatch.setattr(memory, "capacity", lambda: 5 * 10**7)
-    with pytest.raises(hw.FormatError, match="needs at least"):
+    with pytest.raises(hw.FormatError, match="needs about"):
         hw.read(put(tmp_path, "t.csv", ("a," * 999 + "a\n") * 4000))

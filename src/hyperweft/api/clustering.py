@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from hyperweft.api.data import as_hypergraph, check_memory, run_method
+from hyperweft.api.data import as_hypergraph, run_method
+from hyperweft.backends.budget import check_job
 from hyperweft.basics.checks import RandomState, check_count, check_random_state
 from hyperweft.core.results import Clustering
 
@@ -55,5 +56,5 @@ def cluster(
     """
     k = None if n_clusters is None else check_count("the number of clusters", n_clusters)
     hypergraph, rng = as_hypergraph(data), check_random_state(random_state)
-    check_memory(hypergraph, k or 2)
+    check_job(hypergraph.pins, k or 2)
     return run_method(METHODS, method, hypergraph, k, rng, **options)

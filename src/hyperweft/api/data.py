@@ -12,7 +12,6 @@ import scipy.sparse as sp
 
 from hyperweft.basics.checks import check_choice, listing
 from hyperweft.basics.errors import InputError, NotDistributedError
-from hyperweft.basics.memory import check_fits
 from hyperweft.core.hypergraph import Hypergraph
 
 
@@ -34,17 +33,6 @@ def as_hypergraph(data: Any) -> Hypergraph:
     if not hypergraph.n_pins:
         raise InputError("the data is empty: no vertex is in any edge")
     return hypergraph
-
-
-def check_memory(hypergraph: Hypergraph, columns: int) -> None:
-    """Refuse a job, before it starts, whose blocks of `columns` vectors cannot fit."""
-    columns = min(columns, hypergraph.n_vertices)
-    vectors = 20 * hypergraph.n_edges + (40 + 12 * columns) * hypergraph.n_vertices
-    if (shards := hypergraph.pins.backend) is None:
-        check_fits(vectors + 8 * hypergraph.n_pins, "this job")
-    else:
-        advice = "shards hold the pins, but vectors over the vertices must fit in this process"
-        check_fits(vectors, "this job", shards.pool.memory_limit, advice)
 
 
 def run_method(

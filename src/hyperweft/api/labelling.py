@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from hyperweft.api.data import as_hypergraph, check_memory, run_method
+from hyperweft.api.data import as_hypergraph, run_method
+from hyperweft.backends.budget import check_job
 from hyperweft.basics.checks import RandomState, check_random_state, listing
 from hyperweft.basics.errors import InputError
 from hyperweft.core.known import KnownLabels
@@ -63,7 +64,7 @@ def label(
         )
     hypergraph = as_hypergraph(data)
     labels, rng = KnownLabels.of(known, hypergraph.vertices), check_random_state(random_state)
-    check_memory(hypergraph, len(labels.classes))
+    check_job(hypergraph.pins, len(labels.classes))
     if features is not None:
         from hyperweft.io.features import as_features
 

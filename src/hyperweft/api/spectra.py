@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from hyperweft.api.data import as_hypergraph, check_memory
+from hyperweft.api.data import as_hypergraph
+from hyperweft.backends.budget import check_job
 from hyperweft.basics.checks import RandomState, check_between, check_count, check_random_state
 from hyperweft.core.results import Embedding, Spectrum
 from hyperweft.embedding.coordinates import coordinates
@@ -26,7 +27,7 @@ def spectrum(
     `tolerance` is the angle allowed between the computed eigenvectors and the true ones.
     """
     hypergraph, k = as_hypergraph(data), check_count("k", k)
-    check_memory(hypergraph, k)
+    check_job(hypergraph.pins, k)
     operator, rng = laplacian_of(hypergraph, laplacian), check_random_state(random_state)
     pairs = eigenpairs(operator, k, check_between("tolerance", tolerance, 0, 1), rng)
     return Spectrum(
@@ -52,7 +53,7 @@ def embed(
     small to deserve a dimension, are at the origin. The other arguments are those of `spectrum`.
     """
     hypergraph, count = as_hypergraph(data), check_count("the number of dimensions", n_components)
-    check_memory(hypergraph, count)
+    check_job(hypergraph.pins, count)
     operator, rng = laplacian_of(hypergraph, laplacian), check_random_state(random_state)
     pairs, notes = coordinates(operator, count, check_between("tolerance", tolerance, 0, 1), rng)
     return Embedding(

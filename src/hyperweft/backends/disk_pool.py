@@ -13,8 +13,8 @@ import numpy as np
 
 from hyperweft.backends.pool import Combine
 
-# Building a shard takes about 40 bytes a pin, and may have a third of the limit.
-LIMIT_PER_PIN = 120
+# Building a shard takes about 40 bytes a pin, and may have a sixth of the limit.
+LIMIT_PER_PIN = 240
 
 
 class Stored:
@@ -36,7 +36,7 @@ class DiskPool:
 
     def __init__(self, memory_limit: int) -> None:
         self.memory_limit: int | None = memory_limit
-        self.shard_memory = memory_limit
+        self.shard_memory = memory_limit // 2  # The solver's vectors share this process.
         self._shard_pins = max(1, memory_limit // LIMIT_PER_PIN)
         self._folder = tempfile.TemporaryDirectory(prefix="hyperweft-")
         self._numbers = count()

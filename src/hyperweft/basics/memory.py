@@ -7,6 +7,7 @@ from pathlib import Path
 from hyperweft.basics.errors import InputError
 
 CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+NEGLIGIBLE_BYTES = 2**26
 WAYS_OUT = (
     "run it on a Dask cluster (--scheduler or --workers), or stream it from disk "
     "(--memory-limit); in Python, both are hw.shard"
@@ -28,9 +29,9 @@ def capacity() -> int:
 
 def check_fits(needed: float, what: str, limit: int | None = None, advice: str = WAYS_OUT) -> None:
     """`needed` should be a low estimate, so that no job that would have run is refused."""
-    if needed > 2**26 and needed > (room := limit or capacity()):
+    if needed > NEGLIGIBLE_BYTES and needed > (room := limit or capacity()):
         raise InputError(
-            f"{what} needs at least {needed / 1e9:,.2f} GB of memory, and there are "
+            f"{what} needs about {needed / 1e9:,.2f} GB of memory, and there are "
             f"{room / 1e9:,.2f}; {advice}"
         )
 

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from hyperweft.backends.budget import check_job
 from hyperweft.backends.local import LocalBackend
 from hyperweft.basics.checks import check_choice
 from hyperweft.basics.errors import ConvergenceError
@@ -21,6 +22,8 @@ from hyperweft.solvers.smoothing import SOLVERS, smoothed_descent
 
 USUAL_POWERS = (2.0, 2.5, 1.5, 3.0)
 USUAL_MUS = (0.1, 1.0, 0.01, 10.0, 100.0)
+# Descent holds about this many times the vectors of a linear solver.
+MEMORY_FACTOR = 4
 
 
 def p_laplacian(
@@ -38,6 +41,7 @@ def p_laplacian(
     """See `hyperweft.label` for the options."""
     candidates = settings(p, mu, (USUAL_POWERS, USUAL_MUS), check_power)
     check_choice("solver", solver, SOLVERS)
+    check_job(hypergraph.pins, MEMORY_FACTOR * len(known.classes))
     whole = Laplacian.of(hypergraph, laplacian)
     backend = whole.backend
     energy = lru_cache(1)(lambda p: DirichletSum(whole, p))
