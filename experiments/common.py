@@ -46,7 +46,7 @@ def show(title, table, digits=3):
 def plot(axes, title, curves: pd.DataFrame):
     """A line for each column, which is printed too."""
     show(title, curves.T)
-    for (name, curve), marker in zip(curves.items(), "os^vDPX", strict=False):
+    for (name, curve), marker in zip(curves.items(), "os^vDPX*", strict=False):
         axes.plot(curve, marker=marker, markersize=3.5, linewidth=1.2, label=name)
     axes.set(title=title, xlabel=curves.index.name, ylim=(0, None))
     axes.spines[["top", "right"]].set_visible(False)

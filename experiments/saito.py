@@ -1,6 +1,7 @@
 """The experiments of Saito, Mandic and Suzuki (AAAI 2018)."""
 
 from functools import partial
+from itertools import starmap
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ RIVALS = {
 
 
 def labelling(study):
-    figure = Figure((12, 3.7), layout="constrained")
+    figure = Figure((12, 4), layout="constrained")
     panels, powers = figure.subplots(1, len(TWO_CLASS)), {}
     for axes, name in zip(panels, TWO_CLASS, strict=True):
         curves, picks = zip(*(_point(study, name, percent) for percent in PERCENTS), strict=True)
@@ -33,16 +34,15 @@ def labelling(study):
     show("The best p", pd.concat(powers), 2)
     panels[0].set_ylabel("test error")
     handles = axes.get_legend_handles_labels()
-    figure.legend(*handles, loc="outside lower center", ncols=7, frameon=False)
+    figure.legend(*handles, loc="outside lower center", ncols=4, frameon=False)
     study.save(figure, "saito-labelling")
 
 
 def _point(study, name, percent):
     """The mean error of each method, and the p that is picked with and without the test labels."""
-    draw = partial(study.cached(_draw), study.folder, name, percent)
-    tests, validations, others = (
-        pd.DataFrame(rows) for rows in zip(*map(draw, range(study.draws or DRAWS)), strict=True)
-    )
+    draws = [(study.folder, name, percent, seed) for seed in range(study.draws or DRAWS)]
+    results = starmap(study.cached(_draw), draws)
+    tests, validations, others = map(pd.DataFrame, zip(*results, strict=True))
     best, second = tests.mean().nsmallest(2).index
     chosen = validations.idxmin(axis=1)
     errors = {
@@ -50,6 +50,7 @@ def _point(study, name, percent):
         "p by test labels": tests[best].mean(),
         "p by cross-validation": np.mean([tests.loc[each] for each in chosen.items()]),
         **others.mean(),
+        "Hein, ties by spreading": np.mean(list(starmap(study.cached(_untied_range), draws))),
     }
     return errors, {"by test labels": best, "second": second, "by CV, median": chosen.median()}
 
@@ -67,6 +68,14 @@ def _draw(folder, name, percent, seed):
     others = {key: score_error(as_published(p=2, **how), truth) for key, how in RIVALS.items()}
     others["our p-laplacian defaults"] = label_error(label(method="p-laplacian"), truth)
     return tests, validations, others
+
+
+def _untied_range(folder, name, percent, seed):
+    """The range leaves many scores at zero. `.labels` gives those vertices spreading's label."""
+    hypergraph, truth = load(folder, name)
+    known = drawn_labels(truth, round(len(truth) * percent / 100), seed)
+    options = {"method": "range", "p": 2, "mu": MUS, "decision": "sign", "random_state": seed}
+    return label_error(hw.label(hypergraph, known, **options), truth)
 
 
 def clustering(study):

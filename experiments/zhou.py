@@ -40,7 +40,7 @@ def curves(study):
     near = [study.cached(_neighbours_error)(study.folder, alpha, draws) for alpha in ALPHAS]
     table = pd.DataFrame(rows, ALPHAS).assign(**{"neighbour edges, by mass": near})
     plot(sweep, "letter, 100 labels", table)
-    panels[0].set(ylabel="test error", ylim=(0, 0.8))
+    panels[0].set(ylabel="test error", ylim=(0, 0.85))
     handles = sweep.get_legend_handles_labels()
     figure.legend(*handles, loc="outside lower center", ncols=4, frameon=False)
     study.save(figure, "zhou-labelling")
