@@ -1,12 +1,15 @@
 """The adjusted Rand index of the default `cluster` on public data, beside its peers."""
 
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from kmodes.kmodes import KModes
 from sklearn.cluster import KMeans
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sknetwork.clustering import Leiden
 
 import hyperweft as hw
@@ -52,7 +55,7 @@ def compare(names: tuple[str, ...]) -> None:
         rows[name] = {"default": ours, "spectral": score(found, "spectral"), **peers}
         rows[name] |= {"best peer": max(peers.values()), "seconds": seconds}
     table = pd.DataFrame(rows).T
-    table.loc["mean"] = table.mean()
+    table.loc["mean"] = table.mean(skipna=False)
     table["lead"] = table["default"] - table["best peer"]
     print(table.round(3).to_string(na_rep=""), end="\n\n", flush=True)
 
@@ -63,18 +66,26 @@ def score(found: datasets.Dataset, method: str) -> float:
 
 
 def peer_scores(found: datasets.Dataset) -> dict[str, float]:
-    """Leiden picks its own k. KModes is for tables only."""
-    k, is_table = found.n_classes, isinstance(found.data, pd.DataFrame)
-    columns = pd.get_dummies(found.data.astype(str)) if is_table else found.data
-    matrix = sp.csr_matrix(columns, dtype=float)
+    """Leiden picks its own k. KModes, and KMeans with numbers kept as numbers, are for tables."""
+    data, k = found.data, found.n_classes
+    is_table = isinstance(data, pd.DataFrame)
+    matrix = sp.csr_matrix(OneHotEncoder().fit_transform(data.astype(str)) if is_table else data)
+    matrix.indices, matrix.indptr = sp.safely_cast_index_arrays(matrix)
     peers = {
-        "KMeans": lambda seed: KMeans(k, n_init=5, random_state=seed).fit_predict(matrix),
+        "KMeans": partial(kmeans, matrix, k),
         "Leiden": lambda seed: Leiden(random_state=seed).fit(matrix, True).labels_row_,
     }
     if is_table:
-        codes = found.data.apply(lambda column: pd.factorize(column)[0]).to_numpy()
+        codes = data.apply(lambda column: pd.factorize(column)[0]).to_numpy()
         peers["KModes"] = lambda seed: KModes(k, random_state=seed).fit_predict(codes)
+        numbers = StandardScaler(), make_column_selector(dtype_include="number")
+        scaled = make_column_transformer(numbers, remainder=OneHotEncoder()).fit_transform(data)
+        peers["KMeans, scaled"] = partial(kmeans, scaled, k)
     return {name: mean_index(found, list(map(peer, SEEDS))) for name, peer in peers.items()}
+
+
+def kmeans(points: np.ndarray | sp.csr_matrix, k: int, seed: int) -> np.ndarray:
+    return KMeans(k, n_init=5, random_state=seed).fit_predict(points)
 
 
 def mean_index(found: datasets.Dataset, runs: list[np.ndarray]) -> float:

@@ -1,5 +1,6 @@
 """The speed of the default `cluster`: beside the scripts, and on jobs that have no peer."""
 
+import compileall
 import tempfile
 from pathlib import Path
 
@@ -26,6 +27,7 @@ def run() -> None:
 
 
 def commands() -> None:
+    compileall.compile_dir(hw.__path__[0], quiet=1)  # As installing does, and did for the peers.
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "out.csv")
         script = (
