@@ -150,7 +150,7 @@ class Regularisation:
 
     def _read(self, known: KnownLabels, p: float, found: Minimisers, rows: slice) -> "_Reading":
         points, count = found.points[rows], len(known.classes)
-        scores = np.stack([-points[0], points[0]] if self.decision == "sign" else points, axis=1)
+        scores = np.stack([-points[0], points[0]] if self.decision == "sign" else [*points], axis=1)
         factors = np.ones(count)
         if self.decision == "mass":
             masses = np.bincount(known.codes, np.sqrt(self.measure[known.positions]), count)
