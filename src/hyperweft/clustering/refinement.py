@@ -49,6 +49,7 @@ def unrefined(model: Likelihood, labels: np.ndarray, k: int) -> Fit:
 def refine(model: Likelihood, start: Fit, anneal: bool = False) -> Fit:
     """Sweep at the mixing that fits best, after first cooling from a high one if `anneal`."""
     state, mixing = _State(model, start), start.mixing
+    del start  # Lets a block as large as the eigenvectors go.
     if anneal:
         for hot in HOT_MIXINGS:
             state.settle(hot, HOT_SIZE_WEIGHT)
@@ -85,7 +86,7 @@ def softmax(scores: np.ndarray) -> np.ndarray:
 class _State:
     def __init__(self, model: Likelihood, start: Fit) -> None:
         self.model, self.labels, self.memberships = model, start.labels, start.memberships.copy()
-        self.probabilities = start.memberships
+        self.probabilities = self.memberships
         self.sweeps, self.moved = start.sweeps, 1.0
 
     def settle(self, mixing: float, size_weight: float) -> None:
@@ -102,6 +103,7 @@ class _State:
         active, memberships = self.model.active, self.memberships
         sizes = blocks.gram(active[:, None].astype(np.float32), memberships)[0]
         prior = (size_weight * np.log(sizes + TINY)).astype(np.float32)[:, None]
+        del self.probabilities
         scores, labels = self.model.scores(memberships, mixing), np.empty_like(self.labels)
 
         def work(rows: slice) -> None:
