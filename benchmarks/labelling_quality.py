@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import kneighbors_graph
@@ -181,11 +182,13 @@ class Peers:
         partial = np.full(len(self.truth), -1)
         partial[known] = self.truth[known]
         points, training = self.points, (self.points[known], self.truth[known])
+        # Logistic regression refuses a draw that holds one class.
+        logistic = LogisticRegression(C=10) if np.ptp(training[1]) else DummyClassifier()
         with warnings.catch_warnings(action="ignore"):
             spreading = LabelSpreading(lambda *_: self.nearest, alpha=0.9).fit(points, partial)
             reached = spreading.label_distributions_.any(axis=1)
             return {
-                "logistic": LogisticRegression(C=10).fit(*training).predict(points),
+                "logistic": logistic.fit(*training).predict(points),
                 "forest": RandomForestClassifier(random_state=0).fit(*training).predict(points),
                 "LabelSpreading": np.where(reached, spreading.transduction_, -1),
                 "scikit-network": DiffusionClassifier().fit_predict(self.graph, labels_row=partial),
