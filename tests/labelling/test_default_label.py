@@ -1,6 +1,7 @@
 """The default method, on inputs whose classes are planted."""
 
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -74,7 +75,7 @@ def test_wrong_labels_are_kept_outvoted_and_named(make):
     wrong = {vertex: int(truth[vertex] + 1) % 3 for vertex in range(5)}
     result = hw.label(data, first(truth, 80) | wrong)
     assert result.labels[:5].tolist() == list(wrong.values())
-    assert accuracy(result, truth) > 0.9
+    assert accuracy(result, truth) > accuracy(hw.label(data, first(truth, 80)), truth) - 0.03
     caught = [each for each in result.suspects if each.vertex in wrong]
     assert len(caught) >= 4 > len(result.suspects) - len(caught)
     assert all((s.given, s.likely) == (wrong[s.vertex], truth[s.vertex]) for s in caught)
@@ -178,7 +179,10 @@ def test_pin_weights_and_shards_get_the_methods_that_suit_them(tmp_path):
     sharded = hw.shard(tmp_path / "pins.parquet", memory_limit="1GB")
     result = hw.label(sharded, known)
     assert accuracy(result, truth) > 0.95 < result.expected_accuracy
-    assert "On shards" in result.notes[-1]
+    assert (result.method, "p-Laplacian" in result.notes[-1]) == ("spread", False)
+    noisy = known | {vertex: (known[vertex] + 1) % 3 for vertex in range(8)} | {99: 7}
+    assert re.search(r"the p-Laplacian \d", hw.label(sharded, noisy).notes[-1])
+    assert "too few labels" in hw.label(sharded, first(truth, 9)).notes[-1]
     with pytest.raises(hw.InputError, match=r"features.*cannot run on shards"):
         hw.label(sharded, known, features)
 

@@ -125,8 +125,9 @@ def command(
         )
     elif apply:
         columns, more = applied(apply, data, result)
-        lines += more
+        lines = ["Learned from the old rows:", *(f"  {line}" for line in lines), *more]
     else:
+        lines += ["There was nothing to fill: every label is known."] * bool(result.known.all())
         results = {
             "label": from_strings(classes).take(from_numpy(codes, result.reached)),
             "confidence": from_numpy(result.confidence.round(4), result.reached),

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from hyperweft.basics.checks import check_memory, counted, is_missing, plain
+from hyperweft.basics.checks import counted, is_missing, plain
 from hyperweft.basics.errors import InputError
 from hyperweft.core.ids import as_ids, distinct_ids, locate, require
 
@@ -47,9 +47,7 @@ class KnownLabels:
 
     def indicators(self, dtype: type = float) -> np.ndarray:
         """A 0/1 column for each class."""
-        count = len(self.classes)
-        check_memory(self.n_vertices * count, f"scores for {counted(count, 'class', 'classes')}")
-        matrix: np.ndarray = np.zeros((self.n_vertices, count), dtype)
+        matrix: np.ndarray = np.zeros((self.n_vertices, len(self.classes)), dtype)
         matrix[self.positions, self.codes] = 1
         return matrix
 

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from hyperweft.basics.checks import check_memory, counted, plain
+from hyperweft.backends.budget import check_job
+from hyperweft.basics.checks import counted, plain
 from hyperweft.basics.errors import InputError, NotDistributedError
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.known import KnownLabels
@@ -33,12 +34,10 @@ from hyperweft.solvers import blocks
 FEW_FEATURES = 100
 # With fewer labels to hold out, no accuracy is promised.
 LEAST_JUDGES, ROUGH_JUDGES = 5, 30
-# What held-out error chooses among on shards. Each pair costs a solve.
-SHARD_POWERS, SHARD_MUS = (2.0, 1.5), (0.1, 1.0)
 # A known label is a suspect if, without it, another class is this many times as likely.
 SUSPECT_ODDS = 6
-# About how many blocks of vertices by classes are held at once.
-BLOCKS = 8
+# The blend holds at least this many times the vectors of a linear solver.
+MEMORY_FACTOR = 3
 
 
 def auto(
@@ -48,7 +47,10 @@ def auto(
     if hypergraph.pins.backend is not None and not hypergraph.pins.backend.local:
         if features is not None:
             raise NotDistributedError("labelling with features")
-        return _on_shards(hypergraph, known, rng)
+        from hyperweft.labelling.on_shards import on_shards
+
+        enough = len(known.classes) > 1 and _can_be_held_out(known).sum() >= ROUGH_JUDGES
+        return on_shards(hypergraph, known, enough, rng)
     if not hypergraph.is_plain:
         if features is not None:
             raise InputError(
@@ -65,7 +67,7 @@ def _blended(
     hypergraph: Hypergraph, known: KnownLabels, features: Any, rng: np.random.Generator
 ) -> Labelling:
     n_classes = len(known.classes)
-    check_memory(BLOCKS * hypergraph.n_vertices * n_classes, f"scores for {n_classes:,} classes")
+    check_job(hypergraph.pins, MEMORY_FACTOR * n_classes)
     walker = Walker.of(hypergraph)
     reached = reached_by(known, walker.laplacian)
     numbers = None if hypergraph.table is None else hypergraph.table.numbers
@@ -110,20 +112,6 @@ def _blended(
         **_importance(hypergraph, rows),
     )
     return _with_expectation(result, known, ensemble)
-
-
-def _on_shards(hypergraph: Hypergraph, known: KnownLabels, rng: np.random.Generator) -> Labelling:
-    from hyperweft.labelling.p_laplacian import p_laplacian
-
-    result = p_laplacian(hypergraph, known, rng, p=SHARD_POWERS, mu=SHARD_MUS)
-    error = result.parameters.get("validation_error")
-    if error is not None and _can_be_held_out(known).sum() >= ROUGH_JUDGES:
-        result = replace(result, expected_accuracy=1 - error)
-    return _noted(
-        result,
-        "On shards the default only chooses between spreading (p = 2) and the p-Laplacian, and "
-        "its confidence is not calibrated.",
-    )
 
 
 def _noted(result: Labelling, note: str) -> Labelling:
