@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.estimator_checks import (
     check_dataframe_column_names_consistency,
     parametrize_with_checks,
@@ -83,3 +85,14 @@ def test_a_row_of_unseen_values_gets_the_commonest_class():
     assert fitted.predict(new).tolist() == [8, 7]
     np.testing.assert_allclose(fitted.predict_proba(new)[0], [1 / 3, 2 / 3])
     assert HypergraphClustering(2).fit(rows).predict(new).tolist() == [-1, 1]
+
+
+def test_a_column_transformer_may_be_dense_or_sparse():
+    def predictions(threshold):
+        steps = (StandardScaler(), list(FRAME)[:3]), (OneHotEncoder(), ["petal"])
+        columns = make_column_transformer(*steps, sparse_threshold=threshold)
+        return make_pipeline(columns, HypergraphClassifier()).fit(FRAME, FEW).predict(FRAME)
+
+    dense, sparse = predictions(0), predictions(1)
+    assert (dense == sparse).mean() > 0.95
+    assert (sparse == Y).mean() > 0.9

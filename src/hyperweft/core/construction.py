@@ -104,8 +104,23 @@ def pins_of_matrix(matrix: Any) -> Pins:
             raise InputError("the incidence matrix holds NaN; use 1 for a member and 0 otherwise")
         rows = rows.copy()
         rows.eliminate_zeros()
+        _refuse_features(rows.T if by_edge else rows)
     try:
         pattern = Pattern.of_rows(rows.indptr, rows.indices, rows.shape[1])
     except IndexError as error:
         raise InputError(f"the incidence matrix is malformed: {error}") from None
     return Pins(by_edge=pattern) if by_edge else Pins(by_vertex=pattern)
+
+
+def _refuse_features(matrix: Any) -> None:
+    """Signs may orient an edge, but not one that holds most vertices with many different values."""
+    if matrix.data.min(initial=0) < 0:
+        columns = sp.csc_array(matrix)
+        for column in np.flatnonzero(2 * np.diff(columns.indptr) > columns.shape[0]):
+            values = columns.data[columns.indptr[column] : columns.indptr[column + 1]]
+            if values.min() < 0 and len(np.unique(values)) > 10:
+                raise InputError(
+                    f"column {column} of the matrix holds measurements, but in an incidence matrix "
+                    "an entry only marks a member; pass a dense array to have it read as a table, "
+                    "or use hyperweft.estimators"
+                )

@@ -12,23 +12,29 @@ from hyperweft.api.data import as_hypergraph
 from hyperweft.api.new_rows import NewRows, extend
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.tables.frames import columns_of
+from hyperweft.tables.sparse import number_columns, table_of_matrix
 
 Kinds = Mapping[Any, str] | str | None
 
 
 class HypergraphEstimator(BaseEstimator):
-    """X is a data frame or an array, read as a table; or a sparse matrix, read as an incidence."""
+    """X is read as a table, unless it is a sparse matrix with no column of numbers."""
 
     columns: Kinds
     keep_case: bool
 
     def _read(self, X: Any) -> Hypergraph:
         X = self._validated(X, reset=True)
-        if sp.issparse(X):
-            self._names = None
-            return as_hypergraph(X)
-        self._names = list(columns_of(X))
-        return Hypergraph.from_table(X, columns=self.columns, keep_case=self.keep_case)
+        self._names = None if sp.issparse(X) else list(columns_of(X))
+        kinds = self.columns
+        if self._names is None:
+            self._numbers = number_columns(X)
+            if not len(self._numbers):
+                return as_hypergraph(X)
+            X = table_of_matrix(X, self._numbers)
+            if isinstance(kinds, str):
+                kinds = dict.fromkeys(self._numbers.tolist(), kinds)
+        return Hypergraph.from_table(X, columns=kinds, keep_case=self.keep_case)
 
     def _keep(self, hypergraph: Hypergraph, result: Any) -> None:
         self.extension_, self.result_ = extend(hypergraph, result), result
@@ -39,7 +45,8 @@ class HypergraphEstimator(BaseEstimator):
         check_is_fitted(self, "extension_")
         X = self._validated(X, reset=False)
         if self._names is None:
-            return self.extension_(sp.csr_array(X))
+            X = sp.csr_array(X)
+            return self.extension_(table_of_matrix(X, self._numbers) if len(self._numbers) else X)
         cells = columns_of(X.toarray() if sp.issparse(X) else X).values()
         return self.extension_(dict(zip(self._names, cells, strict=True)))
 

@@ -26,7 +26,7 @@ class HypergraphClassifier(ClassifierMixin, HypergraphEstimator):
         class_prior_: Their shares of the labelled rows.
         transduction_: A label for each fitted row.
         result_: All that `hyperweft.label` returned, with positions in `classes_` for labels.
-        table_: How each column was read; `None` for a sparse matrix.
+        table_: How each column was read; `None` for an incidence matrix.
     """
 
     def __init__(

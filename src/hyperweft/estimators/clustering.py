@@ -19,7 +19,7 @@ class HypergraphClustering(ClusterMixin, HypergraphEstimator):
         labels_: The cluster of each row: 0 is the largest, and -1 is unassigned.
         n_clusters_: How many clusters there are.
         result_: All that `hyperweft.cluster` returned.
-        table_: How each column was read; `None` for a sparse matrix.
+        table_: How each column was read; `None` for an incidence matrix.
     """
 
     def __init__(

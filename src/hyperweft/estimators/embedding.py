@@ -20,7 +20,7 @@ class HypergraphEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Hyp
         embedding_: The coordinates of the fitted rows.
         eigenvalues_: The eigenvalue of each coordinate.
         result_: All that `hyperweft.embed` returned.
-        table_: How each column was read; `None` for a sparse matrix.
+        table_: How each column was read; `None` for an incidence matrix.
     """
 
     def __init__(
