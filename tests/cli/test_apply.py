@@ -77,3 +77,17 @@ def test_a_small_table_imports_nothing_heavy(run):
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
     assert "pyarrow" in imports
     assert not {"numba", "pandas", "sklearn"} & set(imports)
+
+
+def test_the_summary_tells_the_new_rows_from_the_old(run):
+    lines = run("label old.csv --target kind --apply new.csv").stderr.splitlines()
+    assert lines[0] == "Learned from the old rows:"
+    assert "Applied to 3 new rows: 1 labelled cheap, 1 labelled dear." in lines
+
+
+@pytest.mark.parametrize("factor", [1, 100, 0.001])
+def test_a_change_of_unit_is_noted(run, tmp_path, factor):
+    rows = [f"small,{factor * price},2031-01-01" for price in (2, 9, 15, 125, 139)]
+    (tmp_path / "new.csv").write_text("\n".join(["size,price,day", *rows]))
+    summary = run("label old.csv --target kind --apply new.csv").stderr
+    assert summary.count("the old range") == summary.count("range, 0.5 to 139.5") == (factor != 1)

@@ -12,6 +12,7 @@ from hyperweft.basics.errors import InputError
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.results import Clustering, Embedding, Labelling
 from hyperweft.operators.extension import EdgeVotes, Nystrom, Twins
+from hyperweft.tables.drift import range_notes
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -24,7 +25,7 @@ class NewRows:
         probabilities: A column for each cluster or class; all 0 if not reached.
         labels: A cluster, or the user's own label; -1 or `None` if not reached.
         coordinates: The origin if not reached.
-        notes: Sentences about values that could not be used.
+        notes: Sentences about values that could not be used, or are unlike the old ones.
     """
 
     reached: np.ndarray
@@ -70,7 +71,8 @@ class Extension:
 
     def _encode(self, rows: Any) -> tuple[sp.csr_array, np.ndarray | None, tuple[str, ...]]:
         if self.table is not None and not sp.issparse(rows):
-            return self.table.place(rows)
+            incidence, numbers, notes = self.table.place(rows)
+            return incidence, numbers, notes + range_notes(self.table, numbers)
         if self.table is not None or not sp.issparse(rows) or rows.shape[1] != self.n_edges:
             columns = f"a sparse matrix with {counted(self.n_edges, 'column')}, one for each edge"
             raise InputError(f"new rows must be {'a table' if self.table else columns}")

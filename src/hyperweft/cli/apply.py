@@ -1,5 +1,6 @@
 """`--apply`: the results for new rows, in place of those for INPUT."""
 
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ from hyperweft.io.dataset import Dataset
 from hyperweft.io.formats import naming, read_table
 from hyperweft.io.options import ReadOptions
 from hyperweft.tables.arrow import from_numpy
+
+SHOWN = 8
 
 apply_option = click.option(
     "--apply",
@@ -42,10 +45,21 @@ def applied(
     else:
         name = "cluster" if isinstance(result, Clustering) else "label"
         results = {name: new.labels, "confidence": from_numpy(new.confidence.round(4), new.reached)}
-    lines = [f"Applied to {counted(len(new.reached), 'new row')}.", *table.notes, *new.notes]
+    lines = [f"Applied to {counted(len(new.reached), 'new row')}{_sizes(new, result)}."]
+    lines += [*table.notes, *new.notes]
     if missed := np.count_nonzero(~new.reached):
         lines.append(f"No evidence reaches {counted(missed, 'new row')}.")
     return replace(data, table=table).with_results(results), lines
+
+
+def _sizes(new: Any, result: Clustering | Labelling | Embedding) -> str:
+    """How many of the new rows got each of the commonest answers."""
+    if isinstance(result, Embedding) or not new.reached.any():
+        return ""
+    sizes = Counter(new.labels[new.reached].tolist()).most_common()
+    link = "in cluster" if isinstance(result, Clustering) else "labelled"
+    shown = [f"{size:,} {link} {name}" for name, size in sizes[:SHOWN]]
+    return f": {', '.join(shown + ['...'] * (len(sizes) > SHOWN))}"
 
 
 def coordinate_columns(coordinates: np.ndarray) -> dict[str, Any]:

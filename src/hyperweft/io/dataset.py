@@ -1,13 +1,15 @@
 """An input file with the labels that go with it, and the way back from results to its rows."""
 
+import shlex
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import pyarrow.compute as pc
 
-from hyperweft.basics.checks import counted
+from hyperweft.basics.checks import counted, listing
 from hyperweft.basics.errors import InputError
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.ids import locate
@@ -19,9 +21,10 @@ from hyperweft.io.memberships import membership_columns
 from hyperweft.io.options import ReadOptions
 from hyperweft.io.shape import cut, reinterpret
 from hyperweft.io.table import FileTable, filled_text, free_name, is_filled
-from hyperweft.tables.arrow import from_numpy
-from hyperweft.tables.categories import categorise, merge_notes
+from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
+from hyperweft.tables.categories import Categories, categorise, merge_notes
 from hyperweft.tables.frames import find_column
+from hyperweft.tables.text import PLACEHOLDER, matches
 
 
 @dataclass(frozen=True)
@@ -108,7 +111,10 @@ class Dataset:
             with naming(origins[name]):
                 if name == "truth" and not categories.values:
                     raise InputError(f"there is no label in {str(sources[name])!r}")
-                found[name] = _place(file, categories.cells(), h, rows, strict=name != "truth")
+                if name != "truth":
+                    notes += _placeholder_notes(sources[name], categories)
+                cells = categories.cells()
+                found[name] = _place(file, cells, h, rows, table, strict=name != "truth")
 
         with naming(path):
             h, kept = cut(replace(h, notes=notes), options)
@@ -216,8 +222,43 @@ def column_labels(table: FileTable | None, name: str, options: ReadOptions) -> L
     return LabelFile(None, labels)
 
 
+def _placeholder_notes(source: str | Path, labels: Categories) -> tuple[str, ...]:
+    """`N/A` may be a class. But if it is most of a column that has no gap, it stands for one."""
+    marked = matches(from_strings(list(map(str, labels.values))), PLACEHOLDER)
+    if "+" in labels.values:
+        marked = marked & [each != "-" for each in labels.values]
+    if not marked.any():
+        return ()
+    words = [labels.values[code] for code in np.flatnonzero(marked)]
+    count = np.count_nonzero(np.append(marked, False)[labels.codes])
+    where = f"{listing(words)} in {counted(count, 'row')} of {str(source)!r}"
+    answers = {each.casefold() for each in words} <= {"none", "nil"}
+    is_full = isinstance(source, str) and labels.codes.min() >= 0
+    if is_full and 2 * count > len(labels.codes) and not answers:
+        raise InputError(
+            f"there is nothing to fill, as only an empty cell is unknown; empty the cells with "
+            f"{where}, or rename that value if it is a class"
+        )
+    return (f"Took {where} as a label; only an empty cell is unknown.",)
+
+
+def _id_advice(table: FileTable | None, vertex: Any) -> str:
+    """Point to the column that holds a name which is no vertex's."""
+    for name, cells in table.columns.items() if table else ():
+        texts = filled_text(cells)
+        holds = to_numpy(pc.equal(texts, from_strings([str(vertex)])[0])).any()
+        if holds and len(pc.unique(texts)) == len(texts):
+            return f"; to name the rows by the column that holds it, add --id {shlex.quote(name)}"
+    return ""
+
+
 def _place(
-    file: LabelFile, cells: np.ndarray, h: Hypergraph, rows: np.ndarray, strict: bool
+    file: LabelFile,
+    cells: np.ndarray,
+    h: Hypergraph,
+    rows: np.ndarray,
+    table: FileTable | None,
+    strict: bool,
 ) -> np.ndarray:
     """A file's labels in the order of the vertices."""
     n, given = h.n_vertices, np.not_equal(cells, np.array(None))
@@ -230,7 +271,8 @@ def _place(
     positions = locate(h.vertices, ids)
     present = positions >= 0
     if not (present.all() or (present.any() and not strict)):
-        raise InputError(f"the data has no vertex {ids[~present].tolist()[0]!r}")
+        stray = ids[~present].tolist()[0]
+        raise InputError(f"the data has no vertex {stray!r}{_id_advice(table, stray)}")
     labels = np.full(n, None)
     labels[positions[present]] = cells[present]
     if (clashes := present & (labels[positions] != cells)).any():
