@@ -74,3 +74,8 @@ def test_odd_weights_are_kept_but_the_verbs_refuse_them(tmp_path, suffix):
 def test_faults_are_named(tmp_path, text, options, message):
     with pytest.raises(hw.FormatError, match=message):
         read(tmp_path, text, **options)
+
+
+def test_ids_that_differ_only_in_case_are_noted(tmp_path):
+    assert "1 vertex id that only letter case tells from another" in "".join(read(tmp_path).notes)
+    assert "case" not in "".join(read(tmp_path, ORDERS.replace("Tea", "Rum")).notes)

@@ -96,3 +96,14 @@ def test_what_is_written_reads_back(read, ids):
     write_observations(observations, stream := io.BytesIO())
     assert contents(read(stream.getvalue().decode())) == contents(observations)
     assert np.count_nonzero(observations.hints) == 1
+
+
+@pytest.mark.parametrize("signs", [("1", "-1"), ("+", "-"), ("0.7", "-2.5"), ("0", "1")])
+def test_signs_in_the_last_column_are_refused(read, signs):
+    with pytest.raises(FormatError, match="signs seem to be in the last column"):
+        read("".join(f"{i},{i + 1},{i + 5},{signs[i % 2]}\n" for i in range(30)))
+
+
+def test_positive_whole_weights_are_signs(read):
+    assert read("3 0 1\n5 1 2\n7 2 0\n").signs.tolist() == [3, 5, 7]
+    assert read("3 -1 -2\n5 -2 4\n7 4 -1\n").vertices.tolist() == [-2, -1, 4]

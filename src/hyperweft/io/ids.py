@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hyperweft.basics.checks import listing
+from hyperweft.basics.checks import counted, listing
 from hyperweft.basics.errors import InputError
 from hyperweft.basics.threads import in_parallel, slices, thread_count
 from hyperweft.core.ids import encode
@@ -47,6 +47,23 @@ def stray_id_notes(ids: np.ndarray) -> list[str]:
     strays = [each for each in ids.tolist() if not each.isdigit()]
     few = 0 < len(strays) <= len(ids) / 5
     return [f"Read all ids as text, since these are no numbers: {listing(strays)}."] if few else []
+
+
+def case_notes(ids: np.ndarray, what: str) -> list[str]:
+    """Ids are never folded, but tea1 beside TEA1 may well be a slip. The ids are of one type."""
+    if ids.dtype != object:
+        return []
+    texts = ids.tolist()
+    if (joined := "".join(texts)).islower() or joined.isupper():
+        return []
+    if not (count := len(texts) - len(set(map(str.lower, texts)))):
+        return []
+    firsts: dict[str, str] = {}
+    second = next(each for each in texts if firsts.setdefault(each.lower(), each) != each)
+    return [
+        f"Kept apart {counted(count, f'{what} id')} that only letter case tells from another, "
+        f"such as {second!r} and {firsts[second.lower()]!r}."
+    ]
 
 
 def spell_ids(ids: np.ndarray, what: str) -> pa.Array:

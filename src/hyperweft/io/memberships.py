@@ -12,7 +12,7 @@ from hyperweft.basics.errors import InputError
 from hyperweft.basics.threads import in_parallel
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.records import directed_pins, pins_of_pairs, with_entries
-from hyperweft.io.ids import encode_ids, spell_ids, stray_id_notes
+from hyperweft.io.ids import case_notes, encode_ids, spell_ids, stray_id_notes
 from hyperweft.io.losses import losses
 from hyperweft.io.options import ReadOptions
 from hyperweft.io.output import Columns
@@ -46,6 +46,7 @@ def read_memberships(table: FileTable, parts: dict[str, str], used: list[str]) -
         lambda part: encode_column(table, parts[part]), ("vertex", "edge")
     )
     notes = [*table.notes, *stray_id_notes(vertices)]
+    notes += case_notes(vertices, "vertex") + case_notes(edges, "edge")
     vertices, rows = _in_order_of(vertices, rows, rows[columns < 0])
     edges, columns = _in_order_of(edges, columns, columns)
     full = (rows >= 0) & (columns >= 0)

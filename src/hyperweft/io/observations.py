@@ -22,6 +22,7 @@ from hyperweft.io.ids import parse_ids, parse_ids_like
 from hyperweft.io.labels import read_labels
 from hyperweft.io.lines import Lines, write_lines
 from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy, whole
+from hyperweft.tables.text import matches
 
 NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
 SIGN = rf"^({NUMBER}|[-+])$"
@@ -69,6 +70,9 @@ def _read_lines(path: FilePath) -> Observations:
         raise FormatError(
             path, "the signed number has no members after it", numbers[sizes.argmin()]
         )
+    if _signs_come_last(signs, cells, starts):
+        cause = "the signs seem to be in the last column, but each line must start with its sign"
+        raise FormatError(path, f"{cause}; move that column to the front", numbers[0])
     ids, members = encode(parse_ids(cells.filter(from_numpy(is_member))))
 
     alone, pin_alone = sizes == 1, np.repeat(sizes == 1, sizes)
@@ -179,6 +183,18 @@ def _signed_numbers(path: FilePath, cells: pa.Array, numbers: np.ndarray | None)
     lines = enumerate(read_text(path).split("\n"), 1)
     number = next((n for n, line in lines if line.rstrip(' \t,;"').endswith(culprit)), None)
     raise FormatError(path, f"{culprit[:40]!r} is not a signed number, such as +1 or -0.5", number)
+
+
+def _signs_come_last(firsts: np.ndarray, cells: pa.Array, starts: np.ndarray) -> bool:
+    """Whether the lines start with what look like ids, and end in signed numbers or in bits."""
+    if firsts.min() < 0 or (firsts % 1).any() or len(np.unique(firsts)) < 3:
+        return False
+    lasts = cells.take(from_numpy(starts[1:] - 1))
+    if not matches(lasts, SIGN).all():
+        return False
+    if 0 < matches(lasts, "^-").sum() == matches(cells, "^-").sum():
+        return True
+    return len(lasts) >= 20 and set(pc.unique(lasts).to_pylist()) == {"0", "1"}
 
 
 def _not_a_sign(cell: str) -> str:

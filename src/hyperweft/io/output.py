@@ -35,7 +35,10 @@ def write_table(columns: Columns, path: FilePath) -> None:
 
 def table_writer(path: FilePath) -> Callable[[Columns, Any], None]:
     if extension(path) not in WRITERS:
-        raise FormatError(path, f"an output file must end in {listing(filter(None, WRITERS))}")
+        cause = f"an output file must end in {listing(filter(None, WRITERS))}"
+        if extension(path) in (".xlsx", ".xls", ".ods"):
+            cause += "; a spreadsheet opens .csv, or .tsv where decimals have a comma"
+        raise FormatError(path, cause)
     return WRITERS[extension(path)]
 
 
