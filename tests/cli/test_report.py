@@ -106,3 +106,32 @@ def test_outputs_are_written_together_or_not_at_all(run, full):
     outputs = "-o", "out.csv", "--report", "page.html", "--summary", "facts.json"
     assert run("embed", "small.txt", *outputs).exit_code == 1
     assert set(Path().iterdir()) == before
+
+
+def customers():
+    """Two kinds of row, a wrong label in row 6, and a note in every third row."""
+    rows = [
+        f"K-{i:06},{f'rang about order {i}' * (i % 3 == 0)},"
+        + ",".join(f"{100 * (i % 2) + (i * step) % 17}.125" for step in range(1, 12))
+        + f",{'xy'[(i + (i == 6)) % 2] * (i < 30)}"
+        for i in range(90)
+    ]
+    titles = ["Customer", "Notes", *(f"Measurement{n}" for n in range(11)), "kind"]
+    Path("c.csv").write_text("\n".join([",".join(titles), *rows]))
+    return "label", "c.csv", "--target", "kind", "--report", "page.html"
+
+
+def test_rows_are_numbered_as_in_the_summary_and_free_text_stays_out(run):
+    assert "  6: given as y" in run(*customers()).stderr
+    page = Path("page.html").read_text("utf-8")
+    assert re.search(r'"Row"><bdi>(\d+)<.*?(K-\d+)', page, re.DOTALL).groups() == ("6", "K-000006")
+    assert "rang about" not in page
+
+
+def test_no_cell_of_a_wide_table_is_broken(run, browser):
+    run(*customers())
+    page = browser.new_page(offline=True, viewport={"width": 1000, "height": 800})
+    page.goto(Path("page.html").resolve().as_uri())
+    lines = page.eval_on_selector_all(".rows bdi", "all => all.map(e => e.getClientRects().length)")
+    assert set(lines) == {1}
+    assert page.evaluate("document.documentElement.scrollWidth") <= 1000

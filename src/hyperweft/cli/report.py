@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 
 ARGUMENTS = "hyperweft.arguments"
 
@@ -36,12 +37,12 @@ def report_page(result: Any, data: Any, facts: Mapping[str, Any]) -> bytes:
 
     context = click.get_current_context()
     source = context.params.get("input") or context.params["observations"]
-    by_number = data is not None and data.is_table and not data.options.id
+    is_table = data is not None and data.is_table
     return render(
         result,
         data.table.columns if data is not None and data.table else None,
         title="Standard input" if str(source) == "-" else source.name,
         command=shlex.join(context.meta[ARGUMENTS]),
-        row_numbers=data.rows + 1 if by_number else None,
+        numbered=is_table and not data.options.id and np.array_equal(data.rows, result.vertices),
         scores=facts.get("scores"),
     )

@@ -30,7 +30,7 @@ from hyperweft.tables.hypergraph import SUMMARIES
 SHOWN_GROUPS = 100
 SHOWN_AXES = 4
 SHOWN_ROWS = 15
-SHOWN_CELLS = 10
+SHOWN_CELLS = 8
 SHOWN_HUBS = 5
 # The share of the vertices that make up each end of an axis.
 END = 0.2
@@ -56,17 +56,17 @@ def render(
     *,
     title: str | None = None,
     command: str | None = None,
-    row_numbers: np.ndarray | None = None,
+    numbered: bool = False,
     scores: Mapping[str, float] | None = None,
 ) -> bytes:
-    """The page. `row_numbers` stand in for the vertex ids; `scores` are those against a truth."""
+    """The page. If `numbered`, the ids count a file's rows; `scores` are against a truth."""
     if not isinstance(result, Reportable):
         raise InputError("a report is of a result of cluster, label, embed or recover")
     if result.data is None:
         raise InputError("a report needs the data, which a result loses when it is pickled")
-    ids = result.vertices if row_numbers is None else row_numbers
+    ids = result.vertices
     groups, reading = Groups.of(result), getattr(result.data, "table", None)
-    is_table = table is not None or reading is not None or row_numbers is not None
+    is_table = table is not None or reading is not None or numbered
     thing, rows = "row" if is_table else "item", _Rows(ids, _cells(result, table, reading))
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("hyperweft.report", "."),
@@ -83,7 +83,7 @@ def render(
         title=title,
         command=command,
         thing=thing,
-        numbered=row_numbers is not None,
+        numbered=numbered,
         groups=groups,
         largest=groups.largest(SHOWN_GROUPS),
         map=_map(result, groups, ids),
@@ -117,8 +117,14 @@ def _cell(column: Any, position: int) -> str:
     return "" if np.ndim(value) == 0 and is_missing(value) else str(value)
 
 
+def _names_rows(column: Any) -> bool:
+    """Whether a column that was left out holds short names, and not notes."""
+    sample = [_cell(column, at) for at in range(0, len(column), max(len(column) // 100, 1))]
+    return bool(np.mean([0 < len(each) <= 40 and each.count(" ") < 2 for each in sample]) >= 0.9)
+
+
 def _cells(result: Reportable, table: Any, reading: Any) -> dict[Any, Any]:
-    """The columns to show: ids, then the most important. Ignored ones stay off the page."""
+    """The columns to show: ids, then the most important. Unused ones stay off the page."""
     if table is None:
         return {}
     cells = columns_of(table)
@@ -127,7 +133,8 @@ def _cells(result: Reportable, table: Any, reading: Any) -> dict[Any, Any]:
     if reading is None:
         return {}
     importance = getattr(result, "importance", {})
-    used = [each for each in reading.columns if each.name in cells and each.kind != "empty"]
+    present = (each for each in reading.columns if each.name in cells)
+    used = [each for each in present if each.values or _names_rows(cells[each.name])]
     used.sort(key=lambda each: (each.kind != "id", -importance.get(each.name, 0)))
     return {each.name: cells[each.name] for each in used[:SHOWN_CELLS]}
 
