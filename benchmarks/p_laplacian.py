@@ -6,7 +6,7 @@ import numpy as np
 
 import hyperweft as hw
 from benchmarks import datasets
-from benchmarks.harness import baselines, peak_bytes, race
+from benchmarks.harness import baselines, race
 
 ALPHA = 0.9
 MU = (1 - ALPHA) / ALPHA
@@ -30,7 +30,7 @@ def _labelling(pins: int) -> None:
         lambda result: f"error {np.mean(result.labels != classes):.4f}, {result.iterations} passes",
     )
     multiple = seconds["hyperweft"] / seconds["spread, same μ"]
-    print(f"  {multiple:.1f}× the time of spread; {peak_bytes(ours) / pins:.0f} bytes a pin")
+    print(f"  {multiple:.1f}× the time of spread")
 
 
 def _cuts() -> None:

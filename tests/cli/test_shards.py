@@ -89,6 +89,8 @@ def test_an_unreachable_scheduler(pins, monkeypatch):
         ([*DISK, "--dual"], "--dual"),
         ([*DISK, "--method", "total-variation"], "total-variation"),
         (["--memory-limit", "plenty"], "not a size"),
+        (["--memory-limit", "4"], "needs a unit"),
+        (["--memory-limit", "1kB"], "must be at least"),
         (["--scheduler", "127.0.0.1:1", "--workers", "2"], "the cluster sets"),
     ],
 )

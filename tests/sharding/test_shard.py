@@ -56,6 +56,11 @@ def test_the_verbs_give_the_single_machine_results(shard, planted, rows, tmp_pat
     known = dict(enumerate(truth[:40]))
     ours, theirs = (hw.label(each, known, method="spread") for each in (sharded, h))
     assert_allclose(ours.scores, theirs.scores, atol=1e-5)
+    ours, theirs = (
+        hw.label(each, known, None, "p-laplacian", p=1.5, mu=1) for each in (sharded, h)
+    )
+    assert_allclose(ours.scores, theirs.scores, atol=1e-3)
+    assert_array_equal(hw.cluster(sharded, 4).labels, hw.cluster(h, 4).labels)
 
 
 @pytest.mark.parametrize(

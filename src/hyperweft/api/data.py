@@ -45,8 +45,10 @@ def run_method(
     parameters = inspect.signature(method).parameters.values()
     accepted = [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]
     if foreign := [option for option in given if option not in accepted]:
+        hint = "; the number of clusters is n_clusters" * ("k" in foreign)
+        others = listing(accepted, 20) or "none"
         raise InputError(
-            f"the method {name!r} has no option {listing(foreign)}; it has {listing(accepted, 20)}"
+            f"the method {name!r} has no option {listing(foreign)}; it has {others}{hint}"
         )
     try:
         result = method(hypergraph, *arguments, **given)

@@ -12,9 +12,11 @@ from typing import Any
 import numpy as np
 
 from hyperweft.backends.pool import Combine
+from hyperweft.basics.errors import InputError
 
 # Building a shard takes about 40 bytes a pin, and may have a sixth of the limit.
 LIMIT_PER_PIN = 240
+MOST_SHARDS = 1_000
 
 
 class Stored:
@@ -42,7 +44,12 @@ class DiskPool:
         self._numbers = count()
 
     def shard_count(self, pins: int) -> int:
-        return 1 + pins // self._shard_pins
+        if (shards := 1 + pins // self._shard_pins) > MOST_SHARDS:
+            least = pins * LIMIT_PER_PIN / MOST_SHARDS / 1e6
+            raise InputError(
+                f"for this input, the memory limit must be at least {least + 1:,.0f}MB"
+            )
+        return shards
 
     def submit(
         self, function: Callable[..., Any], *arguments: Any, home: int | None = None

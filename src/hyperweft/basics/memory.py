@@ -41,5 +41,7 @@ def parse_size(size: int | str) -> int:
     match = re.fullmatch(r"(\d+\.?\d*)\s*(?:([kmgt])(i?))?b?", str(size).strip().lower())
     if match is None or float(match[1]) == 0:
         raise InputError(f"{size!r} is not a size of memory, such as 4GB")
+    if isinstance(size, str) and not match[2] and float(match[1]) < NEGLIGIBLE_BYTES:
+        raise InputError(f"{size!r} needs a unit, such as {match[1]}GB")
     power = " kmgt".index(match[2] or " ")
     return int(float(match[1]) * (1024 if match[3] else 1000) ** power)

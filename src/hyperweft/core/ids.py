@@ -3,8 +3,9 @@
 Ids are held as an int64 array when all are integers, and as an object array otherwise.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import count
 from numbers import Integral
 from typing import Any
 
@@ -34,11 +35,11 @@ def as_ids(values: Iterable[Any]) -> np.ndarray:
     return np.fromiter(items if kinds == {str} else map(plain, items), object, len(items))
 
 
-def distinct_ids(values: Iterable[Any], what: str, count: int | None = None) -> np.ndarray:
-    """`as_ids`, for a declared list of `count` vertices or edges."""
+def distinct_ids(values: Iterable[Any], what: str, size: int | None = None) -> np.ndarray:
+    """`as_ids`, for a declared list of `size` vertices or edges."""
     ids = as_ids(values)
-    if count is not None and len(ids) != count:
-        raise InputError(f"{len(ids):,} {what} ids were given, but {count:,} are needed")
+    if size is not None and len(ids) != size:
+        raise InputError(f"{len(ids):,} {what} ids were given, but {size:,} are needed")
     if not _counts_from_zero(ids) and len(set(items := ids.tolist())) < len(ids):
         raise InputError(f"the {what} id {Counter(items).most_common(1)[0][0]!r} is given twice")
     return ids
@@ -50,12 +51,14 @@ def encode(mentions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     Ids ascend; if their types are mixed they come in order of first appearance.
     """
     if mentions.dtype == object:
-        items = mentions.tolist()
-        distinct = list(dict.fromkeys(items))
+        # One pass, since each mention of a name costs cache misses.
+        numbers: dict[Any, int] = defaultdict(count().__next__)
+        positions = np.fromiter(map(numbers.__getitem__, mentions), np.intp, len(mentions))
+        distinct = list(numbers)
         if set(map(type, distinct)) in ({str}, {int}):
             distinct.sort()
-        ids = np.fromiter(distinct, object, len(distinct))
-        return ids, locate(ids, mentions)
+            positions = np.argsort(list(map(numbers.__getitem__, distinct)))[positions]
+        return np.fromiter(distinct, object, len(distinct)), positions
     if len(mentions) and mentions.min() >= 0 and (top := mentions.max()) < 4 * len(mentions):
         present = np.zeros(top + 1, bool)
         present[mentions] = True

@@ -115,12 +115,12 @@ class Pins:
 
         return connected_components(self.star(usable_edges), directed=False)[1][: self.n_vertices]
 
-    def _is_shallow(self, usable_edges: np.ndarray | bool) -> bool:
+    def _is_shallow(self, usable_edges: Any) -> bool:
         """Whether a few steps reach every vertex. Products show that far sooner than a search."""
         incidence = self._given.matrix(np.float32)
         if self._given is self._by_edge:
             incidence = incidence.T
-        reached = np.arange(self.n_vertices) == 0
+        reached: np.ndarray = np.arange(self.n_vertices) == 0
         for _ in range(SHALLOW_STEPS):
             before = np.count_nonzero(reached)
             reached = incidence @ (incidence.T @ reached * usable_edges) > 0

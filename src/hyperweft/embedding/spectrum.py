@@ -16,6 +16,7 @@ from hyperweft.solvers import blocks
 from hyperweft.solvers.eigen import Eigenpairs, block_width, smallest_eigenpairs
 
 TIE = 1e-5
+SMALL_MATRIX = 200
 
 
 def eigenpairs(
@@ -80,13 +81,14 @@ def _dense(
     matrix: np.ndarray, null: np.ndarray, count: int
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Values, vectors and the next value. Null vectors are moved above the spectrum first."""
-    from scipy.linalg import eigh
-
     lifted = matrix + 3 * null @ null.T
-    if 4 * count < len(matrix):
+    # A small matrix is solved whole before SciPy's routine for a few vectors has been imported.
+    if len(matrix) > max(4 * count, SMALL_MATRIX):
+        from scipy.linalg import eigh
+
         values, vectors = eigh(lifted, subset_by_index=(0, count), driver="evx")
     else:
-        values, vectors = eigh(lifted, driver="evd")
+        values, vectors = np.linalg.eigh(lifted)
     return values[:count].clip(min=0), vectors[:, :count], float(values[count])
 
 

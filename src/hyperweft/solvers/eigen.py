@@ -14,6 +14,8 @@ from hyperweft.solvers.operator import Operator
 CROWDED = 1e-3
 MAX_FILTER_PRODUCTS = 4_000
 MAX_PRODUCTS = 8_000
+# A residual this small that does not halve in so many steps is held up by rounding.
+NEAR_ROUNDING, PATIENCE = 1e-11, 10
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ def smallest_eigenpairs(
     solver, products = "chebyshev", 0
     steps = filtered_iteration(operator, block, count, null, tolerance)
     del block
+    errors: list[float] = []
     while products < MAX_PRODUCTS:
         pairs, spent = next(steps)
         products += spent
@@ -56,6 +59,9 @@ def smallest_eigenpairs(
         if pairs.error <= target:
             values, vectors = pairs.values[:count].clip(min=0), pairs.vectors[:, :count]
             return Eigenpairs(values, vectors, pairs.values[count], solver, products, pairs.error)
+        errors.append(pairs.error)
+        if pairs.error < NEAR_ROUNDING * operator.upper_bound and _stalled(errors):
+            break
         crowded = pairs.values[-1] < CROWDED * operator.upper_bound
         if solver == "chebyshev" and (crowded or products > MAX_FILTER_PRODUCTS):
             solver, steps = "lobpcg", preconditioned_iteration(operator, pairs.vectors, count, null)
@@ -63,3 +69,7 @@ def smallest_eigenpairs(
         f"the eigenvectors did not converge: after {products:,} products the residual is "
         f"{pairs.error:.1e}, and the tolerance asks for {target:.1e}"
     )
+
+
+def _stalled(errors: list[float]) -> bool:
+    return len(errors) > PATIENCE and errors[-1] > errors[-1 - PATIENCE] / 2
