@@ -25,7 +25,6 @@ RIVALS = {
     "the p-Laplacian": partial(p_laplacian, p=1.5, mu=0.1),
 }
 ENOUGH = 0.05
-VALIDATION_TOLERANCE = 1e-2
 
 
 def on_shards(
@@ -61,7 +60,7 @@ def _error(method: Method, hypergraph: Hypergraph, known: KnownLabels, seed: int
         # A fold may take a class's only label with it.
         present, codes = np.unique(training.codes, return_inverse=True)
         training = replace(training, codes=codes, classes=present)
-        result = method(hypergraph, training, rng, tolerance=VALIDATION_TOLERANCE)
+        result = method(hypergraph, training, rng)
         return np.where(result.reached, result.labels, -1).astype(int)
 
     return validation_errors(known, [0], lambda sets: [(0, [guesses(*sets)])], 1, rng)[0]
