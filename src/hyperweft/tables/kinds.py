@@ -49,6 +49,8 @@ OPENING = (
     rf"(?i)^([^a-z]|[a-z]{{1,2}}\$|{CURRENCY_CODES}|{'|'.join(MONTHS + WEEKDAYS)}).*\d"
     rf"|^[\d\x{{ff10}}-\x{{ff19}}]"
 )
+# Too short for a code or a date, which spares a wide table of numbers the other tests.
+SHORT_NUMBER = r"^-?(0|[1-9]\d{0,6})(\.\d+)?$"
 NO_NAME = re.compile(r"\d*|Unnamed: \d+")
 
 
@@ -160,6 +162,8 @@ def _sample(text: pa.Array) -> pa.Array:
 def _apparent_kind(text: pa.Array) -> str | None:
     """From a sample, so that a column of words is soon seen to be one."""
     sample = pc.unique(_sample(text))
+    if len(sample) and matches(sample, SHORT_NUMBER).all():
+        return "number"
     if matches(sample, PLACEHOLDER).all():
         sample = _sample(pc.unique(text))
     if not matches(sample, OPENING).any():
