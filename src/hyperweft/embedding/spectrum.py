@@ -89,7 +89,7 @@ def _dense(
         values, vectors = eigh(lifted, subset_by_index=(0, count), driver="evx")
     else:
         values, vectors = np.linalg.eigh(lifted)
-    return values[:count].clip(min=0), vectors[:, :count], float(values[count])
+    return values[:count].clip(min=0), vectors[:, :count], float(np.append(values, np.inf)[count])
 
 
 def _signs(vectors: np.ndarray) -> np.ndarray:
