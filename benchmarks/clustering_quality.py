@@ -9,12 +9,14 @@ import scipy.sparse as sp
 from kmodes.kmodes import KModes
 from sklearn.cluster import KMeans
 from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sknetwork.clustering import Leiden
 
 import hyperweft as hw
 from benchmarks import datasets
 from benchmarks.harness import baselines
+from benchmarks.mixed_tables import battery
 
 DEVELOPMENT = (
     "mushroom",
@@ -40,6 +42,7 @@ SEEDS = range(3)
 def run() -> None:
     compare(DEVELOPMENT)
     compare(HELD_OUT)
+    compare_mixed()
     choose_counts()
 
 
@@ -90,6 +93,27 @@ def kmeans(points: np.ndarray | sp.csr_matrix, k: int, seed: int) -> np.ndarray:
 
 def mean_index(found: datasets.Dataset, runs: list[np.ndarray]) -> float:
     return float(np.mean([hw.metrics.adjusted_rand_index(found.truth, each) for each in runs]))
+
+
+def compare_mixed(seed: int = 2) -> None:
+    """The peers are given k, and see standardised and one-hot columns."""
+    rows = {}
+    for name, table, truth in battery(seed):
+        k, numbers = len(np.unique(truth)), table.select_dtypes("number")
+        scaled = table.copy()
+        scaled[numbers.columns] = ((numbers - numbers.mean()) / numbers.std()).fillna(0)
+        points, free = pd.get_dummies(scaled).to_numpy(float), hw.cluster(table)
+        runs = {
+            "default": hw.cluster(table, k).labels,
+            "choosing k": free.labels,
+            "KMeans": kmeans(points, k, 0),
+            "GaussianMixture": GaussianMixture(k, n_init=3, random_state=0).fit_predict(points),
+        }
+        rows[name] = {peer: hw.metrics.adjusted_rand_index(truth, runs[peer]) for peer in runs}
+        rows[name] |= {"true k": k, "chosen k": free.n_clusters}
+    figures = pd.DataFrame(rows).T
+    figures.loc["mean"] = figures.mean()
+    print(figures.round(3).to_string(), end="\n\n", flush=True)
 
 
 def choose_counts() -> None:

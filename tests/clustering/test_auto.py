@@ -193,3 +193,30 @@ def test_a_small_command_imports_nothing_slow():
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "hyperweft.clustering.search" in imported
     assert not imported & {"numba", "pandas", "sklearn", "scipy.special"}
+
+
+@pytest.mark.parametrize("k", [8, None])
+def test_a_crowd_of_components_does_not_keep_the_largest_whole(k):
+    core, truth = planted(300, 1_500, 5)
+    scraps = np.arange(300, 420).reshape(-1, 6).tolist()
+    labels = hw.cluster(H.from_edges(edges_of(core) + scraps), k).labels
+    assert error(truth, labels[:300]) < 0.05
+
+
+@pytest.mark.parametrize(("purity", "k"), [(0, 1), (0.9, 3)])
+def test_pin_weights_do_not_make_structure(purity, k):
+    rng, edges = np.random.default_rng(0), edges_of(planted(150, 900, 3, purity=purity).hypergraph)
+    result = hw.cluster(H.from_edges([{v: rng.integers(1, 5) for v in edge} for edge in edges]))
+    assert (result.method, result.n_clusters, result.structured) == ("spectral", k, k > 1)
+
+
+def test_too_little_data_is_not_called_noise():
+    result = hw.cluster(H.from_edges([[0, 1, 2], [0, 1], [2, 3], [3, 4, 5], [4, 5]]), 2)
+    assert error([0, 0, 0, 1, 1, 1], result.labels) == 0
+    assert result.structured is None
+    assert "too little data" in result.notes[0]
+
+
+def test_a_vertex_is_in_its_cluster_at_least_as_surely_as_by_a_guess():
+    result = hw.cluster(planted(1_000, 2_000, 4, purity=0.3).hypergraph, 4)
+    assert result.confidence[result.labels >= 0].min() >= 1 / 4

@@ -33,9 +33,10 @@ def cluster(
         method: `"auto"`, `"spectral"`, `"p-spectral"` or `"total-variation"`.
         **options: Those of the method, below.
 
-    `"auto"` refines several spectral starts by likelihood and combines them. Its result
-    has a `confidence` for each vertex, says whether the data is `structured` at all, and gives the
-    `clarity` of its choice of `n_clusters`. With directions or pin weights it is `"spectral"`.
+    `"auto"` refines several spectral starts by likelihood and combines them or, for a table with
+    numbers, fits a mixture to its cells. Its result has a `confidence` for each vertex, says
+    whether the data is `structured` at all, and gives the `clarity` of its choice of `n_clusters`.
+    With directions or pin weights it only chooses that number, and `"spectral"` divides.
         laplacian: The one that gives the first start and `ncut`; as for `"spectral"`.
 
     Options of `"spectral"`:

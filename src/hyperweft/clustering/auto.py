@@ -1,34 +1,38 @@
 """The default clustering: spectral starts, refined by likelihood and chosen without labels."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hyperweft.basics.checks import counted
 from hyperweft.clustering.background import revise
-from hyperweft.clustering.confidence import chance_confidence, confidence_of
+from hyperweft.clustering.confidence import confidence_of
 from hyperweft.clustering.count import (
-    CLEAR,
     LEAST_SAVING,
     SPECTRUM_LENGTHS,
     Count,
     choose_count,
     savings_of,
 )
+from hyperweft.clustering.division import Division
 from hyperweft.clustering.islands import islands, neighbour_spectrum
 from hyperweft.clustering.likelihood import Likelihood
 from hyperweft.clustering.mixture import Mixture
 from hyperweft.clustering.observations import likelihoods
 from hyperweft.clustering.refinement import SETTLED, Fit, scored, unrefined
 from hyperweft.clustering.search import TOLERANCE, Found, search
+from hyperweft.clustering.segments import segment
 from hyperweft.clustering.spectral import spectral
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.pins import number_by_size
 from hyperweft.core.results import Clustering
 from hyperweft.embedding.components import left_out_notes, major_components
 from hyperweft.embedding.spectrum import check_room, eigenpairs, tie_notes
-from hyperweft.operators.cuts import normalised_cut
 from hyperweft.operators.laplacian import Laplacian
+from hyperweft.solvers.eigen import Eigenpairs
 
 ON_SHARDS = "On shards, at most two spectral starts are refined; in memory there may be more."
+ON_MEMBERS = "The number of clusters was judged without the directions or pin weights."
 
 
 def auto(
@@ -36,11 +40,49 @@ def auto(
 ) -> Clustering:
     """See `hyperweft.cluster`."""
     if not hypergraph.is_plain:
-        return spectral(hypergraph, k, rng, laplacian=laplacian)
+        return _by_walk(hypergraph, k, rng, laplacian)
     whole = Laplacian.of(hypergraph, laplacian)
     check_room(whole, k or 1, counted(k, "cluster") if k else "clusters")
-    asked, count, nearby = k, None, neighbour_spectrum(hypergraph, k, rng)
+    nearby = neighbour_spectrum(hypergraph, k, rng)
     pieces = None if nearby is None else islands(nearby, k, rng)
+    apart = 0 if pieces is None else int(pieces.max()) + 1
+    if apart != k and (segmented := segment(hypergraph, k, apart, rng)):
+        division, model = segmented
+        result = division.result(hypergraph, whole, eigenpairs(whole, division.k, TOLERANCE, rng))
+        notes = result.notes + left_out_notes(whole, whole, "Left unassigned")
+        result = replace(result, model=model, notes=notes)
+    else:
+        result = _by_edges(hypergraph, whole, k, nearby, pieces, rng)
+    return replace(result, parameters={**result.parameters, "laplacian": laplacian})
+
+
+def _by_walk(
+    hypergraph: Hypergraph, k: int | None, rng: np.random.Generator, laplacian: str
+) -> Clustering:
+    """The likelihood knows only who is in each edge, but that can still say how many clusters."""
+    if k:
+        return spectral(hypergraph, k, rng, laplacian=laplacian)
+    plain = auto(replace(hypergraph, pin_attributes={}), None, rng)
+    result = spectral(hypergraph, plain.n_clusters, rng, laplacian=laplacian)
+    return replace(
+        result,
+        structured=plain.structured,
+        clarity=plain.clarity,
+        savings=plain.savings,
+        notes=(*plain.notes[:1], ON_MEMBERS, *result.notes),
+    )
+
+
+def _by_edges(
+    hypergraph: Hypergraph,
+    whole: Laplacian,
+    k: int | None,
+    nearby: Eigenpairs | None,
+    pieces: np.ndarray | None,
+    rng: np.random.Generator,
+) -> Clustering:
+    """`nearby` is the spectrum of a table's neighbour edges, and `pieces` are their islands."""
+    asked, count = k, None
     if pieces is not None:
         k = int(pieces.max()) + 1
     if k is None:
@@ -52,11 +94,17 @@ def auto(
         pairs = eigenpairs(major, k, TOLERANCE, rng)
 
     notes = left_out_notes(whole, major, "Left unassigned")
-    if pieces is None and major.components.max() + 1 >= k:
+    shared = _shared_out(hypergraph, whole, major, k, rng) if asked else None
+    if shared is not None:
+        pieces, gathered = shared, len(np.unique(major.components[shared == k - 1]))
+        notes += (f"One cluster gathers {gathered} components that share no edge.",) * (
+            gathered > 1
+        )
+    elif pieces is None and major.components.max() + 1 >= k:
         pieces = np.minimum(major.components, k - 1)
         notes += tie_notes(pairs) if k > 1 else ()
     if pieces is not None:
-        found = Found(unrefined(model, pieces, k), pieces)
+        found = Found((unrefined if shared is None else scored)(model, pieces, k), pieces)
         saving, structured = found.fit.saving, None if asked == 1 else k > 1
     else:
         found = search(major, model, pairs, nearby, k, rng)
@@ -77,36 +125,39 @@ def auto(
         notes += (ON_SHARDS,)
     # Neighbour edges count a table's numbers twice, but only they can vouch for islands.
     twice = hypergraph.table is not None and judge is not model and pieces is None
-    if structured:
-        confidence = confidence_of(fit, found, judge if twice else None)
-    else:
-        confidence = chance_confidence(fit.labels)
-    labels, confidence = _made_up_to(k, fit.labels, confidence)
-    clarity = (count.clarity if count else 1.0) if asked is None and structured else None
-    savings = count.savings if count else {k: saving}
-    return Clustering(
-        vertices=hypergraph.vertices,
-        labels=labels,
-        confidence=confidence,
-        ncut=normalised_cut(major, labels),
-        eigenvalues=pairs.values[:k],
+    result = Division(
+        k=k,
+        labels=fit.labels,
+        confidence=confidence_of(fit, found, judge if twice else None),
         structured=structured,
-        clarity=clarity,
-        savings=savings,
-        model=None if hypergraph.table is None else Mixture.of(model, labels, fit.mixing),
-        method="likelihood",
-        parameters={
-            "n_clusters": k,
-            "laplacian": laplacian,
-            "mixing": fit.mixing,
-            "solver": pairs.solver,
-            "backend": whole.backend.name,
-        },
-        iterations=pairs.products + found.fit.sweeps,
+        clarity=None if asked else count.clarity if count else 1.0,
+        savings=count.savings if count else {k: saving},
+        parameters={"mixing": fit.mixing},
+        steps=found.fit.sweeps,
         residual=fit.moved,
         converged=fit.moved < SETTLED,
-        notes=_verdict(k, structured, clarity, savings) + notes,
-    )
+        notes=notes,
+    ).result(hypergraph, major, pairs)
+    if hypergraph.table is None:
+        return result
+    return replace(result, model=Mixture.of(model, result.labels, fit.mixing))
+
+
+def _shared_out(
+    hypergraph: Hypergraph, whole: Laplacian, major: Laplacian, k: int, rng: np.random.Generator
+) -> np.ndarray | None:
+    """Labels that give the largest component its share of k, if a crowd of others would take it."""
+    components = major.components
+    share = min(int(k * np.mean(components[major.active] == 0) + 0.5), k - 1)
+    if whole.components.max() < k or share <= 2 * max(k - components.max(), 1):
+        return None
+    largest = major.on_components(1)
+    model, judge = likelihoods(hypergraph, largest)
+    fit = search(largest, model, eigenpairs(largest, share, TOLERANCE, rng), None, share, rng).fit
+    if fit.n_clusters == 1 or _saving(fit, model, judge, rng) <= LEAST_SAVING:
+        return None
+    others = np.minimum(components + fit.n_clusters - 1, k - 1)
+    return np.where(components > 0, others, number_by_size(fit.labels))
 
 
 def _choose(
@@ -130,31 +181,3 @@ def _saving(fit: Fit, model: Likelihood, judge: Likelihood, rng: np.random.Gener
         if (best := max(best, saving)) > LEAST_SAVING:
             break
     return best
-
-
-def _made_up_to(k: int, labels: np.ndarray, confidence: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Number the clusters by size, after giving each empty one a vertex that fits nowhere well."""
-    labels = number_by_size(labels)
-    if missing := k - 1 - labels.max():
-        order = np.argsort(confidence, kind="stable")[::-1]
-        order = order[labels[order] >= 0]
-        # Each cluster keeps its surest vertex.
-        spare = np.delete(order, np.unique(labels[order], return_index=True)[1])[-missing:]
-        labels[spare], confidence[spare] = k - missing + np.arange(missing), 0
-        labels = number_by_size(labels)
-    return labels, confidence
-
-
-def _verdict(
-    k: int, structured: bool | None, clarity: float | None, savings: dict[int, float]
-) -> tuple[str, ...]:
-    if structured is False:
-        subject = "no division fits" if k == 1 else "these clusters fit no"
-        return (f"Found no structure: {subject} better than chance allows.",)
-    if clarity is None:
-        return ()
-    if clarity >= CLEAR:
-        return (f"Chose {k} clusters, a clear choice (clarity {clarity:.2f}).",)
-    rivals = [str(other) for other, saving in savings.items() if other != k and saving > 0]
-    also = f"; {' or '.join(rivals)} would also fit" if rivals else ""
-    return (f"Chose {k} clusters, but not clearly (clarity {clarity:.2f}){also}.",)

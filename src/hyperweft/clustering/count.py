@@ -77,8 +77,8 @@ def choose_count(
     """Each component is at least one cluster. `model` refines a proposal, and `judge` scores it."""
     components, room = int(laplacian.components.max()) + 1, int(model.active.sum())
     savings, seen = {components: judge.evidence(laplacian.components).saving}, 0
-    for length in SPECTRUM_LENGTHS:
-        pairs = eigenpairs(laplacian, min(max(length, components), room), TOLERANCE, rng)
+    for length in np.add(SPECTRUM_LENGTHS, components - 1).tolist():
+        pairs = eigenpairs(laplacian, min(length, room), TOLERANCE, rng)
         # Entry k is the gap after k eigenvalues. Connected data always has one after the first.
         gaps = np.append(0, np.diff(pairs.values))
         gaps[:2] = 0

@@ -49,7 +49,8 @@ def traits(hypergraph: Hypergraph, labels: Any, count: int = 3) -> list[list[Tra
             row = counts[[number]].toarray()[0]
             found += _ranges(table, row / size, (totals - row) / max(n - size, 1))
         found.sort(key=lambda trait: trait.outside - trait.inside)
-        profiles.append([trait for trait in found[:count] if trait.inside > trait.outside])
+        # Nothing sets apart a class with nobody outside it.
+        profiles.append([each for each in found[:count] if each.inside > each.outside and size < n])
     return profiles
 
 

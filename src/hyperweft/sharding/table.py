@@ -54,6 +54,7 @@ def shard_table(
         hypergraph,
         _vertices=None if options.id is None else _ids(pool, pieces, options.id),
         _edge_names=np.fromiter(edges, object, len(edges)),
+        sample=None if fitted.table.numbers is None else fitted,
         notes=notes,
     )
 

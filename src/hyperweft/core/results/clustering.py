@@ -21,10 +21,11 @@ class Clustering(Result):
 
     Only the default method fills in the rest:
         confidence: The probability that each vertex is in its cluster; 0 if unassigned.
-        structured: Whether the clusters fit better than chance allows.
+        structured: Whether the clusters fit better than chance allows; `None` if there is too
+            little data to tell.
         clarity: If k was chosen, how clearly, from 0 to 1. From 2/3 up, the choice is clear.
         savings: For each k tried, by how many nats its clusters shorten a description of the data.
-        model: For a table, an object whose `probabilities(incidence)` places new rows.
+        model: For a table, an object whose `probabilities` places new rows.
     """
 
     vertices: np.ndarray
