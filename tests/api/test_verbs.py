@@ -101,3 +101,32 @@ def test_one_huge_edge_takes_memory_in_proportion_to_its_pins(kind):
         assert tracemalloc.get_traced_memory()[1] < 600 * h.n_pins
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("method", ["p-spectral", "total-variation", "range"])
+def test_listing_an_edge_twice_is_doubling_its_weight(method):
+    edges = np.random.default_rng(0).integers(20, size=(40, 3)).tolist()
+    twice = hw.Hypergraph.from_edges(edges + edges[:9])
+    once = hw.Hypergraph.from_edges(edges, [2] * 9 + [1] * 31)
+    if method == "range":
+        first, second = (hw.label(h, {0: "a", 1: "b"}, method=method).scores for h in (twice, once))
+    else:
+        first, second = (hw.cluster(h, 3, method).labels for h in (twice, once))
+    assert np.array_equal(first, second)
+
+
+def test_spectral_invents_no_clusters():
+    chains = hw.Hypergraph.from_edges([[b + i, b + i + 1] for b in (0, 10, 20) for i in range(9)])
+    assert hw.cluster(chains, method="spectral").n_clusters == 3
+    assert hw.cluster(hw.Hypergraph.from_edges([range(40)]), method="spectral").n_clusters == 1
+
+
+def test_as_many_clusters_as_edges():
+    assert hw.cluster(hw.Hypergraph.from_edges([[0, 1], [1, 2]]), 2).n_clusters == 2
+
+
+@pytest.mark.parametrize("labels", ["aabbb", "bbbaaaaaa", "a" * 11 + "b" * 9])
+def test_with_no_evidence_the_commonest_label_is_a_guess(labels):
+    result = hw.label(hw.Hypergraph.from_edges([range(100)]), dict(enumerate(labels)))
+    assert result.labels[-1] == max("ab", key=labels.count)
+    assert result.confidence[-1] < 0.8

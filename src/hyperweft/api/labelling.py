@@ -37,7 +37,8 @@ def label(
         known: Labels by vertex id, or one for each vertex with `None` or NaN for unknown.
         features: For `"auto"`, a dense or sparse matrix or a data frame with a row for each
             vertex. NaN is a missing value.
-        method: `"auto"`, `"spread"`, `"p-laplacian"` or `"range"`.
+        method: `"auto"`, `"spread"`, `"p-laplacian"` or `"range"`. With a `laplacian`, `"auto"`
+            is `"spread"`.
         random_state: The seed for folds and samples.
         **options: Those of the method, below.
 
@@ -57,7 +58,10 @@ def label(
         - `laplacian`: For `"p-laplacian"`, as for `"spread"`.
         - `solver`: For `"p-laplacian"`, `"quasi-newton"` (the default) or `"gauss-jacobi"`.
     """
-    if method == "auto" and (given := [name for name in options if options[name] is not None]):
+    given = [name for name in options if options[name] is not None]
+    if method == "auto" and given == ["laplacian"]:
+        method = "spread"
+    elif method == "auto" and given:
         raise InputError(
             f"the default method has no option {listing(given)}; name the method that you mean, "
             "as in method='spread' or --method spread"

@@ -19,6 +19,7 @@ from hyperweft.core.results import Clustering
 from hyperweft.operators.energies import check_power
 from hyperweft.operators.energies.dirichlet import DirichletSum
 from hyperweft.operators.laplacian import Laplacian
+from hyperweft.operators.repeats import without_repeats
 from hyperweft.solvers.quotient import Critical, minimise_quotient
 
 ROUNDINGS = ("threshold", "sign")
@@ -48,6 +49,7 @@ def p_spectral(
         check_between("tolerance", tolerance, 0, 1),
         rng,
     )
+    hypergraph = without_repeats(hypergraph)
     whole, linear = linear_start(hypergraph, k, rng, laplacian)
 
     def pairs_cut(edges: np.ndarray, sizes: np.ndarray, inside: np.ndarray) -> np.ndarray:

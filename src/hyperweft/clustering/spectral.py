@@ -8,7 +8,7 @@ from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.pins import number_by_size
 from hyperweft.core.results import Clustering
 from hyperweft.embedding.components import left_out_notes, major_components
-from hyperweft.embedding.spectrum import check_room, eigenpairs, tie_notes
+from hyperweft.embedding.spectrum import TIE, check_room, eigenpairs, tie_notes
 from hyperweft.operators.cuts import best_threshold, normalised_cut
 from hyperweft.operators.laplacian import Laplacian
 from hyperweft.operators.walk import laplacian_of
@@ -40,7 +40,9 @@ def spectral(
     notes = whole.notes
     if k is None:
         k = _widest_gap(whole, tolerance, rng)
-        notes += (f"Chose {counted(k, 'cluster')}, at the widest gap between eigenvalues.",)
+        notes += (
+            f"Chose {counted(k, 'cluster')} from the eigenvalues, with no test against chance.",
+        )
     check_room(whole, k, counted(k, "cluster"))
     rounding = rounding or ("sign" if k == 2 else "kmeans")
 
@@ -95,11 +97,12 @@ def _round(
 
 
 def _widest_gap(laplacian: Laplacian, tolerance: float, rng: np.random.Generator) -> int:
+    """The large components if there are several, or else where the eigenvalues rise most."""
     check_room(laplacian, 1, "clusters")
     major = major_components(laplacian, MOST_CLUSTERS_CHOSEN)
     components = int(major.components.max()) + 1
     count = min(MOST_CLUSTERS_CHOSEN + 1, int(major.active.sum()))
-    if components >= count or count < 3:
+    if components > 1 or count < 3:
         return components
-    values = eigenpairs(major, count, tolerance, rng).values
-    return int(np.diff(values)[1:].argmax()) + 2
+    gaps = np.diff(eigenpairs(major, count, tolerance, rng).values)[1:]
+    return int(gaps.argmax()) + 2 if gaps.max() > TIE else 1

@@ -14,6 +14,7 @@ from hyperweft.clustering.bisection import Part, Split, bisected, linear_start, 
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.results import Clustering
 from hyperweft.operators.energies.range import RangeSum
+from hyperweft.operators.repeats import without_repeats
 from hyperweft.solvers.dual_ascent import dual_ascent
 from hyperweft.solvers.quasi_newton import dot
 
@@ -27,6 +28,7 @@ def total_variation(
 ) -> Clustering:
     """See `hyperweft.cluster` for the options."""
     restarts = check_count("restarts", restarts, least=0)
+    hypergraph = without_repeats(hypergraph)
     whole, linear = linear_start(hypergraph, k, rng, "zhou")
     steps: list[tuple[int, float]] = []
 

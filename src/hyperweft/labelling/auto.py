@@ -183,7 +183,11 @@ def _with_expectation(result: Labelling, known: KnownLabels, ensemble: Ensemble)
     # Good and Turing: classes that were seen once are about as common as those never seen.
     lone = np.count_nonzero(np.bincount(known.codes) == 1) / len(known.codes)
     seen = 1 - lone if lone < 0.5 else 1
-    confidence = np.where(result.known, 1, seen * result.confidence)
+    # The models may know nothing. The sizes were fitted too, which flatters them by a nat a class.
+    trust = 1 / (1 + np.exp(min(-ensemble.blend.gain - len(known.classes), 50)))
+    shares = np.append((np.bincount(known.codes) + 1) / (len(known.codes) + len(known.classes)), 0)
+    chances = trust * result.confidence + (1 - trust) * shares[result.codes]
+    confidence = np.where(result.known, 1, seen * chances)
     guessed = confidence[result.reached & ~result.known]
     expected = float(guessed.mean()) if len(guessed) else None
     return replace(result, confidence=confidence, expected_accuracy=expected)

@@ -8,6 +8,7 @@ from hyperweft.core.results import Labelling
 from hyperweft.labelling.regularisation import Candidates, Regularisation, settings
 from hyperweft.operators.energies.range import RangeSum, check_range_power
 from hyperweft.operators.laplacian import Laplacian
+from hyperweft.operators.repeats import without_repeats
 from hyperweft.solvers.dual_ascent import dual_ascent
 from hyperweft.solvers.energy import Minimisers
 
@@ -27,6 +28,7 @@ def range_labels(
     tolerance: float = 1e-3,
 ) -> Labelling:
     """See `hyperweft.label` for the options."""
+    hypergraph = without_repeats(hypergraph)
     whole = Laplacian.of(hypergraph)
     unit = float(hypergraph.weights.mean()) or 1.0
     usual = USUAL_POWERS, [unit * each for each in USUAL_MUS]

@@ -202,9 +202,12 @@ def _opposites(hypergraph: Hypergraph, known: KnownLabels, rng: np.random.Genera
 
     def run(labels: KnownLabels) -> np.ndarray:
         sources = labels.indicators(np.float32)
-        sources[labels.positions] -= np.float32(1 / len(labels.classes))
+        # Balanced, or else holding out a label would make its class the rarer, and give it away.
+        roots = walker.roots[labels.positions]
+        sources[labels.positions] -= roots @ sources[labels.positions] / (roots.sum() or 1)
         scores = walker.walk(sources, OPPOSITE_STEPS)
-        scores /= lengths_of(scores) ** 0.75
+        lengths = lengths_of(scores)
+        scores *= (lengths > ROUNDING) / lengths**0.75
         scores[labels.positions] = 0
         return scores[None] / (np.sqrt(blocks.inner(scores, scores) / len(scores)) or 1)
 
