@@ -122,9 +122,9 @@ class Pins:
             incidence = incidence.T
         reached: np.ndarray = np.arange(self.n_vertices) == 0
         for _ in range(SHALLOW_STEPS):
-            before = np.count_nonzero(reached)
+            enough = min(3 * int(reached.sum()), len(reached) // 2)
             reached = incidence @ (incidence.T @ reached * usable_edges) > 0
-            if reached.all() or np.count_nonzero(reached) < min(3 * before, len(reached) / 2):
+            if reached.all() or reached.sum() < enough:
                 break
         return bool(reached.all())
 
