@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -110,7 +110,7 @@ def _fill_correlated(cells: Cells, precisions: np.ndarray, offsets: np.ndarray) 
         doubts = np.zeros_like(precisions)
         for (sets, rows, which), inverse in zip(cells.gaps, inverses, strict=True):
             weights = np.array([np.bincount(which, each) for each in memberships[:, rows]])
-            places = slice(None), sets[:, :, None], sets[:, None]
+            places: Any = slice(None), sets[:, :, None], sets[:, None]
             np.add.at(doubts, places, weights[:, :, None, None] * inverse)
         return doubts
 

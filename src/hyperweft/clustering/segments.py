@@ -86,7 +86,7 @@ def segment(
     elif idle or numbers.sum() > MOST_NUMBERS:
         return None
     # Neighbour edges can follow any shape, but only if nothing idle is in their distances.
-    shapely = source is hypergraph and numbers.all() and len(numbers) > 1 and not len(values)
+    shapely = source is hypergraph and all(numbers) and len(numbers) > 1 and not len(values)
     cells = cells.keeping(numbers, values)
     fits = _fits(cells, k or (1 if idle else None), shapely, rng)
     savings = {count: float(fit.score - fits[1].score) for count, fit in fits.items()}
@@ -152,7 +152,7 @@ def _by_size(chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _suits(hypergraph: Hypergraph, k: int | None) -> bool:
     if (table := hypergraph.table) is None or not 1 < (k or 2) <= MOST_GIVEN:
         return False
-    rows = np.count_nonzero(hypergraph.memberships)
+    rows = int(np.count_nonzero(hypergraph.memberships))
     enough = rows >= max(LEAST_TABLE, LEAST_ROWS * (k or 1))
     return (
         enough
@@ -184,7 +184,7 @@ def _on_shards(
 ) -> np.ndarray:
     """Shards hold only edges, so each votes as its rows in the sample lean."""
     columns, counts = sample.table.edge_columns, sample.incidence.T @ chances + 0.5
-    votes = {}
+    votes: dict[Any, np.ndarray] = {}
     for column in used:
         edges = np.flatnonzero(columns == column)
         odds = np.log(counts[edges] / counts[edges].sum(axis=0)) * sample.weights[edges, None]
