@@ -37,23 +37,25 @@ def cluster(
     numbers, fits a mixture to its cells. Its result has a `confidence` for each vertex, says
     whether the data is `structured` at all, and gives the `clarity` of its choice of `n_clusters`.
     With directions or pin weights it only chooses that number, and `"spectral"` divides.
-        laplacian: The one that gives the first start and `ncut`; as for `"spectral"`.
+
+    Its option:
+        - `laplacian`: The one that gives the first start and `ncut`; as for `"spectral"`.
 
     Options of `"spectral"`:
-        laplacian: `"zhou"` (the default), `"saito"` or `"clique"`.
-        rounding: For two clusters, `"sign"` (the default) or `"threshold"`, the lowest Ncut
-            along the second eigenvector. For any number, `"kmeans"` on unit-length rows (the
-            default above two) or `"raw-kmeans"`, as in the papers.
-        tolerance: The angle allowed between the computed eigenvectors and the true ones.
+        - `laplacian`: `"zhou"` (the default), `"saito"` or `"clique"`.
+        - `rounding`: For two clusters, `"sign"` (the default) or `"threshold"`, the lowest Ncut
+          along the second eigenvector. For any number, `"kmeans"` on unit-length rows (the
+          default above two) or `"raw-kmeans"`, as in the papers.
+        - `tolerance`: The angle allowed between the computed eigenvectors and the true ones.
 
     Options of `"p-spectral"`, which bisects along the second p-eigenvector, repeatedly:
-        p: At least 1. By default, the one from 1.1 to 3 whose first cut has the lowest Ncut.
-        laplacian: As for `"spectral"`.
-        rounding: `"threshold"` (the default) or `"sign"`.
-        tolerance: The relative residual allowed in the p-eigenvector's equation.
+        - `p`: At least 1. By default, the one from 1.1 to 3 whose first cut has the lowest Ncut.
+        - `laplacian`: As for `"spectral"`.
+        - `rounding`: `"threshold"` (the default) or `"sign"`.
+        - `tolerance`: The relative residual allowed in the p-eigenvector's equation.
 
     Options of `"total-variation"`, which bisects by the weight of the cut edges, repeatedly:
-        restarts: How many random starts to try beside the spectral one.
+        - `restarts`: How many random starts to try beside the spectral one.
     """
     k = None if n_clusters is None else check_count("the number of clusters", n_clusters)
     hypergraph, rng = as_hypergraph(data), check_random_state(random_state)

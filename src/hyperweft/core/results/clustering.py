@@ -12,14 +12,12 @@ from hyperweft.core.results.base import Result
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Clustering(Result):
-    """A cluster for each vertex.
+    """A cluster for each vertex. The attributes from `confidence` on are the default method's.
 
     Attributes:
         labels: Cluster numbers: 0 is the largest, and -1 is unassigned.
         ncut: The normalised cut of the clusters.
         eigenvalues: The smallest of the Laplacian on the clustered vertices, one a cluster.
-
-    Only the default method fills in the rest:
         confidence: The probability that each vertex is in its cluster; 0 if unassigned.
         structured: Whether the clusters fit better than chance allows; `None` if there is too
             little data to tell.
