@@ -10,6 +10,7 @@ import pandas as pd
 import hyperweft as hw
 from benchmarks.datasets import DATA
 from benchmarks.harness import SHARED, baselines, python_process, race
+from benchmarks.mixed_tables import WEAK_SIGNS, mixed_table
 
 MUSHROOM = DATA / "tables" / "agaricus-lepiota.data"
 CUSTOMERS = Path(__file__).resolve().parents[1] / "examples" / "customers.csv"
@@ -23,7 +24,7 @@ def run() -> None:
     planted(6, 100)
     planted(7, 8, given=False)
     for given in (True, False):
-        mixed_table(given)
+        table(given)
 
 
 def commands() -> None:
@@ -62,14 +63,8 @@ def planted(exponent: int, k: int, given: bool = True) -> None:
     )
 
 
-def mixed_table(given: bool, rows: int = 100_000, k: int = 5) -> None:
-    """Four columns of numbers and eight of categories, each a weak sign of the class."""
-    rng = np.random.default_rng(0)
-    truth = rng.integers(k, size=rows)
-    frame = pd.DataFrame(1.2 * rng.normal(size=(k, 4))[truth] + rng.normal(size=(rows, 4)))
-    for name in "abcdefgh":
-        usual, other = rng.choice(list("uvwxyz"), k)[truth], rng.choice(list("uvwxyz"), rows)
-        frame[name] = np.where(rng.random(rows) < 0.4, usual, other)
+def table(given: bool, rows: int = 100_000, k: int = 5) -> None:
+    frame, truth = mixed_table(0, rows=rows, k=k, **WEAK_SIGNS)
     race(
         f"cluster, default, k = {k}{'' if given else ' not given'}, a mixed table of {rows:,} rows",
         lambda: hw.cluster(frame, k if given else None).labels,

@@ -4,10 +4,10 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 import hyperweft as hw
 from benchmarks.harness import baselines, python_process, race
+from benchmarks.mixed_tables import WEAK_SIGNS, mixed_table
 
 
 def run() -> None:
@@ -29,7 +29,7 @@ def planted(exponent: int) -> None:
 
 
 def table(rows: int) -> None:
-    frame, truth = mixed_table(rows)
+    frame, truth = mixed_table(0, rows=rows, **WEAK_SIGNS)
     for count in (100, 1_000):
         race(
             f"label, default method, a mixed table of {rows:,} rows, {count:,} known",
@@ -40,7 +40,7 @@ def table(rows: int) -> None:
 
 
 def command(rows: int) -> None:
-    frame, truth = mixed_table(rows)
+    frame, truth = mixed_table(0, rows=rows, **WEAK_SIGNS)
     frame["kind"] = np.where(np.arange(rows) < 30, truth.astype(str), "")
     with tempfile.TemporaryDirectory() as folder:
         frame.to_csv(path := Path(folder, "table.csv"), index=False)
@@ -50,18 +50,3 @@ def command(rows: int) -> None:
                 python_process("-m", "hyperweft", "label", path, "--target", "kind", *more),
                 {},
             )
-
-
-def mixed_table(rows: int, classes: int = 4) -> tuple[pd.DataFrame, np.ndarray]:
-    """Six numeric columns and eight of categories, each of which says a little about the class."""
-    rng = np.random.default_rng(0)
-    truth = rng.integers(classes, size=rows)
-    columns = {
-        f"number {i}": (rng.normal(size=classes)[truth] + 1.5 * rng.normal(size=rows)).round(3)
-        for i in range(6)
-    }
-    for i in range(8):
-        values = np.array([f"v{value}" for value in range(3 + 2 * i)])
-        usual, any_other = rng.choice(values, classes)[truth], rng.choice(values, rows)
-        columns[f"category {i}"] = np.where(rng.random(rows) < 0.25, usual, any_other)
-    return pd.DataFrame(columns), truth

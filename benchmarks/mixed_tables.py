@@ -26,6 +26,8 @@ KINDS: dict[str, dict] = {
     "mostly categories": {"numbers": 1, "categories": 8, "noise": 1, "flips": 3},
     "50,000 rows": {"rows": 50_000, "decay": 0.5, "skew": 0.5, "noise": 1, "flips": 2},
 }
+# Fourteen columns, of which each says little about the class.
+WEAK_SIGNS: dict = {"numbers": 6, "categories": 8, "spread": 0.7}
 
 
 def mixed_table(

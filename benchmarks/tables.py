@@ -22,36 +22,20 @@ from sklearn.preprocessing import KBinsDiscretizer, OneHotEncoder, StandardScale
 from sklearn.semi_supervised import LabelSpreading
 
 import hyperweft as hw
-from benchmarks.harness import SHARED, peak_bytes, python_process, race
+from benchmarks.harness import peak_bytes, python_process, race
+from benchmarks.mixed_tables import mixed_table
 from hyperweft.estimators import HypergraphClassifier, HypergraphClustering, HypergraphEmbedding
 from hyperweft.io.output import write_table
 from hyperweft.tables.neighbours import nearest_neighbours
 
 CLASSES = 5
 READ_CSV = "import sys, pandas; pandas.read_csv(sys.argv[1])"
-CLUSTER_CSV = (
-    "import sys; _, shared, path, out = sys.argv; sys.path.append(shared);"
-    "import baselines; baselines.pandas_cluster(path, 2, out)"
-)
 
 
-def mixed_table(
-    rows: int, numbers: int = 6, categories: int = 6
-) -> tuple[pd.DataFrame, np.ndarray]:
-    """Planted classes, seen through normal, long-tailed and missing numbers and through words."""
-    rng = np.random.default_rng(0)
-    classes, columns = rng.integers(0, CLASSES, rows), {}
-    for j in range(numbers):
-        values = rng.normal(size=CLASSES)[classes] + rng.normal(size=rows)
-        values = np.exp(values) if j % 3 == 1 else values
-        columns[f"n{j}"] = np.where((rng.random(rows) < 0.02) & (j == 0), np.nan, values.round(4))
-    words = pa.array([f"word {i}" for i in range(8)])
-    for j in range(categories):
-        codes = np.where(
-            rng.random(rows) < 0.4, rng.integers(0, 8, CLASSES)[classes], rng.integers(0, 8, rows)
-        )
-        columns[f"c{j}"] = words.take(codes).to_pandas()
-    return pd.DataFrame(columns), classes
+def table(rows: int, numbers: int = 6, categories: int = 6) -> tuple[pd.DataFrame, np.ndarray]:
+    shape = {"rows": rows, "k": CLASSES, "numbers": numbers, "categories": categories}
+    frame, classes = mixed_table(0, spread=1.0, skew=0.3, missing=0.005, **shape)
+    return frame.round(4), classes
 
 
 def preparation(for_numbers: Any) -> Any:
@@ -80,7 +64,7 @@ def reading(title: str, frame: pd.DataFrame, with_search: bool) -> None:
 
 
 def long_table() -> None:
-    frame = mixed_table(10**6)[0]
+    frame = table(10**6)[0]
     reading("from_table, 1,000,000 rows, 6 numbers and 6 categories", frame, False)
     text = pa.table({name: pa.array(frame[name]).cast(pa.string()) for name in frame})
     race("the same, every cell as text", lambda: hw.Hypergraph.from_table(text), {}, repeats=1)
@@ -92,9 +76,9 @@ def commands() -> None:
     """Whole processes, imports included."""
     command = partial(python_process, "-m", "hyperweft")
     with tempfile.TemporaryDirectory() as folder:
-        path, out = Path(folder, "table.csv"), Path(folder, "out.csv")
+        path = Path(folder, "table.csv")
         for rows, half in ((500, 6), (10**6, 6), (5_000, 500)):
-            frame = mixed_table(rows, half, half)[0]
+            frame = table(rows, half, half)[0]
             write_table({name: pa.array(frame[name]) for name in frame}, path)
             race(
                 f"hyperweft info, a CSV file of {rows:,} rows and {2 * half:,} mixed columns",
@@ -102,25 +86,19 @@ def commands() -> None:
                 {"pandas.read_csv only": python_process("-c", READ_CSV, path)},
                 repeats=1,
             )
-        mushroom = SHARED / "data/tables/agaricus-lepiota.data"
-        race(
-            "hyperweft cluster, mushroom",
-            command("cluster", mushroom, "-k", 2, "--ignore", 1, "-o", out),
-            {"pandas and KMeans": python_process("-c", CLUSTER_CSV, SHARED, mushroom, out)},
-        )
 
 
 def other_tables() -> None:
-    reading("from_table, 50,000 rows", mixed_table(50_000)[0], True)
+    reading("from_table, 50,000 rows", table(50_000)[0], True)
     reading(
         "from_table, 5,000 rows, 500 numbers and 500 categories",
-        mixed_table(5_000, 500, 500)[0],
+        table(5_000, 500, 500)[0],
         True,
     )
 
 
 def neighbours() -> None:
-    points = mixed_table(100_000, 16, 0)[0].fillna(0).to_numpy()
+    points = table(100_000, 16, 0)[0].fillna(0).to_numpy()
     points = StandardScaler().fit_transform(np.arcsinh(points)).astype(np.float32)
     search = NearestNeighbors(n_neighbors=10, algorithm="brute").fit(points)
     exact = search.kneighbors(points[:1000], 11, return_distance=False)[:, 1:]
@@ -144,7 +122,7 @@ def neighbours() -> None:
 
 
 def estimators() -> None:
-    frame, classes = mixed_table(25_000)
+    frame, classes = table(25_000)
     old, new, truth = frame[:20_000], frame[20_000:], classes[20_000:]
     few = np.where(np.arange(20_000) < 100, classes[:20_000], -1)
 

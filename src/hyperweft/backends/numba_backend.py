@@ -18,6 +18,7 @@ from hyperweft.basics.threads import in_parallel, slices, thread_count
 from hyperweft.core.pins import Pattern, Pins, read_only
 
 PINS_PER_THREAD = 50_000
+SHARDS_PER_THREAD = 8
 
 
 class NumbaBackend(LocalBackend):
@@ -56,7 +57,8 @@ class NumbaBackend(LocalBackend):
         return multiply
 
     def gram(self, weights: np.ndarray) -> np.ndarray:
-        lower = sum(over_rows(kernels.gram, self._by_edge, frozen(weights), self.n_vertices))
+        parts = over_rows(kernels.gram, self._by_edge, frozen(weights), self.n_vertices, each=1)
+        lower = sum(parts)
         return lower + np.tril(lower, -1).T
 
     def components(self, usable_edges: np.ndarray) -> np.ndarray:
@@ -72,11 +74,15 @@ class NumbaBackend(LocalBackend):
         return np.sum(parts, axis=0)[1:]
 
 
-def over_rows(kernel: Callable[..., Any], pattern: Pattern, *arguments: Any) -> list[Any]:
-    """Run `kernel(starts, indices, first_row, stop_row, *arguments)` on a shard for each thread."""
+def over_rows(
+    kernel: Callable[..., Any], pattern: Pattern, *arguments: Any, each: int = SHARDS_PER_THREAD
+) -> list[Any]:
+    """Run `kernel(starts, indices, first_row, stop_row, *arguments)` on `each` shards a thread."""
+    threads = thread_count()
+    count = threads * min(each, 1 + len(pattern.indices) // (8 * threads * PINS_PER_THREAD))
     return in_parallel(
         lambda rows: kernel(pattern.starts, pattern.indices, *rows, *arguments),
-        _shards(pattern, thread_count()),
+        _shards(pattern, count),
     )
 
 

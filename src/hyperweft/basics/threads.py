@@ -5,6 +5,7 @@ fork (OpenMP). Serial `nogil` kernels on this pool are safe in both cases.
 """
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -41,14 +42,31 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
     if len(todo) <= 1 or (workers := min(thread_count(), len(todo))) == 1:
         return [work(item) for item in todo]
 
-    def run(share: list[Item]) -> list[Result]:
+    # Each thread takes the next item when it is free, so a slow core holds up no other.
+    waiting, results = deque(enumerate(todo)), {}
+
+    def run() -> None:
         # Nested calls run in place: a worker that waits for the pool could deadlock it.
         with use_threads(1):
-            return [work(item) for item in share]
+            try:
+                while taken := _take(waiting):
+                    results[taken[0]] = work(taken[1])
+            finally:
+                waiting.clear()
 
-    first, *others = (todo[part] for part in slices(len(todo), workers))
-    futures = [_pool().submit(run, share) for share in others]
-    return run(first) + [result for future in futures for result in future.result()]
+    futures = [_pool().submit(run) for _ in range(workers - 1)]
+    run()
+    for future in futures:
+        if not future.cancel():
+            future.result()
+    return [results[place] for place in range(len(todo))]
+
+
+def _take(waiting: deque[Item]) -> Item | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
 
 
 def slices(length: int, count: int) -> list[slice]:

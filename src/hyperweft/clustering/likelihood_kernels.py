@@ -20,7 +20,9 @@ def tally(edges: Pattern, weights: Array, labels: Array, offsets: Array) -> Arra
     # Narrow labels stay in the cache. The unassigned are counted in one more cluster.
     k = len(offsets) - 1
     narrow = np.where(labels < 0, k, labels).astype(np.uint8 if k < 256 else np.uint32)
-    totals = np.sum(over_rows(_tally, edges, narrow, offsets, weights), axis=0)[: offsets[-1]]
+    totals = np.sum(over_rows(_tally, edges, narrow, offsets, weights, each=1), axis=0)[
+        : offsets[-1]
+    ]
     totals[offsets[:-1]] = 0
     return totals
 

@@ -42,7 +42,7 @@ def spread(
     lengths = np.sqrt(np.bincount(known.codes))
     sources = known.indicators(operator.precision)
     sources[known.positions] /= lengths
-    solution = solve_shifted(operator, mu, sources, tolerance)
+    solution = solve_shifted(operator, mu, sources, tolerance, whole.null_vectors(1))
     scores = solution.values.astype(float)
     reached = reached_by(known, whole)
     faint = reached & whole.active & _unresolved(operator, mu, solution)

@@ -8,7 +8,11 @@ from hyperweft.solvers.linear import Solution, conjugate_gradients
 
 
 def solve_shifted(
-    operator: PinOperator, shift: float, sources: np.ndarray, tolerance: float
+    operator: PinOperator,
+    shift: float,
+    sources: np.ndarray,
+    tolerance: float,
+    null: np.ndarray | None = None,
 ) -> Solution:
     backend = operator.backend
     if operator.suits_edge_side:
@@ -17,7 +21,7 @@ def solve_shifted(
         matrix = operator.dense() + shift * np.eye(backend.n_vertices)
         solver, values = "dense", np.linalg.solve(matrix, sources)
     else:
-        return conjugate_gradients(operator, shift, sources, tolerance)
+        return conjugate_gradients(operator, shift, sources, tolerance, null)
     residuals = sources - operator.apply(values, shift=shift)
     error = float(np.linalg.norm(residuals) / (np.linalg.norm(sources) or 1))
     if not error <= tolerance:

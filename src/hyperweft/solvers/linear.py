@@ -28,9 +28,15 @@ class Solution:
 
 
 def conjugate_gradients(
-    operator: Operator, shift: float, sources: np.ndarray, tolerance: float
+    operator: Operator,
+    shift: float,
+    sources: np.ndarray,
+    tolerance: float,
+    null: np.ndarray | None = None,
 ) -> Solution:
     """Solve (A + shift·I)·x = sources, for a positive shift.
+
+    The part along orthonormal `null` vectors of A is solved at once, which saves products.
 
     Stops when the true residual, not the recurrence's, is below `tolerance` times the norm of the
     sources, and raises `ConvergenceError` if that does not happen.
@@ -38,6 +44,11 @@ def conjugate_gradients(
     rounding = 10 * np.finfo(np.float32).eps * (operator.upper_bound + shift) / (2 * shift)
     sources = np.ascontiguousarray(sources, operator.precision if tolerance > rounding else float)
     values, residuals = np.zeros_like(sources), sources.copy()
+    if null is not None:
+        null = null.astype(sources.dtype)
+        along = blocks.gram(null, sources)
+        blocks.subtract_product(values, null, -along / shift)
+        blocks.subtract_product(residuals, null, along)
     norm = math.sqrt(blocks.inner(sources, sources)) or 1.0
     products, precondition = 0, None
     while products < MAX_PRODUCTS:
