@@ -8,7 +8,7 @@ from hyperweft.basics.checks import RandomState, check_count, check_random_state
 from hyperweft.core.results import Clustering
 
 METHODS = {
-    "auto": "clustering.auto:auto",
+    "auto": "clustering.auto.method:auto",
     "spectral": "clustering.spectral:spectral",
     "p-spectral": "clustering.p_spectral:p_spectral",
     "total-variation": "clustering.total_variation:total_variation",

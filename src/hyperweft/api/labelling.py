@@ -10,7 +10,7 @@ from hyperweft.core.known import KnownLabels
 from hyperweft.core.results import Labelling
 
 METHODS = {
-    "auto": "labelling.auto:auto",
+    "auto": "labelling.auto.method:auto",
     "spread": "labelling.spread:spread",
     "p-laplacian": "labelling.p_laplacian:p_laplacian",
     "range": "labelling.range:range_labels",

@@ -10,8 +10,6 @@ from hyperweft.basics.errors import InputError
 
 RandomState = int | np.random.Generator | np.random.RandomState | None
 
-MAX_DENSE_ENTRIES = 2 * 10**9
-
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
@@ -56,14 +54,6 @@ def counted(count: int | np.integer, singular: str, plural: str | None = None) -
 def plain(value: object) -> object:
     """A NumPy scalar as the Python value that the user would have typed."""
     return value.item() if isinstance(value, np.generic) else value
-
-
-def check_memory(entries: int, what: str) -> None:
-    """Refuse a dense result that no machine we expect could hold, before allocating it."""
-    if entries > MAX_DENSE_ENTRIES:
-        raise InputError(
-            f"{what} would take {entries:,} numbers, over the limit of {MAX_DENSE_ENTRIES:,}"
-        )
 
 
 def is_missing(value: object) -> bool:

@@ -12,12 +12,12 @@ from hyperweft.basics.checks import (
     RandomState,
     check_between,
     check_count,
-    check_memory,
     check_random_state,
 )
 from hyperweft.basics.errors import InputError
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.observations import check_noise
+from hyperweft.generators.limit import check_size
 
 MAX_ESTIMATED_ORDER = 40
 # The spectral start is reliable a little above its threshold.
@@ -56,7 +56,7 @@ def random_edges(
 ) -> np.ndarray:
     """A row of distinct members for each edge. Edges are drawn independently, and may repeat."""
     n, order = _check_shape(n_vertices, order)
-    check_memory(check_count("n_edges", n_edges) * order, "the edges")
+    check_size(check_count("n_edges", n_edges) * order, "the edges")
     rng = check_random_state(random_state)
     edges = np.empty((n_edges, order), int)
     for j, top in enumerate(range(n - order, n)):  # Floyd's sampling without replacement.
@@ -69,7 +69,7 @@ def random_edges(
 def complete_edges(n_vertices: int, order: int) -> np.ndarray:
     """Every set of `order` vertices."""
     n, order = _check_shape(n_vertices, order)
-    check_memory(math.comb(n, min(order, n - order, 64)) * order, "the complete hypergraph")
+    check_size(math.comb(n, min(order, n - order, 64)) * order, "the complete hypergraph")
     members = chain.from_iterable(combinations(range(n), order))
     return np.fromiter(members, int, math.comb(n, order) * order).reshape(-1, order)
 
@@ -81,7 +81,7 @@ def regular_edges(
     n, order = _check_shape(n_vertices, order)
     if n * check_count("degree", degree) % order:
         raise InputError(f"{n:,} vertices times degree {degree} is not a multiple of order {order}")
-    check_memory(n * degree, "the edges")
+    check_size(n * degree, "the edges")
     rng = check_random_state(random_state)
     members = np.empty(n * degree, int)
     for first in range(0, len(members), n):
@@ -114,7 +114,7 @@ def noisy_parities(
         if not edges.size or edges.min() < 0:
             raise InputError("an array of edges must hold vertices numbered from 0")
         n = max(int(edges.max()) + 1, 0 if given is None else given.size)
-        check_memory(n, "the labels")
+        check_size(n, "the labels")
     else:
         edges = edges if isinstance(edges, Hypergraph) else Hypergraph.from_edges(edges)
         n = edges.n_vertices

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hyperweft.basics.checks import RandomState, check_count, check_memory, check_random_state
+from hyperweft.basics.checks import RandomState, check_count, check_random_state
 from hyperweft.basics.errors import InputError
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.pins import Pattern, Pins
+from hyperweft.generators.limit import check_size
 
 
 class Planted(NamedTuple):
@@ -35,7 +36,7 @@ def planted_partition(
     largest = check_count("the largest edge size", edge_sizes[1], smallest)
     if not 0 <= purity <= 1:
         raise InputError(f"purity must be from 0 to 1, not {purity!r}")
-    check_memory(n + m * (smallest + largest) // 2, "the hypergraph")
+    check_size(n + m * (smallest + largest) // 2, "the hypergraph")
     rng = check_random_state(random_state)
 
     # Cluster c holds the places from bounds[c] up to bounds[c + 1] of a shuffled order.

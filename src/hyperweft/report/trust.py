@@ -67,7 +67,7 @@ def confidence_bands(groups: Groups) -> list[tuple[str, int]]:
 
 
 def _clusters(result: Clustering, groups: Groups, things: str) -> Trust:
-    from hyperweft.clustering.count import CLEAR
+    from hyperweft.clustering.auto.count import CLEAR
 
     if result.structured is None or result.confidence is None:
         kept = percent(max(0, 1 - result.ncut / result.n_clusters))

@@ -1,0 +1,1 @@
+"""The default clustering. `method` puts the parts together."""

@@ -1,0 +1,1 @@
+"""The default labelling. `method` puts the parts together."""
