@@ -27,15 +27,24 @@ def kmeans(
     inertias, candidates = [], []
     for restart in range(RESTARTS):
         report("Running k-means", restart / (RESTARTS + 1))
-        _, centres, inertia = _lloyd(sample, weights, _seed(sample, weights, k, rng))
+        labels, centres, inertia = _lloyd(sample, weights, _seed(sample, weights, k, rng))
         inertias.append(inertia)
         candidates.append(centres)
-        if np.isclose(inertias, min(inertias), rtol=1e-4).sum() >= AGREEING_RESTARTS:
+        agreeing = np.isclose(inertias, min(inertias), rtol=1e-4).sum()
+        if agreeing >= AGREEING_RESTARTS or inertia < _cheapest_merge(centres, labels, weights):
             break
     ones = np.ones(len(points), points.dtype)
     labels = _lloyd(points, ones, candidates[int(np.argmin(inertias))])[0]
     report("Running k-means", 1.0)
     return labels
+
+
+def _cheapest_merge(centres: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> float:
+    """The least that joining two clusters adds. Above the inertia, no split can repay it."""
+    sizes, products = np.bincount(labels, weights, len(centres)), centres @ centres.T
+    distances = products.diagonal() + products.diagonal()[:, None] - 2 * products
+    costs = distances * np.outer(sizes, sizes) / np.add.outer(sizes, sizes).clip(min=1e-30)
+    return float(costs[np.triu_indices(len(costs), 1)].min(initial=np.inf))
 
 
 def _sample(
