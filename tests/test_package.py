@@ -41,7 +41,7 @@ def test_the_main_job_runs(hyperweft, tmp_path):
     done = hyperweft("cluster", ROOT / "examples/customers.csv", "--report", tmp_path / "a.html")
     assert done.returncode == 0, done.stderr
     assert len(done.stdout.splitlines()) == 501
-    assert "<svg" in (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert "data:image/" in (tmp_path / "a.html").read_text(encoding="utf-8")
 
 
 def test_a_missing_extra_is_named(hyperweft, tmp_path):
