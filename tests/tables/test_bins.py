@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy.stats import skew
 
@@ -13,6 +13,8 @@ COLUMNS = st.lists(NUMBERS, min_size=1, max_size=60).map(np.array)
 
 
 @given(COLUMNS)
+@example(np.array([0.0, 5e-324]))
+@example(np.array([0.0, 0.0, 1.0, np.finfo(float).min]))
 def test_a_row_is_in_just_the_ranges_that_hold_its_value(values):
     column = bins_of("x", "number", values, None, ())
     assert len(set(column.values)) == len(column.values)

@@ -1,7 +1,7 @@
 import numpy as np
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from hyperweft.tables.numbers import parse_numbers
@@ -54,6 +54,7 @@ def test_formatted_cents_come_back(cents, marks, dress):
 
 
 @given(st.lists(st.text("0123456789.,-+e$%() k", max_size=7), min_size=1, max_size=6))
+@example(["1", "%"])
 def test_any_text_gives_a_finite_number_or_none(cells):
     assert not np.isinf(parse(cells).values).any()
 

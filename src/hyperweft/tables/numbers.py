@@ -100,7 +100,7 @@ def _undressed(text: pa.Array) -> pa.Array:
 
 def _mixed_units(text: pa.Array, values: np.ndarray) -> str | None:
     """A remark on them, if any. Fractions among per cents are scaled to match, in place."""
-    marked = matches(text, "%")
+    marked = matches(text, "%") & ~np.isnan(values)
     plain = ~marked & (np.abs(values) > 0)
     if marked.any() and plain.any():
         example, row = first(text, plain), plain.argmax()

@@ -9,6 +9,8 @@ import numpy as np
 MAX_SCORE = 3.0
 # A longer tail than this, as prices and counts have, is drawn in by a logarithm.
 MAX_SKEW = 0.5
+# A sharper bend could overflow.
+SHARPEST_BEND = 1e-100
 SAMPLE = 10_000
 
 
@@ -35,13 +37,13 @@ class Scale:
         if low == high:
             return cls(float(low), 1.0)
         sample = sample.clip(low, high)
-        scale = cls(float(low), float(high / 2 - low / 2))
+        scale = cls(float(low), float(high / 2 - low / 2) or float(high - low))
         skew = _skew(scale._curve(sample))
         if skew < 0:
             scale = replace(scale, origin=float(high))
         # A bend inside the gap to the nearest values would only stretch that gap.
         reach = np.abs(scale._curve(sample))
-        sharpest, bend = np.quantile(reach[reach > 0], 0.1), 1.0
+        sharpest, bend = max(np.quantile(reach[reach > 0], 0.1), SHARPEST_BEND), 1.0
         while abs(skew) > MAX_SKEW and bend >= sharpest:
             scale, bend = replace(scale, bend=bend), bend / 2
             skew = _skew(scale._curve(sample))
