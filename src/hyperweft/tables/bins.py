@@ -120,7 +120,7 @@ def bins_of(
         weight=1 / overlap,
         notes=notes,
         steps=steps,
-        cuts=highs[:-1] / 2 + lows[1:] / 2,
+        cuts=np.clip(highs[:-1] / 2 + lows[1:] / 2, highs[:-1], np.nextafter(lows[1:], highs[:-1])),
         overlap=overlap,
         style=style,
         scale=Scale.of(ordered),
