@@ -43,9 +43,7 @@ class NumbaBackend(LocalBackend):
         def multiply(
             block: np.ndarray, out: np.ndarray, scale: float, shift: float, carry: float
         ) -> None:
-            if len(block) != self.n_vertices or out.shape != block.shape:
-                raise ValueError(f"a block needs {self.n_vertices} rows")
-            block = np.require(block, requirements=["C", "W"])
+            block = checked_block(block, out, self.n_vertices)
             factors = float(scale), float(shift), float(carry)
             for first, lanes in panels(block):
                 packed, sums = scratch.blocks(len(lanes), block.dtype)
@@ -119,6 +117,13 @@ class _Scratch(threading.local):
             raw[: n * row_bytes].view(dtype).reshape(n, width)
             for raw, n in zip(self._memory, self._lengths, strict=True)
         ]
+
+
+def checked_block(block: np.ndarray, out: np.ndarray, rows: int) -> np.ndarray:
+    """A product's block in the layout that the kernels take. They check no shape themselves."""
+    if len(block) != rows or out.shape != block.shape:
+        raise ValueError(f"a block needs {rows} rows")
+    return np.require(block, requirements=["C", "W"])
 
 
 def frozen(values: np.ndarray) -> np.ndarray:

@@ -15,7 +15,13 @@ import numpy as np
 from hyperweft.backends import kernels
 from hyperweft.backends.interface import Product
 from hyperweft.backends.lanes import aligned_zeros, panels
-from hyperweft.backends.numba_backend import NumbaBackend, frozen, over_range, over_rows
+from hyperweft.backends.numba_backend import (
+    NumbaBackend,
+    checked_block,
+    frozen,
+    over_range,
+    over_rows,
+)
 from hyperweft.backends.pool import Combine, Handle, Pool
 from hyperweft.basics.errors import NotDistributedError
 from hyperweft.core.pins import Pins
@@ -61,9 +67,7 @@ class ShardedBackend:
         def multiply(
             block: np.ndarray, out: np.ndarray, scale: float, shift: float, carry: float
         ) -> None:
-            if len(block) != self.n_vertices or out.shape != block.shape:
-                raise ValueError(f"a block needs {self.n_vertices} rows")
-            block = np.require(block, requirements=["C", "W"])
+            block = checked_block(block, out, self.n_vertices)
             factors = float(scale), float(shift), float(carry)
             for first, lanes in panels(block, self._widest_panel(block.itemsize)):
                 packed = np.empty((len(block), len(lanes)), block.dtype)
@@ -137,6 +141,10 @@ class ShardedPins(Pins):
         self.n_vertices, self.n_edges = backend.n_vertices, backend.n_edges
         self.count = backend.n_pins
         self._by_vertex = self._by_edge = None
+
+    @property
+    def edge_sizes(self) -> np.ndarray:
+        return self.backend.edge_sizes()
 
     def both(self, transpose: Any = None) -> NoReturn:
         raise NotDistributedError

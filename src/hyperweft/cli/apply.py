@@ -10,6 +10,7 @@ import numpy as np
 
 from hyperweft.basics.checks import counted
 from hyperweft.core.results import Clustering, Embedding, Labelling
+from hyperweft.core.results.base import numbered
 from hyperweft.io.dataset import Dataset
 from hyperweft.io.formats import naming, read_table
 from hyperweft.io.options import ReadOptions
@@ -41,7 +42,7 @@ def applied(
         table = read_table(path, options)
         new = extension(table.columns)
     if isinstance(result, Embedding):
-        results = coordinate_columns(new.coordinates)
+        results: dict[str, Any] = numbered("x", new.coordinates)
     else:
         name = "cluster" if isinstance(result, Clustering) else "label"
         results = {name: new.labels, "confidence": from_numpy(new.confidence.round(4), new.reached)}
@@ -60,7 +61,3 @@ def _sizes(new: Any, result: Clustering | Labelling | Embedding) -> str:
     link = "in cluster" if isinstance(result, Clustering) else "labelled"
     shown = [f"{size:,} {link} {name}" for name, size in sizes[:SHOWN]]
     return f": {', '.join(shown + ['...'] * (len(sizes) > SHOWN))}"
-
-
-def coordinate_columns(coordinates: np.ndarray) -> dict[str, Any]:
-    return {f"x{axis}": values for axis, values in enumerate(coordinates.T, 1)}

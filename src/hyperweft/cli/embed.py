@@ -6,11 +6,12 @@ import click
 
 from hyperweft.api.spectra import embed
 from hyperweft.basics.checks import counted
-from hyperweft.cli.apply import applied, apply_option, coordinate_columns
+from hyperweft.cli.apply import applied, apply_option
 from hyperweft.cli.inputs import Load, input_options, laplacian_option
 from hyperweft.cli.job import Job, job_options
 from hyperweft.cli.report import Reporting
 from hyperweft.cli.summary import column_facts, headline
+from hyperweft.core.results.base import numbered
 
 
 @click.command("embed", cls=Reporting)
@@ -29,7 +30,7 @@ def command(
         f"{headline(data)} in {counted(dimensions, 'dimension')}.",
         f"Eigenvalues: {', '.join(f'{value:.4g}' for value in result.eigenvalues)}.",
     ]
-    columns = data.with_results(coordinate_columns(result.coordinates))
+    columns = data.with_results(numbered("x", result.coordinates))
     if apply:
         columns, more = applied(apply, data, result)
         lines += more

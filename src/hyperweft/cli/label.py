@@ -156,7 +156,7 @@ def _assessment(result: Labelling) -> list[str]:
 def _explanation_lines(why: Explanation) -> list[str]:
     if why.rival is None:
         return [f"{why.vertex}: {why.label or 'no evidence reaches it'}."]
-    edges = (f"{_edge_name(each.edge)} ({each.effect:+.2f})" for each in why.edges)
+    edges = (f"{each.edge} ({each.effect:+.2f})" for each in why.edges)
     known = (f"{each.vertex} is {each.label} ({each.share:+.0%})" for each in why.known)
     return [
         f"{why.vertex}: {why.label} ({why.probability:.0%}) rather than {why.rival}.",
@@ -166,9 +166,5 @@ def _explanation_lines(why: Explanation) -> list[str]:
 
 
 def _explanation_facts(why: Explanation) -> dict[str, Any]:
-    edges = [{"edge": _edge_name(each.edge), "effect": each.effect} for each in why.edges]
+    edges = [{"edge": str(each.edge), "effect": each.effect} for each in why.edges]
     return why._asdict() | {"edges": edges, "known": [each._asdict() for each in why.known]}
-
-
-def _edge_name(edge: Any) -> str:
-    return f"{edge.column}={edge.value}" if hasattr(edge, "column") else str(edge)

@@ -12,7 +12,6 @@ import pyarrow as pa
 from hyperweft.backends.pool import Pool
 from hyperweft.backends.sharded_backend import ShardedBackend, ShardedPins
 from hyperweft.basics.checks import counted
-from hyperweft.basics.errors import InputError
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.pins import read_only
 from hyperweft.sharding import shuffle
@@ -36,10 +35,6 @@ class ShardedHypergraph(Hypergraph):
     def edges(self) -> np.ndarray:
         ids = _as_ids(shuffle.concatenate(_from_shards(self.pins.backend, "edges")))
         return read_only(ids if self._edge_names is None else self._edge_names[ids])
-
-    @property
-    def edge_sizes(self) -> np.ndarray:
-        return self.pins.backend.edge_sizes()
 
     @cached_property
     def memberships(self) -> np.ndarray:
@@ -71,8 +66,6 @@ def assemble(
         for piece, reader in zip(pieces.open(), readers, strict=True)
     ]
     by_shard = [list(parts) for parts in zip(*by_piece, strict=True)]
-    if not by_shard:
-        raise InputError("there are no rows")
     vertices: Any = n_vertices
     if n_vertices is None:
         for home, parts in enumerate(by_shard):
