@@ -20,7 +20,8 @@ class Result:
     """The account of itself that every result gives.
 
     Attributes:
-        method: The method that ran; never `"auto"`.
+        method: The method that ran; never `"auto"`. For a default, the model that it picked.
+        reason: If a default picked the method, a sentence that says why.
         parameters: The settings used, whether given or chosen.
         iterations: The solver's passes over the data; 0 for a direct solve.
         residual: The solver's measure of error when it stopped.
@@ -30,6 +31,7 @@ class Result:
     """
 
     method: str
+    reason: str = ""
     parameters: Mapping[str, Any] = field(default_factory=dict)
     iterations: int = 0
     residual: float = 0.0
