@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import hyperweft as hw
 from hyperweft.cli import main
+from hyperweft.tables.table import EncodedTable
 
 PETS = """\
 name,colour,sound,kind
@@ -58,3 +59,8 @@ def hypergraphs(draw, ids=NAMES, weighted=False, directed=False, least_size=1):
     weights = [draw(st.integers(1, 9)) for _ in edges] if weighted else None
     build = hw.Hypergraph.from_directed if directed else hw.Hypergraph.from_edges
     return build(edges, weights, sorted(vertices, key=str) if draw(st.booleans()) else vertices)
+
+
+def placed(hypergraph, rows):
+    """The incidence of new rows on the edges of a table."""
+    return EncodedTable.of(rows, hypergraph.table.encoder).incidence()

@@ -9,6 +9,7 @@ import scipy.sparse as sp
 import hyperweft as hw
 from hyperweft import extend
 from hyperweft.operators.extension import RIDGE, EdgeVotes
+from hyperweft.tables.table import EncodedTable
 
 
 def planted(rows, seed):
@@ -51,7 +52,7 @@ def test_labels(method):
 
 def test_the_default_methods_score_new_rows_with_their_own_models():
     for result in (hw.cluster(H, 3), hw.label(H, KNOWN)):
-        expected = result.model.probabilities(*H.table.place(NEW)[:2])
+        expected = result.model.predict(EncodedTable.of(NEW, H.table.encoder))
         np.testing.assert_allclose(extend(H, result)(NEW).probabilities, expected)
 
 
@@ -66,13 +67,13 @@ def test_old_rows_get_their_own_coordinates_again(laplacian):
 def test_votes_are_kernel_ridge_regression(each_backend):
     codes = np.where(np.arange(200) < 190, OLD_CLASSES, -1)
     votes = EdgeVotes.fit(H, codes, 3)
-    old, new = H.incidence.toarray()[:190], H.table.encode(NEW)
+    old, new = H.incidence.toarray()[:190], EncodedTable.of(NEW, H.table.encoder)
     roots, couplings = np.sqrt(H.degrees[:190, None]), H.weights / H.edge_sizes
     kernel = (old / roots * couplings) @ (old / roots).T
     duals = np.linalg.solve(kernel + RIDGE * np.eye(190), np.eye(3)[codes[:190]] * roots)
-    expected = ((new.toarray() * couplings) @ (old / roots).T @ duals).clip(min=0)
+    expected = ((new.incidence().toarray() * couplings) @ (old / roots).T @ duals).clip(min=0)
     expected /= expected.sum(axis=1, keepdims=True)
-    np.testing.assert_allclose(votes.probabilities(new, None), expected, atol=0.01)
+    np.testing.assert_allclose(votes.predict(new), expected, atol=0.01)
 
 
 def test_new_vertices_of_an_incidence_matrix():

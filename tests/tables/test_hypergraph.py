@@ -3,6 +3,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from samples import placed
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_wine, make_blobs
 from sklearn.metrics import adjusted_rand_score
@@ -10,6 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 import hyperweft as hw
 from hyperweft import Hypergraph, InputError
 from hyperweft.tables import anchors
+from hyperweft.tables.table import EncodedTable
 
 
 def mixed(rows=80, seed=0):
@@ -39,7 +41,7 @@ def test_the_papers_reading_is_one_hot():
     assert h.n_edges == dummies.shape[1]
     ones = dummies.to_numpy(float)
     np.testing.assert_array_equal((h.incidence @ h.incidence.T).toarray(), ones @ ones.T)
-    assert h.table.numbers is None
+    assert h.table.numbers.shape == (h.n_vertices, 0)
     assert set(h.weights) == {1}
 
 
@@ -63,7 +65,7 @@ def test_every_form_of_a_table_gives_one_hypergraph(convert):
     frame = mixed()
     h = Hypergraph.from_table(frame)
     assert_same(Hypergraph.from_table(convert(frame)), h)
-    assert (h.table.encode(convert(frame)) != h.incidence).nnz == 0
+    assert (placed(h, convert(frame)) != h.incidence).nnz == 0
 
 
 def test_arrays():
@@ -84,15 +86,17 @@ def test_the_record_matches_the_edges():
         "category",
         "neighbours",
     ]
-    assert [table.columns[i].name for i in table.edge_columns] == [edge.column for edge in h.edges]
-    assert table.number_columns.tolist() == [0, 2]
-    np.testing.assert_allclose(table.numbers[:, 1].std(), 1, atol=0.01)
+    assert [table.columns[i].name for i in table.encoder.edge_columns] == [
+        edge.column for edge in h.edges
+    ]
+    assert table.encoder.number_columns.tolist() == [0, 2]
+    np.testing.assert_allclose(table.scores[:, 1].std(), 1, atol=0.01)
     assert h.incidence.has_canonical_format
 
 
 def test_a_row_joins_the_edges_of_its_nearest_rows():
     h = Hypergraph.from_table(np.random.default_rng(0).normal(size=(100, 3)))
-    nearest = np.argsort(cdist(h.table.numbers, h.table.numbers))[:, : anchors.NEIGHBOURS]
+    nearest = np.argsort(cdist(h.table.scores, h.table.scores))[:, : anchors.NEIGHBOURS]
     for row in range(100):
         joined = {edge.value.row for edge in h.edges_of(row) if edge.column == "neighbours"}
         assert joined == set(nearest[row])
@@ -116,7 +120,7 @@ def test_a_long_table_has_a_bounded_number_of_edges(monkeypatch):
     monkeypatch.setattr(anchors, "MAX_ANCHORS", 100)
     points, classes = make_blobs(3000, 4, centers=3, random_state=0)
     h = Hypergraph.from_table(points)
-    assert h.table.edges_of_kind("neighbours").sum() == 100
+    assert h.table.encoder.edges_of_kind("neighbours").sum() == 100
     assert adjusted_rand_score(classes, hw.cluster(h, 3, "spectral").labels) > 0.95
 
 
@@ -162,7 +166,8 @@ def test_bad_tables(frame, options, message):
 def test_new_rows_with_values_not_seen_before():
     h = Hypergraph.from_table(mixed())
     new = {"FLAG": ["1", "7"], "colour": ["RED", "pink"], "size": ["1e9", "big"], "day": ["", ""]}
-    incidence, numbers, notes = h.table.place(new | {"extra": [1, 2]})
+    rows = EncodedTable.of(new | {"extra": [1, 2]}, h.table.encoder)
+    incidence, numbers, notes = rows.incidence(), rows.scores, rows.notes
     joined = [str(e) for e in h.edges[incidence[[0]].indices] if e.column != "neighbours"]
     largest = [f"size={each}" for each in h.table.columns[0].values[-2:]]
     assert joined == [*largest, "colour=red", "flag=1"]
@@ -173,15 +178,15 @@ def test_new_rows_with_values_not_seen_before():
         "'pink': not seen before.",
         "7: not seen before.",
     ]
-    assert h.table.encode(mixed()[:0]).shape == (0, h.n_edges)
+    assert placed(h, mixed()[:0]).shape == (0, h.n_edges)
     with pytest.raises(InputError, match="no column 'day'"):
-        h.table.encode(mixed().drop(columns="day"))
+        placed(h, mixed().drop(columns="day"))
 
 
 def test_new_rows_are_read_in_the_style_of_the_first():
     h = Hypergraph.from_table({"x": ["1,5", "800", "2000"], "d": ["13/1/24", "1/2/24", "2/1/24"]})
     text, typed = {"x": ["2.000"], "d": ["1/2/24"]}, {"x": [2000], "d": ["2024-02-01"]}
-    assert (h.table.encode(text) != h.table.encode(typed)).nnz == 0
+    assert (placed(h, text) != placed(h, typed)).nnz == 0
     iso = Hypergraph.from_table({"d": ["2024-01-13", "2024-02-01"]})
     with pytest.raises(InputError, match="ambiguous"):
-        iso.table.encode({"d": ["1/2/24"]})
+        placed(iso, {"d": ["1/2/24"]})

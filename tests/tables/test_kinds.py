@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from samples import placed
 
 from hyperweft import Hypergraph, InputError
 
@@ -97,7 +98,7 @@ def test_the_user_can_override(cells, kind, reading):
     h = read(cells, kind=kind)
     assert h.table.columns[0].reading == reading
     assert (
-        h.table.encode({"x": cells, "other": np.resize(["a", "b"], len(cells))}) != h.incidence
+        placed(h, {"x": cells, "other": np.resize(["a", "b"], len(cells))}) != h.incidence
     ).nnz == 0
 
 

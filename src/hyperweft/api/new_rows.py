@@ -11,8 +11,11 @@ from hyperweft.basics.checks import counted
 from hyperweft.basics.errors import InputError
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.results import Clustering, Embedding, Labelling
+from hyperweft.models.predictor import Predictor
 from hyperweft.operators.extension import EdgeVotes, Nystrom, Twins
 from hyperweft.tables.drift import range_notes
+from hyperweft.tables.encoder import Encoder
+from hyperweft.tables.table import EncodedTable
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -45,22 +48,23 @@ class NewRows:
 class Extension:
     """Call it with new rows: a table with the same columns, or an incidence on the same edges."""
 
-    table: Any
+    encoder: Encoder | None
     n_edges: int
-    model: Any
+    model: Predictor
     classes: np.ndarray | None = None
     twins: Twins | None = None
 
     def __call__(self, rows: Any) -> NewRows:
-        incidence, numbers, notes = self._encode(rows)
+        table = self._encode(rows)
+        notes = table.notes + range_notes(table)
         if isinstance(self.model, Nystrom):
-            reached = incidence @ self.model.shares > 0
-            coordinates = self.model.coordinates(incidence)
+            reached = table.incidence() @ self.model.shares > 0
+            coordinates = self.model.predict(table)
             return NewRows(reached=reached, notes=notes, coordinates=coordinates)
-        probabilities = np.asarray(self.model.probabilities(incidence, numbers), float)
+        probabilities = np.asarray(self.model.predict(table), float)
         labels = codes = np.where(probabilities.any(axis=1), probabilities.argmax(axis=1), -1)
         if self.twins is not None:
-            labels = codes = self.twins.overrule(incidence, codes)
+            labels = codes = self.twins.overrule(table.incidence(), codes)
         if self.classes is not None:
             labels = self.classes[codes]
             if (codes < 0).any():
@@ -69,14 +73,13 @@ class Extension:
             reached=codes >= 0, notes=notes, codes=codes, probabilities=probabilities, labels=labels
         )
 
-    def _encode(self, rows: Any) -> tuple[sp.csr_array, np.ndarray | None, tuple[str, ...]]:
-        if self.table is not None and not sp.issparse(rows):
-            incidence, numbers, notes = self.table.place(rows)
-            return incidence, numbers, notes + range_notes(self.table, numbers)
-        if self.table is not None or not sp.issparse(rows) or rows.shape[1] != self.n_edges:
+    def _encode(self, rows: Any) -> EncodedTable:
+        if self.encoder is not None and not sp.issparse(rows):
+            return EncodedTable.of(rows, self.encoder)
+        if self.encoder is not None or not sp.issparse(rows) or rows.shape[1] != self.n_edges:
             columns = f"a sparse matrix with {counted(self.n_edges, 'column')}, one for each edge"
-            raise InputError(f"new rows must be {'a table' if self.table else columns}")
-        return Hypergraph.from_incidence(rows).incidence, None, ()
+            raise InputError(f"new rows must be {'a table' if self.encoder else columns}")
+        return EncodedTable.of_incidence(Hypergraph.from_incidence(rows).incidence)
 
 
 def extend(data: Any, result: Clustering | Labelling | Embedding) -> Extension:
@@ -93,7 +96,8 @@ def extend(data: Any, result: Clustering | Labelling | Embedding) -> Extension:
         raise InputError("the result is of other vertices than the data has")
     if not hypergraph.is_plain:
         raise InputError("a result cannot be extended where there are directions or pin weights")
-    shape, model = (hypergraph.table, hypergraph.n_edges), getattr(result, "model", None)
+    encoder = hypergraph.table.encoder if hypergraph.table else None
+    shape, model = (encoder, hypergraph.n_edges), getattr(result, "model", None)
     if isinstance(result, Embedding):
         kind = result.parameters["laplacian"]
         return Extension(

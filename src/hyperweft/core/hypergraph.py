@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -19,6 +19,9 @@ from hyperweft.core.construction import (
 )
 from hyperweft.core.ids import as_ids, distinct_ids, require
 from hyperweft.core.pins import Pattern, Pins, number_by_size, read_only
+
+if TYPE_CHECKING:
+    from hyperweft.tables.table import EncodedTable
 
 MAX_CLIQUE_PAIRS = 2 * 10**8
 
@@ -49,7 +52,7 @@ class Hypergraph:
             edge, in the order of `vertices`. Three have a meaning: `weight`, and the Booleans
             `tail` and `head`, which come together and make the hypergraph directed.
         metadata: Facts about the whole, such as a file's title.
-        table: How each column was read, if this is the hypergraph of a table.
+        table: The encoded rows, and how each column was read, if this is the hypergraph of a table.
         notes: What was assumed or merged while the input was read.
     """
 
@@ -62,7 +65,7 @@ class Hypergraph:
     edge_attributes: Attributes = field(default_factory=dict)
     pin_attributes: Attributes = field(default_factory=dict)
     metadata: Mapping[str, Any] = field(default_factory=dict)
-    table: Any = None
+    table: "EncodedTable | None" = None
     notes: tuple[str, ...] = ()
 
     @classmethod

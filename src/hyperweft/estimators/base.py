@@ -38,7 +38,7 @@ class HypergraphEstimator(BaseEstimator):
 
     def _keep(self, hypergraph: Hypergraph, result: Any) -> None:
         self.extension_, self.result_ = extend(hypergraph, result), result
-        self.table_ = hypergraph.table
+        self.table_ = hypergraph.table.encoder if hypergraph.table else None
 
     def _place(self, X: Any) -> NewRows:
         """Columns go by position, as everywhere in scikit-learn, which has checked their names."""

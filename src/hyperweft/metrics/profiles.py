@@ -33,7 +33,7 @@ def traits(hypergraph: Hypergraph, labels: Any, count: int = 3) -> list[list[Tra
     counts, totals = _counts(hypergraph, members), hypergraph.edge_sizes
     table, plain = hypergraph.table, np.ones(hypergraph.n_edges, bool)
     if table is not None:
-        plain = ~table.edges_of_kind("number", "date", "neighbours")
+        plain = ~table.encoder.edges_of_kind("number", "date", "neighbours")
     profiles = []
     for number, size in enumerate(sizes.tolist()):
         span = slice(*counts.indptr[number : number + 2])
@@ -45,7 +45,7 @@ def traits(hypergraph: Hypergraph, labels: Any, count: int = 3) -> list[list[Tra
             for i in np.lexsort((edges, outside - inside))
         )
         found = list(islice(filter(_is_nameable, ranked), count))
-        if table is not None and table.numbers is not None:
+        if table is not None and len(table.encoder.number_columns):
             row = counts[[number]].toarray()[0]
             found += _ranges(table, row / size, (totals - row) / max(n - size, 1))
         found.sort(key=lambda trait: trait.outside - trait.inside)
@@ -68,9 +68,9 @@ def _is_nameable(trait: Trait) -> bool:
 
 def _ranges(table: Any, inside: np.ndarray, outside: np.ndarray) -> Iterator[Trait]:
     """For each ordered column, the run of steps with the largest `inside - outside`."""
-    for position in table.number_columns:
+    for position in table.encoder.number_columns:
         column = table.columns[position]
-        edges = slice(*np.searchsorted(table.edge_columns, [position, position + 1]))
+        edges = slice(*np.searchsorted(table.encoder.edge_columns, [position, position + 1]))
         here, there = (np.cumsum([0, *column.by_step(each[edges])]) for each in (inside, outside))
         lead = here - there
         gains = np.triu(lead - lead[:, None], 1) - np.tri(len(lead))

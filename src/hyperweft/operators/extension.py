@@ -9,6 +9,7 @@ from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.operators.laplacian import KINDS, Laplacian
 from hyperweft.operators.pin_operator import PinOperator
 from hyperweft.solvers.linear import conjugate_gradients
+from hyperweft.tables.table import EncodedTable
 
 # Against eigenvalues of the walk, which are at most 1.
 RIDGE = 0.01
@@ -34,6 +35,7 @@ class EdgeVotes:
 
     weights: np.ndarray
     votes: np.ndarray
+    uses_neighbours = True
 
     @classmethod
     def fit(cls, hypergraph: Hypergraph, codes: np.ndarray, count: int) -> "EdgeVotes":
@@ -51,9 +53,9 @@ class EdgeVotes:
         votes = sums / np.maximum(backend.edge_sizes(), 1)[:, None]
         return cls(np.array(hypergraph.weights), votes.astype(np.float32))
 
-    def probabilities(self, incidence: sp.csr_array, numbers: np.ndarray | None) -> np.ndarray:
-        """Each class's share of the votes, or all zeros. `numbers` count through their edges."""
-        totals = (incidence @ (self.votes * self.weights[:, None])).clip(min=0)
+    def predict(self, rows: EncodedTable) -> np.ndarray:
+        """Each class's share of the votes, or all zeros."""
+        totals = (rows.incidence() @ (self.votes * self.weights[:, None])).clip(min=0)
         return totals / totals.sum(axis=1, keepdims=True).clip(min=np.finfo(float).tiny)
 
 
@@ -69,6 +71,7 @@ class Nystrom:
     inflows: np.ndarray
     conductances: np.ndarray
     shares: np.ndarray
+    uses_neighbours = True
 
     @classmethod
     def fit(
@@ -80,8 +83,9 @@ class Nystrom:
         shares = KINDS[kind](np.array(hypergraph.weights), backend.edge_sizes())[1]
         return cls(eigenvalues, laplacian.couplings[:, None] * sums, laplacian.conductances, shares)
 
-    def coordinates(self, incidence: sp.csr_array) -> np.ndarray:
+    def predict(self, rows: EncodedTable) -> np.ndarray:
         """0 where the edges say nothing: for a vertex in none, and for the eigenvalue 1."""
+        incidence = rows.incidence()
         degrees = (incidence @ self.shares)[:, None]
         gaps = (incidence @ self.conductances)[:, None] - self.eigenvalues * degrees
         defined = np.abs(gaps) > 1e-6 * degrees

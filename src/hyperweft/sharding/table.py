@@ -23,8 +23,9 @@ from hyperweft.sharding.hypergraph import ShardedHypergraph, assemble
 from hyperweft.sharding.pieces import Pieces
 from hyperweft.tables.categories import categorise
 from hyperweft.tables.column import Column
+from hyperweft.tables.encoder import Encoder
 from hyperweft.tables.frames import find_column
-from hyperweft.tables.table import Table
+from hyperweft.tables.table import EncodedTable
 
 SAMPLE_ROWS = 50_000
 NO_NEIGHBOURS = "On shards, numbers become ranges only: no edges join rows to their neighbours."
@@ -38,15 +39,16 @@ def shard_table(
     cells = FileTable(dict(zip(pieces.names, sample.columns, strict=True)), (), pieces.is_typed)
     fitted = hypergraph_in("", cells, options, held_out)
 
-    columns = [each for each in fitted.table.columns if each.kind != "neighbours"]
+    assert fitted.table is not None
+    columns = list(fitted.table.encoder.without_neighbours().columns)
     notes = fitted.notes + (NO_NEIGHBOURS,) * (len(columns) < len(fitted.table.columns))
     for i, unseen in enumerate(zip(*pieces.map(pool, _unseen, columns), strict=True)):
         if values := [value for each in unseen for value in each]:
             added = categorise(values, options.keep_case).values
             columns[i] = replace(columns[i], values=[*columns[i].values, *added])
 
-    table, firsts = Table(tuple(columns), None), np.cumsum([0, *lengths]).tolist()
-    readers = [partial(_rows, table, first) for first in firsts[:-1]]
+    encoder, firsts = Encoder(tuple(columns)), np.cumsum([0, *lengths]).tolist()
+    readers = [partial(_rows, encoder, first) for first in firsts[:-1]]
     pins = firsts[-1] * fitted.n_pins // fitted.n_vertices
     hypergraph = assemble(pool, pieces, readers, pins, firsts[-1])
     edges = [TableEdge(each.name, value) for each in columns for value in each.values]
@@ -54,7 +56,7 @@ def shard_table(
         hypergraph,
         _vertices=None if options.id is None else _ids(pool, pieces, options.id),
         _edge_names=np.fromiter(edges, object, len(edges)),
-        sample=None if fitted.table.numbers is None else fitted,
+        sample=fitted if len(encoder.number_columns) else None,
         notes=notes,
     )
 
@@ -71,12 +73,12 @@ def _unseen(rows: pa.Table, columns: list[Column]) -> list[list[Any]]:
     ]
 
 
-def _rows(table: Table, first: int, rows: pa.Table) -> pa.Table:
-    pins = table.encode(rows).tocoo()
+def _rows(encoder: Encoder, first: int, rows: pa.Table) -> pa.Table:
+    pins = EncodedTable.of(rows, encoder).incidence().tocoo()
     found = {"vertex": first + pins.row.astype(np.int64), "edge": pins.col}
-    weights = np.array([each.weight for each in table.columns])
+    weights = encoder.edge_weights
     if (weights != 1).any():
-        found["weight"] = weights[table.edge_columns][pins.col]
+        found["weight"] = weights[pins.col]
     return pa.table(found)
 
 

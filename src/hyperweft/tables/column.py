@@ -1,5 +1,6 @@
 """What is kept of a column once it has been read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -27,7 +28,7 @@ class Column:
     name: Any
     kind: str
     reading: str
-    values: list[Any] = field(default_factory=list, repr=False)
+    values: Sequence[Any] = field(default_factory=list, repr=False)
     weight: float = field(default=1.0, repr=False)
     notes: tuple[str, ...] = field(default=(), repr=False)
 

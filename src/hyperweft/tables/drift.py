@@ -5,18 +5,18 @@ import numpy as np
 from hyperweft.core.table_values import Range
 from hyperweft.tables.bins import Bins
 from hyperweft.tables.scale import MAX_SCORE
-from hyperweft.tables.table import Table
+from hyperweft.tables.table import EncodedTable
 
 # At most a ninth of the old rows can have the highest or the lowest score.
 OUTSIDE = 0.25
 
 
-def range_notes(table: Table, numbers: np.ndarray | None) -> tuple[str, ...]:
-    """`numbers` are the new rows' standard scores. New dates are expected to be later."""
-    if numbers is None or not len(numbers):
+def range_notes(table: EncodedTable) -> tuple[str, ...]:
+    """`table` holds the new rows. New dates are expected to be later."""
+    if not len(table):
         return ()
     notes = []
-    for position, scores in zip(table.number_columns, numbers.T, strict=True):
+    for position, scores in zip(table.encoder.number_columns, table.scores.T, strict=True):
         column = table.columns[position]
         if isinstance(column, Bins) and column.kind == "number":
             old = Range(column.steps[0].low, column.steps[-1].high)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import scipy.sparse as sp
 
 from hyperweft.basics.checks import counted, listing
 from hyperweft.basics.errors import InputError
@@ -15,9 +16,10 @@ from hyperweft.tables.anchors import anchors_of
 from hyperweft.tables.arrow import to_numpy
 from hyperweft.tables.categories import categorise
 from hyperweft.tables.column import Column
+from hyperweft.tables.encoder import ORDERED, Encoder
 from hyperweft.tables.frames import columns_of, find_column, index_ids
 from hyperweft.tables.kinds import chosen_kinds, read_columns
-from hyperweft.tables.table import ORDERED, Table, incidence_of, numbers_of, with_neighbours
+from hyperweft.tables.table import EncodedTable
 from hyperweft.tables.text import as_arrow, is_text, trimmed
 
 SUMMARIES = {
@@ -51,23 +53,25 @@ def hypergraph_of_table(
         raise InputError("the table has no columns to learn from")
     if not len(cells[next(iter(kinds))]):
         raise InputError("the table has no rows")
-    reads = read_columns(cells, kinds, keep_case)
-    table = Table(tuple(column for column, _ in reads), numbers_of(reads))
-    if not len(table.edge_columns):
+    read, parsed = zip(*read_columns(cells, kinds, keep_case), strict=True)
+    table = EncodedTable(Encoder(read), parsed)
+    if not len(table.encoder.edge_columns):
         reasons = ", ".join(f"{each.name!r} ({each.reading})" for each in table.columns[:5])
         raise InputError(
             f"the table has no columns to learn from: {reasons}; to use one, give it a kind"
         )
 
-    incidence = incidence_of(reads)
-    if table.numbers is not None:
-        ids = np.arange(incidence.shape[0]) if vertices is None else vertices
+    incidence = table.incidence()
+    if len(table.encoder.number_columns):
+        ids = np.arange(len(table)) if vertices is None else vertices
         name = "neighbours" if "neighbours" not in cells else "neighbours of a row"
-        anchors = anchors_of(name, table.numbers, incidence, ~table.edges_of_kind(*ORDERED), ids)
-        incidence = with_neighbours(incidence, table.numbers, anchors)
-        table = Table((*table.columns, anchors), table.numbers)
+        unordered = ~table.encoder.edges_of_kind(*ORDERED)
+        table = table.joined_to(
+            anchors_of(name, table.scores, incidence, unordered, ids), incidence
+        )
+        incidence = sp.hstack([incidence, table.incidence("neighbours")], format="csr")
     edges = [TableEdge(each.name, value) for each in table.columns for value in each.values]
-    weights = np.array([each.weight for each in table.columns])[table.edge_columns]
+    weights = table.encoder.edge_weights
     summary = () if isinstance(columns, str) else _summary(table.columns)
     return Hypergraph(
         Pins(by_vertex=Pattern.of_matrix(incidence)),

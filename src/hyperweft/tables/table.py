@@ -1,10 +1,10 @@
-"""The record of how a table became edges, which can place new rows on the same edges."""
+"""A table, encoded once. Models read its numbers, codes and tokens; edges are one more view."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -14,118 +14,142 @@ from hyperweft.basics.errors import InputError
 from hyperweft.basics.threads import in_parallel
 from hyperweft.tables.anchors import Anchors
 from hyperweft.tables.bins import Bins
-from hyperweft.tables.column import Column, Memberships, Read
+from hyperweft.tables.column import Column, Memberships
+from hyperweft.tables.encoder import ORDERED, TOKENS, Encoder
 from hyperweft.tables.frames import columns_of, find_column, in_column
 
-ORDERED = ("number", "date")
 CHUNK_ROWS = 2**13
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
-    """How each column was read.
+class EncodedTable:
+    """Some rows, as an encoder reads them. `table[rows]` selects by slice, mask or positions.
 
     Attributes:
-        columns: In the table's order, those left out as ids included; then the neighbour edges,
-            if there are any, as one more of the kind `"neighbours"`. Edges are in the same order.
-        numbers: Standard scores, a column for each of the kind `"number"` or `"date"`, with 0 for
-            a missing cell; `None` if there is no such column.
+        cells: For each of the encoder's columns, what its `parse` gave; `None` if it is left out.
+        notes: Sentences about cells of new rows that could not be used.
     """
 
-    columns: tuple[Column, ...]
-    numbers: np.ndarray | None = field(repr=False)
+    encoder: Encoder
+    cells: tuple[np.ndarray | sp.csr_array | None, ...] = field(repr=False)
+    notes: tuple[str, ...] = ()
 
-    @cached_property
-    def edge_columns(self) -> np.ndarray:
-        """For each edge, the position of its column in `columns`."""
-        return np.repeat(np.arange(len(self.columns)), [len(each.values) for each in self.columns])
-
-    @property
-    def number_columns(self) -> np.ndarray:
-        """For each column of `numbers`, its position in `columns`."""
-        return np.flatnonzero([each.kind in ORDERED for each in self.columns])
-
-    def edges_of_kind(self, *kinds: str) -> np.ndarray:
-        """A mask of the edges whose column is of one of these kinds."""
-        return np.array([each.kind in kinds for each in self.columns])[self.edge_columns]
-
-    def encode(self, frame: Any) -> sp.csr_array:
-        """The incidence of new rows on the same edges. A value not seen before is in no edge."""
-        return self.place(frame)[0]
-
-    def place(self, frame: Any) -> tuple[sp.csr_array, np.ndarray | None, tuple[str, ...]]:
-        """`encode`, what `numbers` would hold for the new rows, and notes on unusable cells."""
-        cells = columns_of(frame)
-        used = [each for each in self.columns if each.values and not isinstance(each, Anchors)]
+    @classmethod
+    def of(cls, frame: Any, encoder: Encoder) -> Self:
+        """New rows. A value not seen before counts as missing."""
+        named = columns_of(frame)
 
         def parse(column: Column) -> tuple[Any, list[Any]]:
+            if not column.values:
+                return None, []
             try:
-                name = find_column(cells, column.name)
+                name = find_column(named, column.name)
             except InputError:
                 cause = f"the new rows have no column {column.name!r}"
-                raise InputError(f"{cause}; theirs are {listing(cells, 25)}") from None
+                raise InputError(f"{cause}; theirs are {listing(named, 25)}") from None
             with in_column(name):
-                return column.parse(cells[name])
+                return column.parse(named[name])
 
-        parsed, strays = zip(*in_parallel(parse, used), strict=True)
-        reads = list(zip(used, parsed, strict=True))
-        incidence, numbers = incidence_of(reads), numbers_of(reads)
-        if isinstance(last := self.columns[-1], Anchors) and numbers is not None:
-            incidence = with_neighbours(incidence, numbers, last)
+        own = encoder.without_neighbours()
+        cells, strays = zip(*in_parallel(parse, own.columns), strict=True)
         notes = tuple(
             f"In column {column.name!r} of the new rows, passed over {listing(values, 4)}: "
             + (f"not a {column.kind}." if column.kind in ORDERED else "not seen before.")
-            for column, values in zip(used, strays, strict=True)
+            for column, values in zip(own.columns, strays, strict=True)
             if values
         )
-        return incidence.astype(float), numbers, notes
+        table, last = cls(own, cells, notes), encoder.columns[-1]
+        return table.joined_to(last, table.incidence()) if isinstance(last, Anchors) else table
 
+    @classmethod
+    def of_incidence(cls, incidence: sp.csr_array) -> Self:
+        """Vertices outside a table, as one column whose tags are their edges."""
+        edges = Column(name="edges", kind="tags", reading="", values=range(incidence.shape[1]))
+        return cls(Encoder((edges,)), (incidence,))
 
-def incidence_of(reads: Sequence[Read]) -> sp.csr_array:
-    """The Boolean incidence of these columns' edges, side by side."""
-    used = [(column, parsed) for column, parsed in reads if column.values]
-    blocks = in_parallel(lambda read: (read[0].memberships(read[1]), len(read[0].values)), used)
-    parts = []
-    for sparse, run in groupby(blocks, lambda block: sp.issparse(block[0])):
-        alike = list(run)
-        parts += [matrix for matrix, _ in alike] if sparse else [_matrix(alike)]
-    return parts[0] if len(parts) == 1 else sp.hstack(parts, format="csr")
+    def joined_to(self, anchors: Anchors, incidence: sp.csr_array) -> Self:
+        """With neighbour edges. `incidence` is that of these rows."""
+        cells = (*self.cells, anchors.join(self.scores, incidence))
+        return replace(self, encoder=Encoder((*self.columns, anchors)), cells=cells)
 
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        """How each column was read."""
+        return self.encoder.columns
 
-def numbers_of(reads: Sequence[Read]) -> np.ndarray | None:
-    ordered = [(c, parsed) for c, parsed in reads if isinstance(c, Bins) and c.kind in ORDERED]
-    if not ordered:
-        return None
-    scores = in_parallel(lambda read: read[0].scale.scores(read[1]), ordered)
-    return _side_by_side([each[:, None] for each in scores], np.float32)
+    def __len__(self) -> int:
+        return next(each.shape[0] for each in self.cells if each is not None)
 
+    def __getitem__(self, rows: slice | np.ndarray) -> Self:
+        return replace(self, cells=tuple(None if c is None else c[rows] for c in self.cells))
 
-def with_neighbours(incidence: sp.csr_array, numbers: np.ndarray, anchors: Anchors) -> sp.csr_array:
-    joined = _matrix([(anchors.join(numbers, incidence), len(anchors.values))])
-    return sp.hstack([incidence, joined], format="csr")
+    @property
+    def numbers(self) -> np.ndarray:
+        """Rows by `encoder.number_columns`, as written; dates in seconds; NaN where missing."""
+        return self._stacked([cells[:, None] for _, cells in self._of_kind(*ORDERED)], float)
 
+    @property
+    def missing(self) -> np.ndarray:
+        """Which of `numbers` are missing."""
+        return self._stacked([np.isnan(c)[:, None] for _, c in self._of_kind(*ORDERED)], bool)
 
-def _matrix(blocks: list[tuple[Memberships, int]]) -> sp.csr_array:
-    """Number the edges of several columns in one sequence, and list each row's numbers."""
-    codes = _side_by_side([block for block, _ in blocks], np.int32)
-    firsts = np.cumsum([0, *(count for _, count in blocks)])
-    filled = codes >= 0 if codes.min(initial=0) < 0 else None
-    codes += np.repeat(firsts[:-1], [block.shape[1] for block, _ in blocks]).astype(np.int32)
-    if filled is None:
-        starts, members = np.arange(len(codes) + 1) * codes.shape[1], codes.ravel()
-    else:
-        starts, members = np.append(0, np.count_nonzero(filled, axis=1).cumsum()), codes[filled]
-    starts = starts.astype(np.int32 if len(members) < 2**31 else np.int64)
-    return sp.csr_array((np.ones(len(members), bool), members, starts), (len(codes), firsts[-1]))
+    @cached_property
+    def scores(self) -> np.ndarray:
+        """`numbers` as standard scores, in single precision; 0 where missing."""
+        scaled = [(c.scale, cells) for c, cells in self._of_kind(*ORDERED) if isinstance(c, Bins)]
+        scores = in_parallel(lambda each: each[0].scores(each[1])[:, None], scaled)
+        return self._stacked(scores, np.float32)
 
+    @cached_property
+    def codes(self) -> np.ndarray:
+        """Rows by `encoder.category_columns`: positions in a column's `values`, or -1."""
+        blocks = [column.memberships(cells) for column, cells in self._of_kind("category")]
+        return self._stacked(blocks, np.int32)
 
-def _side_by_side(blocks: list[np.ndarray], dtype: type) -> np.ndarray:
-    """`np.hstack`, a few rows at a time so that the strided writes stay in the cache."""
-    joined: np.ndarray = np.empty((len(blocks[0]), sum(each.shape[1] for each in blocks)), dtype)
+    @property
+    def tokens(self) -> tuple[sp.csr_array, ...]:
+        """For each of `encoder.token_columns`, a Boolean matrix of rows by its tags or words."""
+        return tuple(cells for _, cells in self._of_kind(*TOKENS))
 
-    def copy(start: int) -> None:
-        rows = slice(start, start + CHUNK_ROWS)
-        joined[rows] = np.concatenate([block[rows].T for block in blocks]).T
+    def incidence(self, *kinds: str) -> sp.csr_array:
+        """A Boolean matrix of rows by edges: all of them, or `encoder.edges_of_kind(*kinds)`."""
+        blocks = in_parallel(
+            lambda read: (read[0].memberships(read[1]), len(read[0].values)), self._of_kind(*kinds)
+        )
+        parts = []
+        for sparse, run in groupby(blocks, lambda block: sp.issparse(block[0])):
+            alike = list(run)
+            parts += [matrix for matrix, _ in alike] if sparse else [self._matrix(alike)]
+        if len(parts) > 1:
+            return sp.hstack(parts, format="csr")
+        return parts[0] if parts else sp.csr_array((len(self), 0), dtype=bool)
 
-    in_parallel(copy, range(0, len(joined), CHUNK_ROWS))
-    return joined
+    def _of_kind(self, *kinds: str) -> list[tuple[Column, Any]]:
+        pairs = zip(self.columns, self.cells, strict=True)
+        return [(c, cells) for c, cells in pairs if c.values and (c.kind in kinds or not kinds)]
+
+    def _matrix(self, blocks: list[tuple[Memberships, int]]) -> sp.csr_array:
+        """Number the edges of several columns in one sequence, and list each row's numbers."""
+        codes = self._stacked([block for block, _ in blocks], np.int32)
+        firsts = np.cumsum([0, *(count for _, count in blocks)])
+        filled = codes >= 0 if codes.min(initial=0) < 0 else None
+        codes += np.repeat(firsts[:-1], [block.shape[1] for block, _ in blocks]).astype(np.int32)
+        if filled is None:
+            starts, members = np.arange(len(codes) + 1) * codes.shape[1], codes.ravel()
+        else:
+            starts, members = np.append(0, np.count_nonzero(filled, axis=1).cumsum()), codes[filled]
+        starts = starts.astype(np.int32 if len(members) < 2**31 else np.int64)
+        shape = (len(codes), firsts[-1])
+        return sp.csr_array((np.ones(len(members), bool), members, starts), shape)
+
+    def _stacked(self, blocks: Sequence[np.ndarray], dtype: type) -> np.ndarray:
+        """`np.hstack`, a few rows at a time so that the strided writes stay in the cache."""
+        joined: np.ndarray = np.empty((len(self), sum(each.shape[1] for each in blocks)), dtype)
+
+        def copy(start: int) -> None:
+            rows = slice(start, start + CHUNK_ROWS)
+            joined[rows] = np.concatenate([block[rows].T for block in blocks]).T
+
+        if blocks:
+            in_parallel(copy, range(0, len(joined), CHUNK_ROWS))
+        return joined

@@ -39,7 +39,7 @@ def test_a_small_segment_is_found_and_a_coin_flip_is_not(k):
     assert error(truth, result.labels) < 0.03
     assert result.confidence.mean() == pytest.approx(1 - error(truth, result.labels), abs=0.02)
     assert "unrelated to the other columns: 'coin', 'spread'" in result.notes[-1]
-    placed = result.model.probabilities(*hw.Hypergraph.from_table(table).table.place(table)[:2])
+    placed = result.model.predict(hw.Hypergraph.from_table(table).table)
     assert_array_equal(placed.argmax(axis=1), result.labels)
     assert_allclose(placed.max(axis=1), result.confidence)
 

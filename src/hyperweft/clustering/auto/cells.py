@@ -3,10 +3,12 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import scipy.sparse as sp
+
+from hyperweft.tables.table import EncodedTable
 
 # No cluster is narrower than this, as a share of its column's variance.
 LEAST_VARIANCE = 0.003
@@ -37,12 +39,10 @@ class Cells:
     columns: np.ndarray
 
     @classmethod
-    def of(cls, table: Any, incidence: sp.csr_array, numbers: np.ndarray | None) -> Self:
-        edges = np.flatnonzero(table.edges_of_kind("category"))
-        owners = table.edge_columns[:, None] == table.number_columns
-        filled = incidence @ sp.csr_array(owners.astype(np.float32))
-        scores = np.where(filled.toarray() > 0, 0.0 if numbers is None else numbers, np.nan)
-        return cls(scores.astype(float), incidence[:, edges], table.edge_columns[edges])
+    def of(cls, table: EncodedTable) -> Self:
+        columns = table.encoder.edge_columns[table.encoder.edges_of_kind("category")]
+        scores = np.where(table.missing, np.nan, table.scores).astype(float)
+        return cls(scores, table.incidence("category").astype(float), columns)
 
     def __len__(self) -> int:
         return len(self.numbers)

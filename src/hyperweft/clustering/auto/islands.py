@@ -27,9 +27,9 @@ def neighbour_spectrum(
     table = hypergraph.table
     if table is None or not 4 * MOST_ISLANDS < hypergraph.n_vertices <= MOST_ROWS:
         return None
-    near = table.edges_of_kind("neighbours")
-    all_numbers = (near | table.edges_of_kind("number", "date")).all()
-    if not all_numbers or len(table.number_columns) < 2 or not 1 < (k or 2) <= MOST_ISLANDS:
+    near = table.encoder.edges_of_kind("neighbours")
+    all_numbers = (near | table.encoder.edges_of_kind("number", "date")).all()
+    if not all_numbers or len(table.encoder.number_columns) < 2 or not 1 < (k or 2) <= MOST_ISLANDS:
         return None
     laplacian = Laplacian.of(hypergraph.with_weights(hypergraph.weights * near))
     if not laplacian.active.all():

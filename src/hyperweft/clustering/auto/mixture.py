@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import scipy.sparse as sp
 
 from hyperweft.clustering.auto.likelihood import Likelihood
 from hyperweft.clustering.auto.refinement import softmax
+from hyperweft.tables.table import EncodedTable
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,9 +22,9 @@ class Mixture:
         memberships = labels[:, None] == np.arange(labels.max() + 1)
         return cls(memberships.sum(axis=0), model.votes(memberships.astype(np.float32), mixing))
 
-    def probabilities(
-        self, incidence: sp.csr_array, numbers: np.ndarray | None = None
-    ) -> np.ndarray:
+    uses_neighbours = True
+
+    def predict(self, rows: EncodedTable) -> np.ndarray:
         """Rows by clusters; all zero for a row in no known edge. Numbers count through edges."""
-        scores = incidence @ self.votes
+        scores = rows.incidence() @ self.votes
         return softmax((scores + np.log(self.sizes)).T).T * scores.any(axis=1, keepdims=True)

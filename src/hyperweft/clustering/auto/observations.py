@@ -23,7 +23,7 @@ def likelihoods(hypergraph: Hypergraph, laplacian: Laplacian) -> tuple[Likelihoo
     elif (table := hypergraph.table) is not None:
         fitted = _by_columns(hypergraph, weights)
         # Neighbour edges repeat what the columns say, and would find clusters in any cloud.
-        near = table.edges_of_kind("neighbours")
+        near = table.encoder.edges_of_kind("neighbours")
         fitted, judged = np.where(near, _share_of_numbers(table) * fitted, fitted), fitted * ~near
     else:
         judged = _shares_among_copies(laplacian, weights)
@@ -37,14 +37,15 @@ def likelihoods(hypergraph: Hypergraph, laplacian: Laplacian) -> tuple[Likelihoo
 
 def _by_columns(hypergraph: Hypergraph, weights: np.ndarray) -> np.ndarray:
     """A table's own weights make each cell one observation; keep that scale."""
-    own = sum(column.weight * len(column.values) for column in hypergraph.table.columns)
+    assert hypergraph.table is not None
+    own = hypergraph.table.encoder.edge_weights.sum()
     return weights * (own / hypergraph.weights.sum())
 
 
 def _share_of_numbers(table: Any) -> float:
     """Neighbour edges add only the joint shape of numbers: nothing for one number among words."""
     others = sum(bool(column.values) for column in table.columns if column.kind != "neighbours") - 1
-    return (len(table.number_columns) - 1) / others if others else 1.0
+    return (len(table.encoder.number_columns) - 1) / others if others else 1.0
 
 
 def _shares_among_copies(laplacian: Laplacian, weights: np.ndarray) -> np.ndarray:

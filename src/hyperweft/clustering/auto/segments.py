@@ -10,7 +10,6 @@ from operator import attrgetter
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
 from hyperweft.basics.checks import listing
 from hyperweft.basics.progress import on_progress, report
@@ -23,6 +22,7 @@ from hyperweft.clustering.auto.search import STAGE
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.pins import number_by_size
 from hyperweft.solvers.kmeans import kmeans
+from hyperweft.tables.table import EncodedTable
 
 # The search sees a sample of the rows, and the last fit a larger one.
 SEARCH_ROWS, FIT_ROWS = 3_000, 20_000
@@ -46,23 +46,20 @@ SCORE = attrgetter("score")
 class Segments:
     """Places rows, old or new, by the marked `numbers` and `values` of their `Cells`."""
 
-    table: Any
     numbers: np.ndarray
     values: np.ndarray
     model: Gaussians
     order: np.ndarray
+    uses_neighbours = False
 
-    def probabilities(self, incidence: sp.csr_array, numbers: np.ndarray | None) -> np.ndarray:
+    def predict(self, rows: EncodedTable) -> np.ndarray:
         """Rows by clusters; all zero for a row in no known edge."""
         step = 1 + CHUNK_ENTRIES // (len(self.model.sizes) * (1 + len(self.numbers)))
         parts = []
-        for start in range(0, max(incidence.shape[0], 1), step):
-            rows = slice(start, start + step)
-            cells = Cells.of(
-                self.table, incidence[rows], None if numbers is None else numbers[rows]
-            )
+        for start in range(0, max(len(rows), 1), step):
+            cells = Cells.of(rows[start : start + step])
             parts.append(self.model.guess(cells.keeping(self.numbers, self.values)).memberships.T)
-        return np.vstack(parts)[:, self.order] * (np.diff(incidence.indptr) > 0)[:, None]
+        return np.vstack(parts)[:, self.order] * (np.diff(rows.incidence().indptr) > 0)[:, None]
 
 
 def segment(
@@ -73,11 +70,15 @@ def segment(
     `islands` is how many groups empty space sets apart, if any.
     """
     source = getattr(hypergraph, "sample", None) or hypergraph
-    if not _suits(source, k) or not _has_own_weights(hypergraph, source.table):
+    if (
+        source.table is None
+        or not _suits(source, k)
+        or not _has_own_weights(hypergraph, source.table)
+    ):
         return None
     table, cells = source.table, _sample(source, SEARCH_ROWS, rng)
     repeats = repeating(cells)
-    if table.numbers is None and not repeats:
+    if not len(table.encoder.number_columns) and not repeats:
         return None
     numbers, values = telling(cells, repeats)
     idle = not (numbers.any() or values.any())
@@ -98,9 +99,9 @@ def segment(
     if source.n_vertices > SEARCH_ROWS:
         cells = _sample(source, FIT_ROWS, rng).keeping(numbers, values)
     best = fitted(cells, best.model.guess(cells), best.shape, LAST_STEPS)
-    segments = Segments(table, numbers, values, best.model, np.arange(chosen))
-    chances = segments.probabilities(source.pins.by_vertex.matrix(np.float32), table.numbers)
-    used = {*table.number_columns[numbers], *cells.columns}
+    segments = Segments(numbers, values, best.model, np.arange(chosen))
+    chances = segments.predict(table)
+    used = {*table.encoder.number_columns[numbers], *cells.columns}
     if source is not hypergraph:
         chances = _on_shards(hypergraph, source, chances, used)
     labels, order = _by_size(chances)
@@ -157,7 +158,7 @@ def _suits(hypergraph: Hypergraph, k: int | None) -> bool:
     return (
         enough
         and len(table.columns) <= MOST_COLUMNS
-        and not table.edges_of_kind("tags", "words").any()
+        and not table.encoder.edges_of_kind("tags", "words").any()
     )
 
 
@@ -167,7 +168,7 @@ def _has_own_weights(hypergraph: Hypergraph, table: Any) -> bool:
     if hypergraph.table is None:
         weights = np.array([own[edge.column] for edge in hypergraph.edges])
     else:
-        weights = np.array(list(own.values()))[table.edge_columns]
+        weights = np.array(list(own.values()))[table.encoder.edge_columns]
     return np.allclose(weights / weights.max(), hypergraph.weights / hypergraph.weights.max())
 
 
@@ -175,15 +176,16 @@ def _sample(hypergraph: Hypergraph, count: int, rng: np.random.Generator) -> Cel
     rows, table = np.flatnonzero(hypergraph.memberships), hypergraph.table
     if len(rows) > count:
         rows = np.sort(rng.choice(rows, count, replace=False))
-    incidence = hypergraph.pins.by_vertex.take(rows).matrix()
-    return Cells.of(table, incidence, None if table.numbers is None else table.numbers[rows])
+    assert table is not None
+    return Cells.of(table[rows])
 
 
 def _on_shards(
     hypergraph: Hypergraph, sample: Hypergraph, chances: np.ndarray, used: set[int]
 ) -> np.ndarray:
     """Shards hold only edges, so each votes as its rows in the sample lean."""
-    columns, counts = sample.table.edge_columns, sample.incidence.T @ chances + 0.5
+    assert sample.table is not None
+    columns, counts = sample.table.encoder.edge_columns, sample.incidence.T @ chances + 0.5
     votes: dict[Any, np.ndarray] = {}
     for column in used:
         edges = np.flatnonzero(columns == column)

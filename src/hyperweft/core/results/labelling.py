@@ -75,7 +75,7 @@ class Labelling(Result):
         suspects: The known labels that look wrong, most doubtful first.
         importance: For a table, each column's share in telling the classes apart, largest first.
         edge_weights: For a table, the weights of the edges times those learned for their columns.
-        model: For a table, `model.probabilities(incidence, numbers)` scores new rows.
+        model: For a table, what scores new rows; `hw.extend` uses it.
     """
 
     vertices: np.ndarray

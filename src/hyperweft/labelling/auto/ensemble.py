@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import scipy.sparse as sp
 
 from hyperweft.basics.errors import InputError
 from hyperweft.core.hypergraph import Hypergraph
@@ -13,6 +12,7 @@ from hyperweft.core.known import KnownLabels
 from hyperweft.labelling.auto.blend import Blend
 from hyperweft.labelling.auto.models.base import Model, VertexModel, size_of, some, targets_of
 from hyperweft.labelling.auto.models.table import RowModels
+from hyperweft.tables.table import EncodedTable
 
 # The blend has few parameters, so a sample of this many held-out scores is enough to fit it.
 MAX_JUDGES, MAX_JUDGED_SCORES = 3_000, 30_000
@@ -40,9 +40,14 @@ class RowScorer:
     offsets: np.ndarray
     blend: Blend
 
-    def probabilities(self, incidence: sp.csr_array, numbers: np.ndarray | None) -> np.ndarray:
+    uses_neighbours = True
+
+    def predict(self, rows: EncodedTable) -> np.ndarray:
         """A column for each class. A row that is in no edge gets zeros."""
-        incidence = sp.csr_array(incidence)
+        incidence, numbers = (
+            rows.incidence(),
+            rows.scores if len(rows.encoder.number_columns) else None,
+        )
         logits = self.rows.all_logits(self.weights, incidence, numbers) + self.offsets
         return self.blend.probabilities(logits.astype(float)) * (incidence.sum(axis=1) > 0)[:, None]
 
@@ -53,7 +58,9 @@ class RowScorer:
 class NeedsFeatures:
     """Stands in for a `RowScorer` where the labels rest on features, which new rows lack."""
 
-    def probabilities(self, incidence: sp.csr_array, numbers: np.ndarray | None) -> np.ndarray:
+    uses_neighbours = True
+
+    def predict(self, rows: EncodedTable) -> np.ndarray:
         raise InputError("labels that rest on features cannot be extended to new rows")
 
 

@@ -78,8 +78,8 @@ def _removal_effects(
     hypergraph, numbers = ensemble.hypergraph, ensemble.numbers
     groups = np.arange(len(edges))
     if (table := hypergraph.table) is not None:
-        columns = table.edge_columns[edges]
-        together = table.edges_of_kind("number", "date", "neighbours")[edges]
+        columns = table.encoder.edge_columns[edges]
+        together = table.encoder.edges_of_kind("number", "date", "neighbours")[edges]
         groups = np.where(together, np.searchsorted(columns, columns), groups)
     leaders = np.unique(groups)
     copies = np.full(1 + len(leaders), position)
@@ -88,7 +88,7 @@ def _removal_effects(
     if numbers is not None:
         numbers = numbers[copies]
         if table is not None:
-            cleared = columns[leaders, None] == table.number_columns
+            cleared = columns[leaders, None] == table.encoder.number_columns
             numbers[1:, : cleared.shape[1]][cleared] = 0
     logits = rows.all_logits(ensemble.row_weights, incidence, numbers)
     effects = np.zeros((len(edges), logits.shape[1]))

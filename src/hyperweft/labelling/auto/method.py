@@ -70,7 +70,7 @@ def _blended(
     check_job(hypergraph.pins, MEMORY_FACTOR * n_classes)
     walker = Walker.of(hypergraph)
     reached = reached_by(known, walker.laplacian)
-    numbers = None if hypergraph.table is None else hypergraph.table.numbers
+    numbers = hypergraph.table.scores if hypergraph.table and hypergraph.table.scores.size else None
     if features is not None:
         reached |= _have_features(features)
         features = standardised(features)
@@ -157,7 +157,7 @@ def _importance(hypergraph: Hypergraph, rows: RowModels | None) -> dict[str, Any
     factors[used] = weights[used] / weights[used].max() * (shares[used] > 0)
     return {
         "importance": {plain(table.columns[i].name): float(shares[i]) for i in used},
-        "edge_weights": hypergraph.weights * factors[table.edge_columns],
+        "edge_weights": hypergraph.weights * factors[table.encoder.edge_columns],
     }
 
 

@@ -67,8 +67,8 @@ class Layout:
             count, edge_columns = len(large), np.arange(len(large))
             axes, numeric = edge_columns, []
         else:
-            count, edge_columns = len(table.columns), table.edge_columns[large]
-            numeric = list(table.number_columns)
+            count, edge_columns = len(table.columns), table.encoder.edge_columns[large]
+            numeric = list(table.encoder.number_columns)
             axes = np.flatnonzero(~np.isin(edge_columns, numeric))
         n_features = 0 if numbers is None else numbers.shape[1] - len(numeric)
         columns = np.array([*edge_columns[axes], *numeric, *range(count, count + n_features)], int)
@@ -105,7 +105,7 @@ def large_edges(hypergraph: Hypergraph) -> tuple[np.ndarray, bool]:
     """The largest edges, and whether they hold most of the pins."""
     sizes, table = hypergraph.edge_sizes * (hypergraph.weights > 0), hypergraph.table
     if table is not None:
-        sizes = sizes * ~table.edges_of_kind("neighbours")
+        sizes = sizes * ~table.encoder.edges_of_kind("neighbours")
     large = np.flatnonzero(sizes >= (LEAST_LARGE_SIZE if table is None else 1))
     if len(large) > MAX_LARGE_EDGES:
         large = np.sort(large[np.argpartition(-sizes[large], MAX_LARGE_EDGES)[:MAX_LARGE_EDGES]])

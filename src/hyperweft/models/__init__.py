@@ -1,0 +1,1 @@
+"""Named statistical models, one to a file, fitted to an encoded table."""
