@@ -58,7 +58,7 @@ def spectral(
         vertices=hypergraph.vertices,
         labels=labels,
         ncut=normalised_cut(major, labels),
-        eigenvalues=pairs.values,
+        spectrum=pairs.values,
         method="spectral",
         parameters={
             "n_clusters": k,

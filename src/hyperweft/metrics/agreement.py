@@ -25,7 +25,11 @@ def accuracy(truth: Any, labels: Any) -> float:
 
 def adjusted_rand_index(truth: Any, labels: Any) -> float:
     """Agreement on which pairs belong together: 1 if perfect, about 0 by chance."""
-    table, _ = _contingency(truth, labels)
+    return rand_index_of(_contingency(truth, labels)[0])
+
+
+def rand_index_of(table: sp.csr_array) -> float:
+    """The adjusted Rand index of a contingency table."""
     both, true, found, total = (
         float((counts * (counts - 1)).sum())
         for counts in (table.data, table.sum(axis=1), table.sum(axis=0), table.sum())

@@ -54,7 +54,7 @@ class Division:
             labels=labels,
             confidence=confidence,
             ncut=normalised_cut(major, labels),
-            eigenvalues=pairs.values[:k],
+            spectrum=pairs.values[:k],
             structured=structured,
             clarity=clarity,
             savings=self.savings,

@@ -1,13 +1,27 @@
 """What `cluster` returns."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 
 from hyperweft.basics.checks import counted
 from hyperweft.core.results.base import Result
+
+if TYPE_CHECKING:
+    from hyperweft.models.predictor import Predictor
+
+Verdict = Literal["groups", "continuum", "none"]
+
+
+class Stability(NamedTuple):
+    """How well refits agree with some clusters: as a whole, and with each."""
+
+    overall: float
+    clusters: np.ndarray
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -17,24 +31,61 @@ class Clustering(Result):
     Attributes:
         labels: Cluster numbers: 0 is the largest, and -1 is unassigned.
         ncut: The normalised cut of the clusters.
-        eigenvalues: The smallest of the Laplacian on the clustered vertices, one a cluster.
+        spectrum: The `eigenvalues`, or a function that computes them on first use.
         confidence: The probability that each vertex is in its cluster; 0 if unassigned.
+        memberships: The probability of each cluster, as a sparse matrix of vertices by clusters.
+            The row of an assigned vertex sums to 1.
+        levels: Label arrays from coarse to fine. `labels` is one of them.
+        edge_labels: For a network, the cluster of each edge.
+        verdict: `"groups"` if gaps part the clusters; `"continuum"` if they are cuts through one
+            population; `"none"` if nothing beats chance; `None` if there is too little data.
         structured: Whether the clusters fit better than chance allows; `None` if there is too
             little data to tell.
+        refits: What `stability` and `cluster_stability` give, or a function that measures it on
+            first use.
         clarity: If k was chosen, how clearly, from 0 to 1. From 2/3 up, the choice is clear.
         savings: For each k tried, by how many nats its clusters shorten a description of the data.
-        model: For a table, an object whose `probabilities` places new rows.
+        model: For a table, the fitted model, which places new rows.
+
+    Example:
+        >>> result = hw.cluster(hw.generators.planted_partition(90, 600, 3).hypergraph)
+        >>> result.n_clusters, result.sizes.tolist()
+        (3, [30, 30, 30])
     """
 
     vertices: np.ndarray
     labels: np.ndarray
     ncut: float
-    eigenvalues: np.ndarray
+    spectrum: np.ndarray | Callable[[], np.ndarray]
     confidence: np.ndarray | None = None
+    memberships: sp.csr_array | None = None
+    levels: tuple[np.ndarray, ...] = ()
+    edge_labels: np.ndarray | None = None
+    verdict: Verdict | None = None
     structured: bool | None = None
+    refits: Stability | Callable[[], Stability] | None = None
     clarity: float | None = None
     savings: Mapping[int, float] = field(default_factory=dict)
-    model: Any = None
+    model: "Predictor | None" = None
+
+    @cached_property
+    def eigenvalues(self) -> np.ndarray:
+        """The smallest of the Laplacian on the clustered vertices, one a cluster."""
+        return self.spectrum() if callable(self.spectrum) else self.spectrum
+
+    @property
+    def stability(self) -> float | None:
+        """From 0 to 1: the adjusted Rand index to expect from a refit on resampled data."""
+        return None if self._measured is None else self._measured.overall
+
+    @property
+    def cluster_stability(self) -> np.ndarray | None:
+        """For each cluster, the Jaccard index to expect with its best match in a refit."""
+        return None if self._measured is None else self._measured.clusters
+
+    @cached_property
+    def _measured(self) -> Stability | None:
+        return self.refits() if callable(self.refits) else self.refits
 
     @property
     def n_clusters(self) -> int:
@@ -62,3 +113,12 @@ class Clustering(Result):
             "no structure" if self.structured is False else "",
             f"ncut {self.ncut:.4g}",
         ]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The functions hold the data, so a pickle keeps only what they have already given."""
+        state = super().__getstate__()
+        if callable(self.spectrum):
+            state["spectrum"] = state.get("eigenvalues", np.full(self.n_clusters, np.nan))
+        if callable(self.refits):
+            state["refits"] = state.get("_measured")
+        return state
