@@ -18,11 +18,17 @@ def shared():
     return folder
 
 
-@pytest.fixture(params=BACKENDS)
+@pytest.fixture(params=list(BACKENDS))
 def each_backend(request):
     """Runs the test once on each back end."""
     with use_backend(request.param):
         yield request.param
+
+
+@pytest.fixture
+def strict_backend(monkeypatch):
+    """Offers the back end of `strict.py` to `use_backend`."""
+    monkeypatch.setitem(BACKENDS, "strict", "strict:StrictBackend")
 
 
 @pytest.fixture(scope="module")

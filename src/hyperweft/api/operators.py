@@ -21,7 +21,7 @@ def laplacian(data: Any, kind: str = "zhou") -> LinearOperator:
     A vertex in no edge has a zero row and column.
     """
     operator = laplacian_of(as_hypergraph(data), kind).operator()
-    return _linear_operator(len(operator.support), operator.apply, operator.apply)
+    return _linear_operator(len(operator.support), operator.dot, operator.dot)
 
 
 def random_walk(data: Any, kind: str = "zhou") -> LinearOperator:
@@ -39,8 +39,8 @@ def random_walk(data: Any, kind: str = "zhou") -> LinearOperator:
     scales = np.where(operator.support, operator.scales, 1)[:, None]
     return _linear_operator(
         len(scales),
-        lambda block: operator.apply(block / scales, scale=-1, shift=1) * scales,
-        lambda block: operator.apply(block * scales, scale=-1, shift=1) / scales,
+        lambda block: operator.dot(block / scales, scale=-1, shift=1) * scales,
+        lambda block: operator.dot(block * scales, scale=-1, shift=1) / scales,
     )
 
 

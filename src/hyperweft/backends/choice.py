@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from pkgutil import resolve_name
 
 from hyperweft.backends.interface import Backend
-from hyperweft.backends.scipy_backend import ScipyBackend
 from hyperweft.basics.checks import check_choice
 from hyperweft.core.pins import Pins
 
-BACKENDS = ("scipy", "numba")
+BACKENDS = {
+    "scipy": "hyperweft.backends.scipy_backend:ScipyBackend",
+    "numba": "hyperweft.backends.numba_backend:NumbaBackend",
+}
 
 # Below these sizes a job is over before Numba has been imported.
 SMALL_PINS = 250_000
@@ -38,8 +41,4 @@ def backend_for(pins: Pins) -> Backend:
         return pins.backend
     direct = suits_direct_solve(min(pins.n_vertices, pins.n_edges), pins.count)
     small = pins.count < (SMALL_PINS_IF_DIRECT if direct else SMALL_PINS)
-    if (_forced.get() or ("scipy" if small else "numba")) == "scipy":
-        return ScipyBackend(pins)
-    from hyperweft.backends.numba_backend import NumbaBackend
-
-    return NumbaBackend(pins)
+    return resolve_name(BACKENDS[_forced.get() or ("scipy" if small else "numba")])(pins)

@@ -5,7 +5,6 @@ the two, so their columns add up to 1. Where the other back ends have H·W·Hᵀ
 flow in both directions, (T·W·Gᵀ + G·W·Tᵀ)/2; and where they have H, it has (T + G)/2.
 """
 
-from collections.abc import Callable
 from typing import Self
 
 import numpy as np
@@ -32,15 +31,8 @@ class FlowBackend(ScipyBackend):
         leaving = classes @ self.tails
         return (leaving - leaving * (classes @ self.heads)) @ weights
 
-    def approximate_inverse(
-        self, conductances: np.ndarray, ground: np.ndarray
-    ) -> Callable[[np.ndarray], np.ndarray]:
-        from hyperweft.backends.elimination import factorise
-
-        edges = self.pins.by_edge
-        return factorise(
-            edges, np.repeat(conductances, edges.lengths) * self._transpose.data, ground
-        )
+    def _on_pins(self, values: np.ndarray) -> np.ndarray:
+        return super()._on_pins(values) * self._transpose.data
 
     def dual(self) -> Self:
         raise TypeError("a flow has no edge side")

@@ -1,8 +1,9 @@
 """What a back end provides.
 
-A back end owns the pins, wherever they lie, and hands back only arrays with a row for each
-vertex or edge. Each method is a sum over edges, so shards of edges on other machines can each
-compute their part. H is the 0/1 incidence, vertices by edges.
+A back end owns the pins, wherever they lie, and the blocks of tall vectors that solvers iterate on.
+Whatever is not a `Block` comes and goes as a NumPy array with a row for each vertex or edge. Each
+method is a sum over edges, so shards of edges on other machines can each compute their part. H is
+the 0/1 incidence, vertices by edges.
 """
 
 from collections.abc import Callable
@@ -10,16 +11,17 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
+from hyperweft.solvers.operator import Blocks, Preconditioner
 
-class Product(Protocol):
-    def __call__(
-        self, block: np.ndarray, out: np.ndarray, scale: float, shift: float, carry: float
-    ) -> None:
-        """Set `out = scale·A·block + shift·block + carry·out`. With no carry, `out` is not read."""
+Product = Callable[[Any, Any, float, float, float], None]
+"""From `(block, out, scale, shift, carry)`, sets `out = scale·A·block + shift·block + carry·out`.
+With no carry, `out` is not read."""
 
 
 class Backend(Protocol):
     name: str
+    blocks: Blocks
+    """Makes the blocks that `product` and `approximate_inverse` take, and computes with them."""
     precision: type
     """The narrowest float type that makes products faster."""
     local: bool
@@ -33,11 +35,11 @@ class Backend(Protocol):
     def edge_sizes(self) -> np.ndarray:
         """Hᵀ·1."""
 
-    def edge_sums(self, values: np.ndarray) -> np.ndarray:
-        """Hᵀ·values, for a vector or a block, in float64."""
+    def edge_sums(self, values: np.ndarray, dtype: type = float) -> np.ndarray:
+        """Hᵀ·values, for a vector or a matrix. In float32, 16 columns cost as much as one."""
 
-    def vertex_sums(self, values: np.ndarray) -> np.ndarray:
-        """H·values, for a vector or a block, in float64."""
+    def vertex_sums(self, values: np.ndarray, dtype: type = float) -> np.ndarray:
+        """H·values, likewise."""
 
     def product(self, diagonal: np.ndarray, scales: np.ndarray, weights: np.ndarray) -> Product:
         """Prepare to multiply by A = diag(diagonal) − S·H·diag(weights)·Hᵀ·S, S = diag(scales).
@@ -54,12 +56,13 @@ class Backend(Protocol):
     def cuts(self, labels: np.ndarray, count: int, weights: np.ndarray) -> np.ndarray:
         """Σ_e weights(e)·|e ∩ A|·|e ∖ A| for each class A of `count`. The label -1 is in none."""
 
+    def tally(self, labels: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """At `offsets[c] + j`, the weight of the edges with j > 0 members in class c."""
+
     def nearest(self, sources: np.ndarray, usable_edges: np.ndarray) -> np.ndarray:
         """For each vertex, a source that is fewest usable edges away; negative if there is none."""
 
-    def approximate_inverse(
-        self, conductances: np.ndarray, ground: np.ndarray
-    ) -> Callable[[np.ndarray], np.ndarray]:
+    def approximate_inverse(self, conductances: np.ndarray, ground: np.ndarray) -> Preconditioner:
         """Roughly solve with diag(H·c + ground) − H·diag(c / edge size)·Hᵀ, as a preconditioner."""
 
     def sum_over_shards(

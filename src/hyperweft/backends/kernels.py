@@ -157,6 +157,29 @@ def cuts(
 
 
 @kernel
+def tally(
+    starts: Array,
+    indices: Array,
+    first: int,
+    stop: int,
+    labels: Array,
+    offsets: Array,
+    weights: Array,
+) -> Array:
+    totals = np.zeros(offsets[-1] + len(labels) + 1)
+    inside = np.zeros(len(offsets), np.int64)
+    for row in range(first, stop):
+        start, end = uint64(starts[row]), uint64(starts[row + 1])
+        for pin in range(start, end):
+            inside[labels[uint64(indices[pin])]] += 1
+        for pin in range(start, end):
+            label = labels[uint64(indices[pin])]
+            totals[uint64(offsets[label] + inside[label])] += weights[row]
+            inside[label] = 0
+    return totals
+
+
+@kernel
 def _root(parents: Array, vertex: int) -> int:
     while parents[uint64(vertex)] != vertex:
         parents[uint64(vertex)] = parents[uint64(parents[uint64(vertex)])]

@@ -6,9 +6,12 @@ from typing import Any, Self
 import numpy as np
 
 from hyperweft.core.pins import Pins
+from hyperweft.solvers import blocks as numpy_blocks
+from hyperweft.solvers.operator import Blocks, Preconditioner
 
 
 class LocalBackend:
+    blocks: Blocks = numpy_blocks
     local = True
     factored = True
 
@@ -28,13 +31,15 @@ class LocalBackend:
         )[2]
         return origins[: self.n_vertices]
 
-    def approximate_inverse(
-        self, conductances: np.ndarray, ground: np.ndarray
-    ) -> Callable[[np.ndarray], np.ndarray]:
+    def approximate_inverse(self, conductances: np.ndarray, ground: np.ndarray) -> Preconditioner:
         from hyperweft.backends.elimination import factorise
 
-        edges = self.pins.by_edge
-        return factorise(edges, np.repeat(conductances, edges.lengths), ground)
+        solve = factorise(self.pins.by_edge, self._on_pins(conductances), ground)
+        return lambda block: self.blocks.put(solve(self.blocks.get(block)), block.dtype)
+
+    def _on_pins(self, values: np.ndarray) -> np.ndarray:
+        """Each edge's value times its entries in H, edge by edge."""
+        return np.repeat(values, self.pins.by_edge.lengths)
 
     def sum_over_shards(
         self, function: Callable[..., Any], edge_arrays: tuple[np.ndarray, ...], *arguments: Any

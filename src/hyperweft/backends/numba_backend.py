@@ -29,11 +29,11 @@ class NumbaBackend(LocalBackend):
         super().__init__(pins)
         self._by_vertex, self._by_edge = pins.both(_transpose)
 
-    def edge_sums(self, values: np.ndarray) -> np.ndarray:
-        return _row_sums(self._by_edge, values)
+    def edge_sums(self, values: np.ndarray, dtype: type = float) -> np.ndarray:
+        return _row_sums(self._by_edge, values, np.dtype(dtype))
 
-    def vertex_sums(self, values: np.ndarray) -> np.ndarray:
-        return _row_sums(self._by_vertex, values)
+    def vertex_sums(self, values: np.ndarray, dtype: type = float) -> np.ndarray:
+        return _row_sums(self._by_vertex, values, np.dtype(dtype))
 
     def product(self, diagonal: np.ndarray, scales: np.ndarray, weights: np.ndarray) -> Product:
         diagonal, scales, weights = map(frozen, (diagonal, scales, weights))
@@ -66,10 +66,19 @@ class NumbaBackend(LocalBackend):
         return parents
 
     def cuts(self, labels: np.ndarray, count: int, weights: np.ndarray) -> np.ndarray:
-        # Narrow labels stay in the cache.
-        shifted = (labels + 1).astype(np.uint8 if count < 256 else np.uint32)
-        parts = over_rows(kernels.cuts, self._by_edge, shifted, count + 1, frozen(weights))
-        return np.sum(parts, axis=0)[1:]
+        terms = _narrow(labels, count), count + 1, frozen(weights)
+        return np.sum(over_rows(kernels.cuts, self._by_edge, *terms), axis=0)[:-1]
+
+    def tally(self, labels: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        terms = _narrow(labels, len(offsets) - 1), offsets, frozen(weights)
+        totals = np.sum(over_rows(kernels.tally, self._by_edge, *terms, each=1), axis=0)
+        totals[offsets[:-1]] = 0
+        return totals[: offsets[-1]]
+
+
+def _narrow(labels: np.ndarray, count: int) -> np.ndarray:
+    """Labels that stay in the cache, with -1 as one more class."""
+    return np.where(labels < 0, count, labels).astype(np.uint8 if count < 256 else np.uint32)
 
 
 def over_rows(
@@ -131,19 +140,20 @@ def frozen(values: np.ndarray) -> np.ndarray:
     return read_only(np.ascontiguousarray(values, dtype=np.float64).view())
 
 
-def _row_sums(pattern: Pattern, values: np.ndarray) -> np.ndarray:
+def _row_sums(pattern: Pattern, values: np.ndarray, dtype: np.dtype) -> np.ndarray:
     if len(values) != pattern.n_columns:
         raise ValueError(f"{pattern.n_columns} values are needed")
     columns = values[:, None] if values.ndim == 1 else values
-    result = np.empty((pattern.n_rows, columns.shape[1]))
-    lanes = lanes_for(columns.shape[1], result.dtype)
-    packed = aligned_zeros((len(values), len(lanes)), result.dtype)
-    sums = aligned_zeros((pattern.n_rows, len(lanes)), result.dtype)
-    for first in range(0, columns.shape[1], len(lanes)):
+    width, lanes = columns.shape[1], lanes_for(columns.shape[1], dtype)
+    packed = aligned_zeros((len(values), len(lanes)), dtype)
+    sums = aligned_zeros((pattern.n_rows, len(lanes)), dtype)
+    result = sums if width == len(lanes) else np.empty((pattern.n_rows, width), dtype)
+    for first in range(0, width, len(lanes)):
         panel = columns[:, first : first + len(lanes)]
         packed[:, : panel.shape[1]] = panel
         over_rows(kernels.gather, pattern, packed, None, sums, lanes)
-        result[:, first : first + len(lanes)] = sums[:, : panel.shape[1]]
+        if result is not sums:
+            result[:, first : first + len(lanes)] = sums[:, : panel.shape[1]]
     return result[:, 0] if values.ndim == 1 else result
 
 

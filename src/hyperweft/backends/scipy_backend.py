@@ -1,7 +1,6 @@
 """The back end for small jobs, and the reference for the others. It never imports Numba."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -22,14 +21,14 @@ class ScipyBackend(LocalBackend):
         return self.pins.by_vertex.matrix()
 
     @cached_property
-    def _transpose(self) -> Any:
+    def _transpose(self) -> sp.sparray:
         return self._incidence.T
 
-    def edge_sums(self, values: np.ndarray) -> np.ndarray:
-        return self._transpose @ values
+    def edge_sums(self, values: np.ndarray, dtype: type = float) -> np.ndarray:
+        return (self._transpose @ values).astype(dtype, copy=False)
 
-    def vertex_sums(self, values: np.ndarray) -> np.ndarray:
-        return self._incidence @ values
+    def vertex_sums(self, values: np.ndarray, dtype: type = float) -> np.ndarray:
+        return (self._incidence @ values).astype(dtype, copy=False)
 
     def product(self, diagonal: np.ndarray, scales: np.ndarray, weights: np.ndarray) -> Product:
         left, right = self._factors(scales, weights)
@@ -62,6 +61,11 @@ class ScipyBackend(LocalBackend):
         inside = class_matrix(labels, count).T.tocsr() @ self._incidence
         inside.data *= self.edge_sizes()[inside.indices] - inside.data
         return inside @ weights
+
+    def tally(self, labels: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        counts = (self.pins.by_edge.matrix() @ class_matrix(labels, len(offsets) - 1)).tocoo()
+        slots = offsets[counts.col] + counts.data.astype(int)
+        return np.bincount(slots, weights[counts.row], offsets[-1])
 
     def _factors(
         self, scales: np.ndarray, weights: np.ndarray

@@ -25,6 +25,8 @@ from hyperweft.backends.numba_backend import (
 from hyperweft.backends.pool import Combine, Handle, Pool
 from hyperweft.basics.errors import NotDistributedError
 from hyperweft.core.pins import Pins
+from hyperweft.solvers import blocks as numpy_blocks
+from hyperweft.solvers.operator import Blocks, Preconditioner
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,7 @@ class Shard:
 
 
 class ShardedBackend:
+    blocks: Blocks = numpy_blocks
     precision: type = np.float32
     factored = True
     local = False
@@ -55,11 +58,11 @@ class ShardedBackend:
     def _edge_sizes(self) -> np.ndarray:
         return self._reduce(_edge_sizes, (), (), _concatenate)
 
-    def edge_sums(self, values: np.ndarray) -> np.ndarray:
-        return self._reduce(NumbaBackend.edge_sums, (), (values,), _concatenate)
+    def edge_sums(self, values: np.ndarray, dtype: type = float) -> np.ndarray:
+        return self._reduce(NumbaBackend.edge_sums, (), (values, dtype), _concatenate)
 
-    def vertex_sums(self, values: np.ndarray) -> np.ndarray:
-        return self.sum_over_shards(NumbaBackend.vertex_sums, (values.view(),))
+    def vertex_sums(self, values: np.ndarray, dtype: type = float) -> np.ndarray:
+        return self.sum_over_shards(NumbaBackend.vertex_sums, (values.view(),), dtype)
 
     def product(self, diagonal: np.ndarray, scales: np.ndarray, weights: np.ndarray) -> Product:
         diagonal, scales, weights = map(frozen, (diagonal, scales, weights))
@@ -88,6 +91,9 @@ class ShardedBackend:
     def cuts(self, labels: np.ndarray, count: int, weights: np.ndarray) -> np.ndarray:
         return self.sum_over_shards(_cuts, (weights,), labels.astype(np.int32), count)
 
+    def tally(self, labels: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return self.sum_over_shards(_tally, (weights,), labels.astype(np.int32), offsets)
+
     def nearest(self, sources: np.ndarray, usable_edges: np.ndarray) -> np.ndarray:
         origins = np.full(self.n_vertices, -1)
         origins[sources] = sources
@@ -97,12 +103,10 @@ class ShardedBackend:
                 return origins
             origins = np.where(fresh, offers, origins)
 
-    def approximate_inverse(
-        self, conductances: np.ndarray, ground: np.ndarray
-    ) -> Callable[[np.ndarray], np.ndarray]:
+    def approximate_inverse(self, conductances: np.ndarray, ground: np.ndarray) -> Preconditioner:
         """Only the diagonal: elimination would need all the pins."""
         diagonal = (self.vertex_sums(conductances) + ground)[:, None]
-        return lambda block: block / np.where(diagonal > 0, diagonal, 1)
+        return lambda block: (block / np.where(diagonal > 0, diagonal, 1)).astype(block.dtype)
 
     def sum_over_shards(
         self, function: Callable[..., Any], edge_arrays: tuple[np.ndarray, ...], *arguments: Any
@@ -175,6 +179,10 @@ def _edge_sizes(shard: NumbaBackend) -> np.ndarray:
 
 def _cuts(shard: NumbaBackend, weights: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:
     return shard.cuts(labels, count, weights)
+
+
+def _tally(shard: NumbaBackend, weights: np.ndarray, *classes: np.ndarray) -> np.ndarray:
+    return shard.tally(classes[0], classes[1], weights)
 
 
 def _round_trip(shard: NumbaBackend, weights: np.ndarray, packed: np.ndarray) -> np.ndarray:

@@ -94,10 +94,9 @@ def linear_start(
     hypergraph: Hypergraph, k: int | None, rng: np.random.Generator, kind: str
 ) -> tuple[Laplacian, Clustering]:
     """The Laplacian, and the spectral clustering that settles k and which vertices take part."""
-    whole = Laplacian.of(hypergraph, kind)
-    if not whole.backend.local:
+    if hypergraph.is_sharded:
         raise NotDistributedError
-    return whole, spectral(hypergraph, k, rng, laplacian=kind)
+    return Laplacian.of(hypergraph, kind), spectral(hypergraph, k, rng, laplacian=kind)
 
 
 def bisected(

@@ -175,6 +175,11 @@ class Hypergraph:
         """Whether all members of an edge are alike: no directions, and no weights on pins."""
         return not self.is_directed and "weight" not in self.pin_attributes
 
+    @property
+    def is_sharded(self) -> bool:
+        """Whether the pins lie on disk or on workers, where only a back end can reach them."""
+        return self.pins.backend is not None
+
     @cached_property
     def vertices(self) -> np.ndarray:
         """The vertex ids. Every result is in this order."""

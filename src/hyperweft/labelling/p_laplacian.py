@@ -5,7 +5,6 @@ from functools import lru_cache
 import numpy as np
 
 from hyperweft.backends.budget import check_job
-from hyperweft.backends.local import LocalBackend
 from hyperweft.basics.checks import check_choice
 from hyperweft.basics.errors import ConvergenceError
 from hyperweft.core.hypergraph import Hypergraph
@@ -50,12 +49,12 @@ def p_laplacian(
         p: float, mu: float, targets: np.ndarray, tolerance: float, starts: np.ndarray | None
     ) -> Minimisers:
         problem = targets, mu, tolerance
-        if p >= 2 or not isinstance(backend, LocalBackend):
+        if p >= 2 or hypergraph.is_sharded:
             return smoothed_descent(energy(p), *problem, starts, solver)
         try:
             return smoothed_descent(energy(p), *problem, starts, solver, _patience(p))
         except ConvergenceError:
-            return dual_ascent(DirichletDual(backend.pins, whole, p), *problem)
+            return dual_ascent(DirichletDual(hypergraph.pins, whole, p), *problem)
 
     method = Regularisation(hypergraph, whole, whole.degrees, solve, decision, tolerance)
     return method.label(

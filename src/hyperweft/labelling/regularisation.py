@@ -180,7 +180,7 @@ class Regularisation:
         """The scores one step of the random walk away."""
         operator = self._operator
         units = np.where(operator.support, np.sqrt(self.measure) * operator.scales, 1)[:, None]
-        return operator.apply(scores / units, scale=-1.0, shift=1.0) * units
+        return operator.dot(scores / units, scale=-1.0, shift=1.0) * units
 
     def _levelled(self, points: np.ndarray, errors: np.ndarray) -> np.ndarray:
         """A mask of the components on which every score has lost all trace of the labels."""

@@ -97,7 +97,7 @@ def _refine(
             break
         part = operator.restricted(faint)
         scores[faint] = 0
-        inflow = operator.apply(scores, scale=-1.0)[faint]
+        inflow = operator.dot(scores, scale=-1.0)[faint]
         unit = np.abs(inflow).max() or 1.0
         with on_progress(None):
             solution = solve_shifted(part, mu, inflow / unit, tolerance)

@@ -56,8 +56,9 @@ def traits(hypergraph: Hypergraph, labels: Any, count: int = 3) -> list[list[Tra
 
 def _counts(hypergraph: Hypergraph, members: sp.csr_array) -> sp.csr_array:
     """How many vertices of each class lie in each edge."""
-    if (shards := hypergraph.pins.backend) is None:
+    if not hypergraph.is_sharded:
         return members @ hypergraph.incidence
+    shards = hypergraph.pins.backend
     return sp.csr_array(np.array([shards.edge_sums(row.toarray()) for row in members]))
 
 

@@ -1,6 +1,5 @@
 """The one matrix form behind every Laplacian and its sub-problems."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from hyperweft.backends.choice import suits_direct_solve
 from hyperweft.backends.interface import Backend, Product
+from hyperweft.solvers.operator import B, Blocks, Preconditioner
 
 # Added to the diagonal before factorising, so that a singular operator has a rough inverse too.
 REGULARISATION = 1e-13
@@ -45,6 +45,10 @@ class PinOperator:
         )
 
     @property
+    def blocks(self) -> Blocks:
+        return self.backend.blocks
+
+    @property
     def precision(self) -> type:
         return self.backend.precision
 
@@ -54,26 +58,32 @@ class PinOperator:
 
     def apply(
         self,
-        block: np.ndarray,
-        out: np.ndarray | None = None,
+        block: B,
+        out: B | None = None,
         *,
         scale: float = 1.0,
         shift: float = 0.0,
         carry: float = 0.0,
-    ) -> np.ndarray:
-        out = np.empty(block.shape, block.dtype) if out is None else out
+    ) -> B:
+        out = self.blocks.zeros(block.shape, block.dtype) if out is None else out
         self._product(block, out, scale, shift, carry)
         return out
 
-    def preconditioner(self, shift: float = 0.0) -> Callable[[np.ndarray], np.ndarray]:
+    def dot(self, array: np.ndarray, *, scale: float = 1.0, shift: float = 0.0) -> np.ndarray:
+        """(scale·A + shift·I)·array, from NumPy to NumPy."""
+        block = self.blocks.put(array, array.dtype)
+        return self.blocks.get(self.apply(block, scale=scale, shift=shift))
+
+    def preconditioner(self, shift: float = 0.0) -> Preconditioner:
         unscale = np.divide(1, self.scales, out=np.zeros_like(self.scales), where=self.support)
         conductances = self.weights * self.backend.edge_sizes()
         masses = np.square(unscale)
         excess = self.diagonal * masses - self.backend.vertex_sums(conductances)
         ground = excess.clip(min=0) + (shift + REGULARISATION) * masses
         solve = self.backend.approximate_inverse(conductances, ground)
-        return lambda block: (solve(block * unscale[:, None]) * unscale[:, None]).astype(
-            block.dtype
+        blocks, column = self.blocks, self.blocks.put(unscale[:, None], float)
+        return lambda block: blocks.join(
+            [blocks.scaled(solve(blocks.scaled(block, column)), column)], block.dtype
         )
 
     def restricted(self, vertices: np.ndarray) -> "PinOperator":

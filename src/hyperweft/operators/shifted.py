@@ -22,7 +22,7 @@ def solve_shifted(
         solver, values = "dense", np.linalg.solve(matrix, sources)
     else:
         return conjugate_gradients(operator, shift, sources, tolerance, null)
-    residuals = sources - operator.apply(values, shift=shift)
+    residuals = sources - operator.dot(values, shift=shift)
     error = float(np.linalg.norm(residuals) / (np.linalg.norm(sources) or 1))
     if not error <= tolerance:
         return conjugate_gradients(operator, shift, sources, tolerance)

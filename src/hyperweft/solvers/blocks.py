@@ -1,13 +1,14 @@
-"""Arithmetic on tall, narrow blocks.
+"""Arithmetic on tall, narrow NumPy arrays: the `Blocks` of the back ends that run on the CPU.
 
 It goes in chunks, on our own threads: temporaries stay in the cache, and BLAS does not wake its
 threads, which would spin against ours through the next product.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from hyperweft.basics.threads import in_parallel
 
@@ -22,6 +23,26 @@ def by_chunks(work: Callable[[slice], Result], block: np.ndarray) -> list[Result
     """Call `work` on ranges of the block's rows, which do not depend on the thread count."""
     step = max(1, CHUNK_ENTRIES // max(1, block[:1].size))
     return in_parallel(work, [slice(i, i + step) for i in range(0, len(block), step)])
+
+
+def put(array: np.ndarray, dtype: DTypeLike) -> np.ndarray:
+    return np.ascontiguousarray(array, dtype)
+
+
+def get(block: np.ndarray) -> np.ndarray:
+    return block
+
+
+def zeros(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
+    return np.zeros(shape, dtype)
+
+
+def join(parts: Sequence[np.ndarray], dtype: DTypeLike) -> np.ndarray:
+    return np.concatenate(parts, axis=1, dtype=dtype)
+
+
+def scaled(block: np.ndarray, column: np.ndarray) -> np.ndarray:
+    return block * column
 
 
 def multiply(tall: np.ndarray, small: np.ndarray) -> np.ndarray:
@@ -76,29 +97,6 @@ def subtract_product(target: np.ndarray, tall: np.ndarray, small: np.ndarray) ->
         target[rows] -= multiply(tall[rows], small)
 
     by_chunks(work, target)
-
-
-def orthonormalise(block: np.ndarray, against: np.ndarray, *followers: np.ndarray) -> None:
-    """Make the columns nearly orthonormal, in order, and orthogonal to those of `against`.
-
-    The `followers` undergo the same steps. This is Cholesky QR, with a shift so that it cannot
-    break down, repeated until the columns were far from dependent to begin with.
-    """
-    identity = np.eye(block.shape[1])
-    for _ in range(6):
-        overlap = gram(against, block)
-        subtract_product(block, against, overlap)
-        for follower in followers:
-            subtract_product(follower, against, gram(against, follower))
-        products = gram(block, block)
-        norms = np.sqrt(np.maximum(products.diagonal(), np.finfo(block.dtype).tiny))
-        cosines = products / np.outer(norms, norms)
-        shift = 10 * len(identity) * np.finfo(block.dtype).eps
-        factor = np.linalg.cholesky(cosines + shift * identity)
-        for each in (block, *followers):
-            transform(each, np.linalg.inv(factor).T / norms[:, None])
-        if factor.diagonal().min() > 0.05 and (np.abs(overlap) < 10 * norms).all():
-            return
 
 
 def _serial_pieces(length: int, entries: int) -> list[slice]:

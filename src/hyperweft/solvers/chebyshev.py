@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hyperweft.solvers import blocks
-from hyperweft.solvers.operator import Operator
-from hyperweft.solvers.ritz import RitzPairs, rayleigh_ritz
+from hyperweft.solvers.operator import Block, Operator
+from hyperweft.solvers.ritz import RitzPairs, orthonormalise, rayleigh_ritz
 
 # Single precision resolves residuals down to about this share of the operator's norm.
 SINGLE_PRECISION_REACH = 3e-6
@@ -15,19 +14,19 @@ LONGEST_FILTER = 150
 
 
 def filtered_iteration(
-    operator: Operator, block: np.ndarray, count: int, null: np.ndarray, tolerance: float
+    operator: Operator, block: Block, count: int, null: np.ndarray, tolerance: float
 ) -> Iterator[tuple[RitzPairs, int]]:
     """Yield ever better Ritz pairs, each with the products spent on it. The block is reused."""
-    top = operator.upper_bound
-    deflated = null.astype(block.dtype)
+    blocks, top = operator.blocks, operator.upper_bound
+    deflated = blocks.put(null, block.dtype)
     blocks.subtract_product(block, deflated, blocks.gram(deflated, block))
     # Nothing is known yet, so damp the upper half until a low eigenvector would stand out.
-    degree = round(math.log(len(block)) / 2)
+    degree = round(math.log(block.shape[0]) / 2)
     window, spare, lowest = (top / 2, top), operator.apply(block), top / 4
     longest = 12
     while True:
         block, spare = _filter(operator, block, spare, deflated, window, degree, lowest)
-        blocks.orthonormalise(block, deflated)
+        orthonormalise(blocks, block, deflated)
         pairs = rayleigh_ritz(operator, block, count, spare)
         yield pairs, degree + 1
 
@@ -37,7 +36,7 @@ def filtered_iteration(
         reach = SINGLE_PRECISION_REACH * top
         if block.dtype == np.float32 and target < reach:
             if pairs.error < 10 * reach:
-                block, deflated = block.astype(float), null
+                block, deflated = blocks.join([block], float), blocks.put(null, float)
                 spare = operator.apply(block)
                 degree = _degree(pairs, window, target, longest)
                 continue
@@ -75,23 +74,23 @@ def _degree(pairs: RitzPairs, window: tuple[float, float], target: float, longes
 
 def _filter(
     operator: Operator,
-    block: np.ndarray,
-    images: np.ndarray,
-    null: np.ndarray,
+    block: Block,
+    images: Block,
+    null: Block,
     window: tuple[float, float],
     degree: int,
     wanted: float,
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[Block, Block]:
     """Apply the Chebyshev polynomial that is small on the window; return that and a spare block."""
     centre, radius = (window[1] + window[0]) / 2, (window[1] - window[0]) / 2
-    previous, current = block, images
+    blocks, previous, current = operator.blocks, block, images
     blocks.add_multiple(current, -centre / radius, previous, keep=1 / radius)
     # Low eigenvectors outgrow the `wanted` one. Part them again before rounding loses it.
     fastest = _growth(0.0, window)
     period = max(1, int(min(9 / max(fastest - _growth(wanted, window), 1e-9), 20 / fastest)))
     for step in range(1, degree):
         if step % period == 0:
-            blocks.orthonormalise(current, null, previous)
+            orthonormalise(blocks, current, null, previous)
         operator.apply(current, previous, scale=2 / radius, shift=-2 * centre / radius, carry=-1.0)
         previous, current = current, previous
     return current, previous

@@ -44,12 +44,12 @@ def smallest_eigenpairs(
     eigenvalue, and raises `ConvergenceError` if that does not happen.
     """
     shape = len(operator.support), block_width(count)
-    block: np.ndarray = rng.random(shape, np.float32).astype(operator.precision, copy=False)
-    block -= 0.5
-    block[~operator.support] = 0
-    solver, products = "chebyshev", 0
+    start = rng.random(shape, np.float32)
+    start -= 0.5
+    start[~operator.support] = 0
+    solver, products, block = "chebyshev", 0, operator.blocks.put(start, operator.precision)
     steps = filtered_iteration(operator, block, count, null, tolerance)
-    del block
+    del start, block
     errors: list[float] = []
     while products < MAX_PRODUCTS:
         pairs, spent = next(steps)
@@ -57,7 +57,8 @@ def smallest_eigenpairs(
         target = pairs.target(tolerance, operator.upper_bound)
         report_residual("Finding eigenvectors", pairs.error, target)
         if pairs.error <= target:
-            values, vectors = pairs.values[:count].clip(min=0), pairs.vectors[:, :count]
+            values = pairs.values[:count].clip(min=0)
+            vectors = operator.blocks.get(pairs.vectors)[:, :count]
             return Eigenpairs(values, vectors, pairs.values[count], solver, products, pairs.error)
         errors.append(pairs.error)
         if pairs.error < NEAR_ROUNDING * operator.upper_bound and _stalled(errors):

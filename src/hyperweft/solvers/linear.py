@@ -1,15 +1,13 @@
 """Conjugate gradients, on all columns of a block as one vector."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from hyperweft.basics.errors import ConvergenceError
 from hyperweft.basics.progress import report_residual
-from hyperweft.solvers import blocks
-from hyperweft.solvers.operator import Operator
+from hyperweft.solvers.operator import Block, Operator, Preconditioner
 
 # A system that is not solved by then repays the cost of a preconditioner.
 PLAIN_PRODUCTS = 300
@@ -42,25 +40,26 @@ def conjugate_gradients(
     sources, and raises `ConvergenceError` if that does not happen.
     """
     rounding = 10 * np.finfo(np.float32).eps * (operator.upper_bound + shift) / (2 * shift)
-    sources = np.ascontiguousarray(sources, operator.precision if tolerance > rounding else float)
-    values, residuals = np.zeros_like(sources), sources.copy()
+    blocks, dtype = operator.blocks, operator.precision if tolerance > rounding else float
+    goal = blocks.put(sources, dtype)
+    values, residuals = blocks.zeros(goal.shape, dtype), blocks.join([goal], dtype)
     if null is not None:
-        null = null.astype(sources.dtype)
-        along = blocks.gram(null, sources)
-        blocks.subtract_product(values, null, -along / shift)
-        blocks.subtract_product(residuals, null, along)
-    norm = math.sqrt(blocks.inner(sources, sources)) or 1.0
+        deflated = blocks.put(null, dtype)
+        along = blocks.gram(deflated, goal)
+        blocks.subtract_product(values, deflated, -along / shift)
+        blocks.subtract_product(residuals, deflated, along)
+    norm = math.sqrt(blocks.inner(goal, goal)) or 1.0
     products, precondition = 0, None
     while products < MAX_PRODUCTS:
         if products >= PLAIN_PRODUCTS and precondition is None:
             precondition = operator.preconditioner(shift)
         products += 1 + _descend(operator, shift, values, residuals, precondition, norm, tolerance)
-        np.copyto(residuals, sources)
+        blocks.add_multiple(residuals, 1.0, goal, keep=0.0)
         operator.apply(values, residuals, scale=-1.0, shift=-shift, carry=1.0)
         error = math.sqrt(blocks.inner(residuals, residuals)) / norm
         if error <= tolerance:
             solver = "cg" if precondition is None else "preconditioned cg"
-            return Solution(values, residuals, solver, products, error)
+            return Solution(blocks.get(values), blocks.get(residuals), solver, products, error)
     raise ConvergenceError(
         f"the linear solver did not converge: after {products:,} products the residual is "
         f"{error:.1e}, and the tolerance is {tolerance:.1e}"
@@ -70,15 +69,15 @@ def conjugate_gradients(
 def _descend(
     operator: Operator,
     shift: float,
-    values: np.ndarray,
-    residuals: np.ndarray,
-    precondition: Callable[[np.ndarray], np.ndarray] | None,
+    values: Block,
+    residuals: Block,
+    precondition: Preconditioner | None,
     norm: float,
     tolerance: float,
 ) -> int:
     """One run of the recurrence, in place; returns the number of products."""
-    direction, image = np.zeros_like(values), np.empty_like(values)
-    previous = math.inf
+    blocks, previous = operator.blocks, math.inf
+    direction, image = (blocks.zeros(values.shape, values.dtype) for _ in range(2))
     for products in range(PLAIN_PRODUCTS):
         squares = blocks.inner(residuals, residuals)
         report_residual("Solving", math.sqrt(squares) / norm, tolerance)

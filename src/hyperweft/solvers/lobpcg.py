@@ -4,26 +4,27 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hyperweft.solvers import blocks
-from hyperweft.solvers.operator import Operator
-from hyperweft.solvers.ritz import RitzPairs, rayleigh_ritz, small_eigenproblem
+from hyperweft.solvers.operator import Block, Operator
+from hyperweft.solvers.ritz import RitzPairs, orthonormalise, rayleigh_ritz, small_eigenproblem
 
 
 def preconditioned_iteration(
-    operator: Operator, block: np.ndarray, count: int, null: np.ndarray
+    operator: Operator, block: Block, count: int, null: np.ndarray
 ) -> Iterator[tuple[RitzPairs, int]]:
     """Yield ever better Ritz pairs, each with the products spent on it."""
-    precondition = operator.preconditioner()
-    block, width = block.astype(float), block.shape[1]
-    momentum = block[:, :0]
+    blocks, precondition = operator.blocks, operator.preconditioner()
+    block, deflated, width = blocks.join([block], float), blocks.put(null, float), block.shape[1]
+    momenta: list[Block] = []
     while True:
-        blocks.orthonormalise(block, null)
+        orthonormalise(blocks, block, deflated)
         pairs = rayleigh_ritz(operator, block, count)
         yield pairs, 4
 
-        search = np.hstack([precondition(pairs.residuals), momentum])
-        blocks.orthonormalise(search, np.hstack([null, block]))
-        basis = np.hstack([block, search])
-        rotation = small_eigenproblem(basis, operator.apply(basis))[1][:, :width]
-        momentum = blocks.multiply(search, rotation[width:])
-        block = blocks.multiply(block, rotation[:width]) + momentum
+        search = blocks.join([precondition(pairs.residuals), *momenta], float)
+        orthonormalise(blocks, search, blocks.join([deflated, block], float))
+        basis = blocks.join([block, search], float)
+        rotation = small_eigenproblem(blocks, basis, operator.apply(basis))[1][:, :width]
+        momenta = [blocks.zeros(block.shape, float)]
+        blocks.subtract_product(momenta[0], search, -rotation[width:])
+        blocks.transform(block, rotation[:width])
+        blocks.add_multiple(block, 1.0, momenta[0])

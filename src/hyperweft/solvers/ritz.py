@@ -1,11 +1,10 @@
-"""The step that both eigensolvers share, and their stopping rule."""
+"""The steps that both eigensolvers share, and their stopping rule."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from hyperweft.solvers import blocks
-from hyperweft.solvers.operator import Operator
+from hyperweft.solvers.operator import Block, Blocks, Operator
 
 # Eigenvalues closer than this share of their size are as good as repeated: no caller can need
 # their vectors told apart to the full tolerance.
@@ -20,8 +19,8 @@ class RitzPairs:
 
     count: int
     values: np.ndarray
-    vectors: np.ndarray
-    residuals: np.ndarray
+    vectors: Block
+    residuals: Block
     residual_norms: np.ndarray
 
     @property
@@ -39,7 +38,32 @@ class RitzPairs:
         return max(tolerance * gap, ROUNDING * upper_bound)
 
 
-def small_eigenproblem(basis: np.ndarray, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def orthonormalise(blocks: Blocks, block: Block, against: Block, *followers: Block) -> None:
+    """Make the columns nearly orthonormal, in order, and orthogonal to those of `against`.
+
+    The `followers` undergo the same steps. This is Cholesky QR, with a shift so that it cannot
+    break down, repeated until the columns were far from dependent to begin with.
+    """
+    identity = np.eye(block.shape[1])
+    for _ in range(6):
+        overlap = blocks.gram(against, block)
+        blocks.subtract_product(block, against, overlap)
+        for follower in followers:
+            blocks.subtract_product(follower, against, blocks.gram(against, follower))
+        products = blocks.gram(block, block)
+        norms = np.sqrt(np.maximum(products.diagonal(), np.finfo(block.dtype).tiny))
+        cosines = products / np.outer(norms, norms)
+        shift = 10 * len(identity) * np.finfo(block.dtype).eps
+        factor = np.linalg.cholesky(cosines + shift * identity)
+        for each in (block, *followers):
+            blocks.transform(each, np.linalg.inv(factor).T / norms[:, None])
+        if factor.diagonal().min() > 0.05 and (np.abs(overlap) < 10 * norms).all():
+            return
+
+
+def small_eigenproblem(
+    blocks: Blocks, basis: Block, images: Block
+) -> tuple[np.ndarray, np.ndarray]:
     """Ritz values and the coefficients of their vectors. Dependent directions are left out."""
     lengths, directions = np.linalg.eigh(blocks.gram(basis, basis))
     sound = lengths > 1e-6 * lengths[-1]
@@ -50,11 +74,11 @@ def small_eigenproblem(basis: np.ndarray, images: np.ndarray) -> tuple[np.ndarra
 
 
 def rayleigh_ritz(
-    operator: Operator, block: np.ndarray, count: int, spare: np.ndarray | None = None
+    operator: Operator, block: Block, count: int, spare: Block | None = None
 ) -> RitzPairs:
     """Rotate a nearly orthonormal block, in place, to its Ritz vectors."""
-    images = operator.apply(block, spare)
-    values, rotation = small_eigenproblem(block, images)
+    blocks, images = operator.blocks, operator.apply(block, spare)
+    values, rotation = small_eigenproblem(blocks, block, images)
     blocks.transform(block, rotation)
     blocks.transform(images, rotation)
     blocks.subtract_product(images, block, np.diag(values))
