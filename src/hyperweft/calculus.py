@@ -39,7 +39,18 @@ __all__ = [
 
 
 def gradient(data: Any, psi: ArrayLike, laplacian: str = "zhou") -> sp.csr_array:
-    """∇ψ, with a row for each vertex and a column for each edge."""
+    """∇ψ, with a row for each vertex and a column for each edge.
+
+    Returns:
+        A sparse matrix shaped like the incidence.
+
+    Example:
+        >>> hw.calculus.gradient(hw.Hypergraph.from_edges([[0, 1]]), [3, 1]).toarray().tolist()
+        [[-1.0], [1.0]]
+
+    References:
+        Saito, Mandic and Suzuki (2018), Hypergraph p-Laplacian. AAAI 32.
+    """
     hypergraph = as_hypergraph(data)
     whole = Laplacian.of(hypergraph, laplacian)
     heights = _vector(psi, hypergraph.n_vertices) * _inverse_roots(whole)
@@ -51,7 +62,15 @@ def gradient(data: Any, psi: ArrayLike, laplacian: str = "zhou") -> sp.csr_array
 
 
 def divergence(data: Any, field: Any, laplacian: str = "zhou") -> np.ndarray:
-    """div φ, for which ⟨∇ψ, φ⟩ = −⟨ψ, div φ⟩. Entries of `field` off the pins are ignored."""
+    """div φ, for which ⟨∇ψ, φ⟩ = −⟨ψ, div φ⟩. Entries of `field` off the pins are ignored.
+
+    Returns:
+        A number for each vertex.
+
+    Example:
+        >>> hw.calculus.divergence(hw.Hypergraph.from_edges([[0, 1]]), [[-1], [1]])
+        array([-1.,  1.])
+    """
     hypergraph = as_hypergraph(data)
     whole, shape = Laplacian.of(hypergraph, laplacian), hypergraph.incidence.shape
     if np.shape(field) != shape:
@@ -62,27 +81,62 @@ def divergence(data: Any, field: Any, laplacian: str = "zhou") -> np.ndarray:
 
 
 def gradient_norm(data: Any, psi: ArrayLike, laplacian: str = "zhou") -> np.ndarray:
-    """‖∇ψ(v)‖ at each vertex: the length of its row of the gradient."""
+    """‖∇ψ(v)‖ at each vertex: the length of its row of the gradient.
+
+    Returns:
+        A number for each vertex.
+
+    Example:
+        >>> hw.calculus.gradient_norm(hw.Hypergraph.from_edges([[0, 1]]), [3, 1])
+        array([1., 1.])
+    """
     energy, point = _energy_at(data, psi, 2, laplacian)
     return np.sqrt(energy.exact(point)[0])
 
 
 def dirichlet_sum(data: Any, psi: ArrayLike, p: float = 2, laplacian: str = "zhou") -> float:
-    """S_p(ψ) = Σ_v ‖∇ψ(v)‖^p."""
+    """S_p(ψ) = Σ_v ‖∇ψ(v)‖^p.
+
+    Returns:
+        The sum, which is ψᵀLψ at p = 2.
+
+    Example:
+        >>> hw.calculus.dirichlet_sum(hw.Hypergraph.from_edges([[0, 1]]), [5, 1], p=3)
+        16.0
+    """
     return dirichlet_sum_and_gradient(data, psi, p, laplacian)[0]
 
 
 def dirichlet_sum_and_gradient(
     data: Any, psi: ArrayLike, p: float = 2, laplacian: str = "zhou"
 ) -> tuple[float, np.ndarray]:
-    """S_p(ψ) and its derivative p·Δ_p ψ, from one evaluation."""
+    """S_p(ψ) and its derivative p·Δ_p ψ, from one evaluation.
+
+    Returns:
+        The sum, and a number for each vertex.
+
+    Example:
+        >>> hw.calculus.dirichlet_sum_and_gradient(hw.Hypergraph.from_edges([[0, 1]]), [3, 1])
+        (2.0, array([ 2., -2.]))
+    """
     energy, point = _energy_at(data, psi, p, laplacian)
     squares, gains, outflows = energy.exact(point)
     return float((gains * squares).sum()), p * outflows
 
 
 def p_laplacian(data: Any, psi: ArrayLike, p: float = 2, laplacian: str = "zhou") -> np.ndarray:
-    """Δ_p ψ = −div(‖∇ψ‖^(p−2)·∇ψ). A vertex at which the gradient is zero adds nothing."""
+    """Δ_p ψ = −div(‖∇ψ‖^(p−2)·∇ψ). A vertex at which the gradient is zero adds nothing.
+
+    Returns:
+        A number for each vertex. At p = 2 it is Lψ.
+
+    Example:
+        >>> hw.calculus.p_laplacian(hw.Hypergraph.from_edges([[0, 1]]), [5, 1], p=3)
+        array([ 4., -4.])
+
+    References:
+        Saito, Mandic and Suzuki (2018), Hypergraph p-Laplacian. AAAI 32.
+    """
     energy, point = _energy_at(data, psi, p, laplacian)
     return energy.exact(point)[2]
 
@@ -90,7 +144,15 @@ def p_laplacian(data: Any, psi: ArrayLike, p: float = 2, laplacian: str = "zhou"
 def p_laplacian_operator(
     data: Any, psi: ArrayLike, p: float = 2, laplacian: str = "zhou"
 ) -> LinearOperator:
-    """The symmetric matrix L_p at ψ, never formed: x ↦ −div(‖∇ψ‖^(p−2)·∇x)."""
+    """The symmetric matrix L_p at ψ, never formed: x ↦ −div(‖∇ψ‖^(p−2)·∇x).
+
+    Returns:
+        A SciPy `LinearOperator`, for which L_p·ψ = Δ_p ψ.
+
+    Example:
+        >>> hw.calculus.p_laplacian_operator(hw.Hypergraph.from_edges([[0, 1]]), [5, 1], 3) @ [5, 1]
+        array([ 4., -4.])
+    """
     energy, point = _energy_at(data, psi, p, laplacian)
     gains = energy.exact(point)[1]
 
@@ -101,14 +163,30 @@ def p_laplacian_operator(
 
 
 def rayleigh_quotient(data: Any, psi: ArrayLike, p: float = 2, laplacian: str = "zhou") -> float:
-    """S_p(ψ)/‖ψ‖_p^p, whose critical points are the p-eigenvectors."""
+    """S_p(ψ)/‖ψ‖_p^p, whose critical points are the p-eigenvectors.
+
+    Returns:
+        The quotient, which does not change with the scale of ψ.
+
+    Example:
+        >>> hw.calculus.rayleigh_quotient(hw.Hypergraph.from_edges([[0, 1]]), [1, 0])
+        0.5
+    """
     return _quotient(*_energy_at(data, psi, p, laplacian))
 
 
 def second_rayleigh_quotient(
     data: Any, psi: ArrayLike, p: float = 2, laplacian: str = "zhou"
 ) -> float:
-    """S_p(ψ)/min_t ‖ψ − t√d‖_p^p, whose minimum is the second p-eigenvalue."""
+    """S_p(ψ)/min_t ‖ψ − t√d‖_p^p, whose minimum is the second p-eigenvalue.
+
+    Returns:
+        The quotient, which does not change when a multiple of √d is added to ψ.
+
+    Example:
+        >>> hw.calculus.second_rayleigh_quotient(hw.Hypergraph.from_edges([[0, 1]]), [1, 0])
+        1.0
+    """
     energy, point = _energy_at(data, psi, p, laplacian)
     rest = centred(point, np.sqrt(energy.laplacian.degrees), energy.p)
     if np.abs(rest).max() <= 1e-12 * np.abs(point).max():
@@ -120,6 +198,16 @@ def p_ncut(data: Any, labels: Any, p: float = 2, laplacian: str = "zhou") -> flo
     """The p-normalised cut of two classes A and B. At p = 2 it is their Ncut.
 
     It is the Rayleigh quotient of the ψ that is √d/vol(A) on A and −√d/vol(B) on B.
+
+    Returns:
+        The cut, which is no less than the second p-eigenvalue.
+
+    Example:
+        >>> hw.calculus.p_ncut(hw.Hypergraph.from_edges([[0, 1]]), [0, 1])
+        1.0
+
+    References:
+        Saito, Mandic and Suzuki (2018), Hypergraph p-Laplacian. AAAI 32.
     """
     hypergraph = as_hypergraph(data)
     whole, classes = Laplacian.of(hypergraph, laplacian), class_numbers(hypergraph, labels)
@@ -131,7 +219,18 @@ def p_ncut(data: Any, labels: Any, p: float = 2, laplacian: str = "zhou") -> flo
 
 
 def range_sum(data: Any, psi: ArrayLike, p: float = 1) -> float:
-    """Hein's Σ_e w·(max_e ψ − min_e ψ)^p, for p = 1, the total variation, or p = 2."""
+    """Hein's Σ_e w·(max_e ψ − min_e ψ)^p, for p = 1, the total variation, or p = 2.
+
+    Returns:
+        The sum over the edges.
+
+    Example:
+        >>> hw.calculus.range_sum(hw.Hypergraph.from_edges([[0, 1]]), [3, 1])
+        2.0
+
+    References:
+        Hein, Setzer, Jost and Rangapuram (2013), The total variation on hypergraphs. NIPS 26.
+    """
     hypergraph = as_hypergraph(data)
     check_weights(hypergraph)
     return RangeSum(hypergraph, p).value(_vector(psi, hypergraph.n_vertices))

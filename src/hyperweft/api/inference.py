@@ -31,9 +31,19 @@ def infer(
         time_limit: Seconds to search for, unless a proof comes sooner. Without it each method
             does a fixed amount of work, and toulbar2 gets 10 seconds.
 
+    Returns:
+        An `Inference`, with the `assignment` and whether it is `proved` optimal.
+
     Raises:
         InfeasibleError: It is proved that every assignment picks a zero entry.
         ConvergenceError: No assignment without a zero entry was found, and no such proof.
+
+    Example:
+        >>> hw.infer(hw.FactorModel.from_tables([["a", "b"]], [[[1, 5], [2, 1]]])).as_dict()
+        {'a': 0, 'b': 1}
+
+    References:
+        Dechter (1999), Bucket elimination. Artificial Intelligence 113.
     """
     check_choice("method", method, METHODS)
     seconds = None if time_limit is None else check_between("time_limit", time_limit, 0)

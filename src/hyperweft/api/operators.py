@@ -19,6 +19,16 @@ def laplacian(data: Any, kind: str = "zhou") -> LinearOperator:
     """The normalised Laplacian L of `"zhou"`, `"saito"` or `"clique"`, never formed as a matrix.
 
     A vertex in no edge has a zero row and column.
+
+    Returns:
+        A SciPy `LinearOperator`, vertices by vertices.
+
+    Example:
+        >>> hw.laplacian(hw.Hypergraph.from_edges([[0, 1]])) @ [1, 0]
+        array([ 0.5, -0.5])
+
+    References:
+        Zhou, Huang and Schölkopf (2006), Learning with hypergraphs. NIPS 19.
     """
     operator = laplacian_of(as_hypergraph(data), kind).operator()
     return _linear_operator(len(operator.support), operator.dot, operator.dot)
@@ -28,6 +38,19 @@ def random_walk(data: Any, kind: str = "zhou") -> LinearOperator:
     """The transition matrix P, which is I − D^-1/2 L D^1/2 unless edges have a direction.
 
     A vertex in no edge stays where it is.
+
+    Returns:
+        A SciPy `LinearOperator` whose rows add up to 1.
+
+    Example:
+        >>> [0, 0, 0, 1] @ hw.random_walk(hw.Hypergraph.from_edges([[0, 1, 2], [2, 3]]))
+        array([0. , 0. , 0.5, 0.5])
+
+    References:
+        Zhou, Huang and Schölkopf (2006), Learning with hypergraphs. NIPS 19.
+
+        Chung (2005), Laplacians and the Cheeger inequality for directed graphs.
+        Annals of Combinatorics 9.
     """
     walk = laplacian_of(as_hypergraph(data), kind)
     if isinstance(walk.backend, FlowBackend):
@@ -45,7 +68,15 @@ def random_walk(data: Any, kind: str = "zhou") -> LinearOperator:
 
 
 def stationary_distribution(data: Any, kind: str = "zhou") -> np.ndarray:
-    """Each vertex's share of the total degree: the π with πP = π for `random_walk`."""
+    """Each vertex's share of the total degree: the π with πP = π for `random_walk`.
+
+    Returns:
+        A probability for each vertex.
+
+    Example:
+        >>> hw.stationary_distribution(hw.Hypergraph.from_edges([[0, 1, 2], [2, 3]]))
+        array([0.2, 0.2, 0.4, 0.2])
+    """
     degrees = laplacian_of(as_hypergraph(data), kind).degrees
     if not degrees.any():
         raise InputError(f"no edge counts for the {kind!r} walk")

@@ -42,6 +42,16 @@ def recover(
         certify: Whether to seek a proof that no labels fit the edges better. By default only
             quick proofs are tried.
         vertices: The order of the result; it may add vertices that nothing observes.
+
+    Returns:
+        A `Recovery`, with `labels` and a `confidence` for each vertex.
+
+    Example:
+        >>> hw.recover([[0, 1], [1, 2]], [1, -1], {0: 1}, edge_noise=0.01).labels.tolist()
+        [1, 1, -1]
+
+    References:
+        Ke and Honorio (2023), Exact inference in high-order structured prediction. ICML 40.
     """
     check_choice("method", method, METHODS)
     edge_noise = None if edge_noise is None else check_noise("edge_noise", edge_noise)

@@ -25,6 +25,16 @@ def spectrum(
 
     There is one zero for each component. A vertex in no edge takes no part: its entries are 0.
     `tolerance` is the angle allowed between the computed eigenvectors and the true ones.
+
+    Returns:
+        A `Spectrum`, with `eigenvalues` in ascending order and `eigenvectors` as columns.
+
+    Example:
+        >>> hw.spectrum(hw.Hypergraph.from_edges([[0, 1, 2], [2, 3]]), 3).eigenvalues.round(3)
+        array([0.   , 0.417, 1.   ])
+
+    References:
+        Zhou, Huang and Schölkopf (2006), Learning with hypergraphs. NIPS 19.
     """
     hypergraph, k = as_hypergraph(data), check_count("k", k)
     check_job(hypergraph.pins, k)
@@ -51,6 +61,16 @@ def embed(
 
     They are the eigenvectors that follow the trivial one. Isolated vertices, and components too
     small to deserve a dimension, are at the origin. The other arguments are those of `spectrum`.
+
+    Returns:
+        An `Embedding`, whose `coordinates` have a row for each vertex.
+
+    Example:
+        >>> hw.embed(hw.Hypergraph.from_edges([[0, 1, 2], [2, 3]]), 1).coordinates.T.round(2)
+        array([[-0.48, -0.48,  0.17,  0.72]])
+
+    References:
+        Zhou, Huang and Schölkopf (2006), Learning with hypergraphs. NIPS 19.
     """
     hypergraph, count = as_hypergraph(data), check_count("the number of dimensions", n_components)
     check_job(hypergraph.pins, count)

@@ -23,7 +23,13 @@ _forced: ContextVar[str | None] = ContextVar("backend", default=None)
 
 @contextmanager
 def use_backend(name: str | None) -> Iterator[None]:
-    """Within the block, run on `"scipy"` or `"numba"`. `None` chooses by size."""
+    """Within the block, run on `"scipy"` or `"numba"`. `None` chooses by size.
+
+    Example:
+        >>> with hw.use_backend("scipy"):
+        ...     hw.embed(hw.Hypergraph.from_edges([[0, 1, 2], [2, 3]])).parameters["backend"]
+        'scipy'
+    """
     token = _forced.set(None if name is None else check_choice("backend", name, BACKENDS))
     try:
         yield

@@ -15,6 +15,13 @@ def on_progress(listener: Listener | None) -> Iterator[None]:
     """Within the block, call `listener(stage, fraction_done)` as work advances.
 
     `None` silences the inner steps of a stage that reports for itself.
+
+    Example:
+        >>> stages = {}
+        >>> with hw.on_progress(stages.__setitem__):
+        ...     result = hw.cluster(hw.generators.planted_partition(90, 300, 3)[0], 3, "spectral")
+        >>> stages["Running k-means"]
+        1.0
     """
     token = _listener.set(listener)
     try:

@@ -28,7 +28,12 @@ def thread_count() -> int:
 
 @contextmanager
 def use_threads(count: int | None) -> Iterator[None]:
-    """Within the block, run on `count` threads. `None` means one for each core."""
+    """Within the block, run on `count` threads. `None` means one for each core.
+
+    Example:
+        >>> with hw.use_threads(1):
+        ...     result = hw.embed(hw.Hypergraph.from_edges([[0, 1, 2], [2, 3]]))
+    """
     token = _limit.set(None if count is None else check_count("threads", count))
     try:
         yield

@@ -38,6 +38,10 @@ class FactorModel:
             changing fastest. Minus infinity forbids a combination.
         values: What labels 0, 1, ... stand for, if not for themselves.
         sign: -1 if the log score is minus a polynomial that is to be minimised, else 1.
+
+    Example:
+        >>> hw.FactorModel.from_polynomial({("a", "b"): 2.0}).log_score({"a": 1, "b": -1})
+        2.0
     """
 
     variables: np.ndarray

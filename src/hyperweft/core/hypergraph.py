@@ -29,7 +29,12 @@ Attributes = Mapping[str, np.ndarray]
 
 
 class TableEdge(NamedTuple):
-    """The id of the edge that holds the rows with one value in one column."""
+    """The id of the edge that holds the rows with one value in one column.
+
+    Example:
+        >>> str(hw.TableEdge("region", "south"))
+        'region=south'
+    """
 
     column: Any
     value: Any
@@ -54,6 +59,11 @@ class Hypergraph:
         metadata: Facts about the whole, such as a file's title.
         table: The encoded rows, and how each column was read, if this is the hypergraph of a table.
         notes: What was assumed or merged while the input was read.
+
+    Example:
+        >>> h = hw.Hypergraph.from_edges({"lunch": ["ann", "bo", "cy"], "chess": ["cy", "di"]})
+        >>> h, h.edges_of("cy").tolist()
+        (Hypergraph(4 vertices, 2 edges, 5 pins), ['lunch', 'chess'])
     """
 
     pins: Pins

@@ -27,6 +27,10 @@ class Observations:
         signs: What each edge reports: a log-likelihood ratio, up to a scale.
         hints: The same for each vertex, on a scale of its own; 0 where there is none.
         notes: What was assumed about the input.
+
+    Example:
+        >>> hw.recover([[0, 1], [1, 2]], [1, -1]).data.sizes.tolist()
+        [2, 2]
     """
 
     vertices: np.ndarray

@@ -27,6 +27,12 @@ class HypergraphClassifier(ClassifierMixin, HypergraphEstimator):
         transduction_: A label for each fitted row.
         result_: All that `hyperweft.label` returned, with positions in `classes_` for labels.
         table_: How each column was read; `None` for an incidence matrix.
+
+    Example:
+        >>> from hyperweft.estimators import HypergraphClassifier
+        >>> X = np.array([["a", "x"], ["a", "x"], ["a", "y"], ["b", "z"], ["b", "z"]] * 4)
+        >>> HypergraphClassifier().fit(X, [0, -1, -1, 1, -1] * 4).predict(X[:5]).tolist()
+        [0, 0, 0, 1, 1]
     """
 
     def __init__(

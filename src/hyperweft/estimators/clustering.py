@@ -20,6 +20,12 @@ class HypergraphClustering(ClusterMixin, HypergraphEstimator):
         n_clusters_: How many clusters there are.
         result_: All that `hyperweft.cluster` returned.
         table_: How each column was read; `None` for an incidence matrix.
+
+    Example:
+        >>> from hyperweft.estimators import HypergraphClustering
+        >>> X = np.array([["a", "x"], ["a", "x"], ["a", "y"], ["b", "z"], ["b", "z"]] * 4)
+        >>> HypergraphClustering(2).fit_predict(X)[:5].tolist()
+        [0, 0, 0, 1, 1]
     """
 
     def __init__(

@@ -21,6 +21,12 @@ class HypergraphEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Hyp
         eigenvalues_: The eigenvalue of each coordinate.
         result_: All that `hyperweft.embed` returned.
         table_: How each column was read; `None` for an incidence matrix.
+
+    Example:
+        >>> from hyperweft.estimators import HypergraphEmbedding
+        >>> X = np.array([["a", "x"], ["a", "x"], ["a", "y"], ["b", "z"], ["b", "z"]] * 4)
+        >>> HypergraphEmbedding(1).fit_transform(X).shape
+        (20, 1)
     """
 
     def __init__(

@@ -54,7 +54,15 @@ class ObservationsNeeded(NamedTuple):
 def random_edges(
     n_vertices: int, order: int, n_edges: int, *, random_state: RandomState = 0
 ) -> np.ndarray:
-    """A row of distinct members for each edge. Edges are drawn independently, and may repeat."""
+    """A row of distinct members for each edge. Edges are drawn independently, and may repeat.
+
+    Returns:
+        An integer array with a row of `order` vertices for each edge.
+
+    Example:
+        >>> hw.generators.random_edges(100, 4, 30).shape
+        (30, 4)
+    """
     n, order = _check_shape(n_vertices, order)
     check_size(check_count("n_edges", n_edges) * order, "the edges")
     rng = check_random_state(random_state)
@@ -67,7 +75,15 @@ def random_edges(
 
 
 def complete_edges(n_vertices: int, order: int) -> np.ndarray:
-    """Every set of `order` vertices."""
+    """Every set of `order` vertices.
+
+    Returns:
+        An integer array with a row of `order` vertices for each edge.
+
+    Example:
+        >>> hw.generators.complete_edges(3, 2).tolist()
+        [[0, 1], [0, 2], [1, 2]]
+    """
     n, order = _check_shape(n_vertices, order)
     check_size(math.comb(n, min(order, n - order, 64)) * order, "the complete hypergraph")
     members = chain.from_iterable(combinations(range(n), order))
@@ -77,7 +93,15 @@ def complete_edges(n_vertices: int, order: int) -> np.ndarray:
 def regular_edges(
     n_vertices: int, order: int, degree: int, *, random_state: RandomState = 0
 ) -> np.ndarray:
-    """Random edges, with each vertex in exactly `degree`: as many shuffles, cut into edges."""
+    """Random edges, with each vertex in exactly `degree`: as many shuffles, cut into edges.
+
+    Returns:
+        An integer array with a row of `order` vertices for each edge.
+
+    Example:
+        >>> np.bincount(hw.generators.regular_edges(6, 3, 2).ravel()).tolist()
+        [2, 2, 2, 2, 2, 2]
+    """
     n, order = _check_shape(n_vertices, order)
     if n * check_count("degree", degree) % order:
         raise InputError(f"{n:,} vertices times degree {degree} is not a multiple of order {order}")
@@ -104,6 +128,13 @@ def noisy_parities(
     """Each edge's product of labels, and a share `hinted` of the labels, flipped by chance.
 
     The vertices of a 2-D array of edges are 0, 1, 2, ... Labels are random unless given.
+
+    Returns:
+        A named tuple: `edges`, `signs` and `hints`, as `recover` takes them, and the true `labels`.
+
+    Example:
+        >>> hw.generators.noisy_parities([[0, 1], [1, 2]], 0, labels=[1, 1, -1]).signs.tolist()
+        [1, -1]
     """
     check_noise("edge_noise", edge_noise, pure=True)
     check_noise("hint_noise", hint_noise, pure=True)
@@ -137,7 +168,16 @@ def observations_needed(
     hint_noise: float | None = None,
     hinted: float = 1.0,
 ) -> ObservationsNeeded:
-    """Estimate how many random edges `recover` needs, with hints for a share `hinted`, or none."""
+    """Estimate how many random edges `recover` needs, with hints for a share `hinted`, or none.
+
+    Returns:
+        A named tuple of numbers of edges: the `threshold` below which no method gets every label
+        right, enough for an `exact` answer nine times in ten, and enough to `start`.
+
+    Example:
+        >>> hw.generators.observations_needed(1_000, 4, edge_noise=0.1).threshold
+        4318
+    """
     from scipy.optimize import brentq
     from scipy.stats import skellam
 

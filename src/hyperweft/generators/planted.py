@@ -29,6 +29,14 @@ def planted_partition(
 
     Sizes are uniform on `edge_sizes`, ends included. Members are drawn with replacement, so an
     edge may come out smaller.
+
+    Returns:
+        A named tuple: the `hypergraph`, and the true `labels`.
+
+    Example:
+        >>> h, truth = hw.generators.planted_partition(90, 300, 3)
+        >>> h.n_edges, np.bincount(truth).tolist()
+        (300, [30, 30, 30])
     """
     k = check_count("n_clusters", n_clusters)
     n, m = check_count("n_vertices", n_vertices, k), check_count("n_edges", n_edges)

@@ -15,7 +15,15 @@ from hyperweft.core.known import KnownLabels
 
 
 def accuracy(truth: Any, labels: Any) -> float:
-    """The share of labels that equal the truth."""
+    """The share of labels that equal the truth.
+
+    Returns:
+        A number from 0 to 1. Vertices whose truth is `None` or NaN are left out.
+
+    Example:
+        >>> hw.metrics.accuracy(["a", "b", None], ["a", "a", "b"])
+        0.5
+    """
     _check_lengths(truth, labels)
     pairs = [(a, b) for a, b in zip(truth, labels, strict=True) if not is_missing(a)]
     if not pairs:
@@ -24,7 +32,18 @@ def accuracy(truth: Any, labels: Any) -> float:
 
 
 def adjusted_rand_index(truth: Any, labels: Any) -> float:
-    """Agreement on which pairs belong together: 1 if perfect, about 0 by chance."""
+    """Agreement on which pairs belong together: 1 if perfect, about 0 by chance.
+
+    Returns:
+        A number from −0.5 to 1, whatever the clusters are called.
+
+    Example:
+        >>> hw.metrics.adjusted_rand_index([0, 0, 1, 1], [1, 1, 0, 0])
+        1.0
+
+    References:
+        Hubert and Arabie (1985), Comparing partitions. Journal of Classification 2.
+    """
     return rand_index_of(_contingency(truth, labels)[0])
 
 
@@ -39,14 +58,30 @@ def rand_index_of(table: sp.csr_array) -> float:
 
 
 def normalized_mutual_information(truth: Any, labels: Any) -> float:
-    """Mutual information over the mean of the two entropies."""
+    """Mutual information over the mean of the two entropies.
+
+    Returns:
+        A number from 0, for independent labels, to 1.
+
+    Example:
+        >>> hw.metrics.normalized_mutual_information([0, 0, 1, 1], [0, 1, 0, 1])
+        0.0
+    """
     table, _ = _contingency(truth, labels)
     joint, true, found = map(_entropy, (table.data, table.sum(axis=1), table.sum(axis=0)))
     return 1.0 if true + found == 0 else max(0.0, 2 * (true + found - joint) / (true + found))
 
 
 def matching_error(truth: Any, labels: Any) -> float:
-    """The share of vertices that are wrong under the best one-to-one naming of the clusters."""
+    """The share of vertices that are wrong under the best one-to-one naming of the clusters.
+
+    Returns:
+        A number from 0 to 1. Unassigned vertices are wrong.
+
+    Example:
+        >>> hw.metrics.matching_error([0, 0, 1, 1], [1, 1, 1, 0])
+        0.25
+    """
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
     table, assigned = _contingency(truth, labels)
@@ -58,7 +93,15 @@ def matching_error(truth: Any, labels: Any) -> float:
 
 
 def purity(truth: Any, labels: Any) -> float:
-    """The share of vertices that are in their cluster's commonest class."""
+    """The share of vertices that are in their cluster's commonest class.
+
+    Returns:
+        A number from 0 to 1. Unassigned vertices are in no commonest class.
+
+    Example:
+        >>> hw.metrics.purity([0, 0, 1, 1], [0, 0, 0, 1])
+        0.75
+    """
     table, assigned = _contingency(truth, labels)
     return float(table.max(axis=0).toarray().ravel()[assigned].sum() / table.sum())
 

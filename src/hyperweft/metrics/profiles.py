@@ -13,7 +13,12 @@ from hyperweft.metrics.cuts import class_numbers
 
 
 class Trait(NamedTuple):
-    """An edge, with the share of a class that it holds and the share of all other vertices."""
+    """An edge, with the share of a class that it holds and the share of all other vertices.
+
+    Example:
+        >>> hw.metrics.traits(hw.Hypergraph.from_edges([[0, 1], [1, 2]]), [0, 0, 1])[0][0].inside
+        1.0
+    """
 
     edge: Any
     inside: float
@@ -25,6 +30,14 @@ def traits(hypergraph: Hypergraph, labels: Any, count: int = 3) -> list[list[Tra
 
     In a table, a column of numbers or dates offers its one most telling range, which may span
     several edges, and the neighbour edges offer nothing.
+
+    Returns:
+        For each class, a list of up to `count` of `Trait`, the most telling first.
+
+    Example:
+        >>> h = hw.Hypergraph.from_edges({"tea": [0, 1], "jam": [1, 2, 3]})
+        >>> [found[0].edge for found in hw.metrics.traits(h, [0, 0, 1, 1])]
+        ['tea', 'jam']
     """
     classes = class_numbers(hypergraph, labels)
     assigned, n = np.flatnonzero(classes >= 0), hypergraph.n_vertices

@@ -24,6 +24,10 @@ class ShardedHypergraph(Hypergraph):
 
     Arrays with an entry for each vertex or edge come to this process. Whatever would bring the
     pins here, such as `incidence`, raises `NotDistributedError`.
+
+    Example:
+        >>> hw.shard("examples/customers.csv", memory_limit="1GB").is_sharded
+        True
     """
 
     # For a table, shards know an edge by its position in this.

@@ -10,7 +10,12 @@ from hyperweft.basics.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class Bounds:
-    """The minimum lies from `lower` to `upper`, and `witness` attains `upper`."""
+    """The minimum lies from `lower` to `upper`, and `witness` attains `upper`.
+
+    Example:
+        >>> hw.structure.expansion([[0, 1], [1, 2], [0, 2]]).exact
+        True
+    """
 
     lower: float
     upper: float

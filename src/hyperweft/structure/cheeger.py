@@ -20,6 +20,16 @@ def expansion(edges: Edges, *, random_state: RandomState = 0) -> Bounds:
     They meet when φ = 0, and up to `MAX_EXHAUSTIVE` hypervertices. Otherwise both come from the
     graph that links the two sides of every split. An edge has P = C(m, m/2)/2 splits, so with μ
     that graph's second eigenvalue, |∂S| ≥ μ |S| (N − |S|) / (N P).
+
+    Returns:
+        `Bounds`, whose `value` is φ if they meet.
+
+    Example:
+        >>> hw.structure.expansion([[0, 1], [1, 2], [0, 2]]).value
+        2.0
+
+    References:
+        Ke and Honorio (2023), Exact inference in high-order structured prediction. ICML 40.
     """
     graph, rng = Uniform(edges), check_random_state(random_state)
     halves, count = Halves(graph), graph.n_hypervertices
@@ -51,6 +61,13 @@ def is_expander(edges: Edges, c: float, d: float | None = None) -> bool | None:
     """Whether |∂S| ≥ c d |S| for all S of at most N/2 hypervertices; `None` if bounds cannot tell.
 
     `d` defaults to the number of edges that every hypervertex lies in.
+
+    Returns:
+        `True`, `False` or `None`.
+
+    Example:
+        >>> hw.structure.is_expander([[0, 1], [1, 2], [0, 2]], c=1)
+        True
     """
     hypergraph, c = as_hypergraph(edges), check_between("c", c, 0)
     if d is None and (d := regular_degree(hypergraph)) is None:

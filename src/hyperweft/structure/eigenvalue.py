@@ -18,6 +18,16 @@ def lambda_2(edges: Edges, *, n_starts: int = 8, random_state: RandomState = 0) 
     The upper bound is the best of `n_starts` descents. For the lower one, the mean square of an
     edge's signed sums is Σ_{i<j} (v_i − v_j)² / (m − 1). So with μ the second eigenvalue of that
     quadratic form and W the total weight, Jensen's inequality gives λ₂ ≥ W (μ / W)^(m/2).
+
+    Returns:
+        `Bounds`, whose `value` is λ₂ if they meet.
+
+    Example:
+        >>> round(hw.structure.lambda_2([[0, 1], [1, 2], [0, 2]]).value, 6)
+        3.0
+
+    References:
+        Ke and Honorio (2023), Exact inference in high-order structured prediction. ICML 40.
     """
     graph, rng = Uniform(edges), check_random_state(random_state)
     n_starts, order = check_count("n_starts", n_starts), graph.order

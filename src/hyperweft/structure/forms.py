@@ -14,7 +14,15 @@ _BLOCK = 2**16
 
 
 def zeta(values: ArrayLike) -> np.ndarray | float:
-    """ζ(v) = Σ_{|I| = m/2} (Σ_{i∈I} v_i − Σ_{i∉I} v_i)^m, over the last axis."""
+    """ζ(v) = Σ_{|I| = m/2} (Σ_{i∈I} v_i − Σ_{i∉I} v_i)^m, over the last axis.
+
+    Returns:
+        A number for a vector of even length m, or an array of them for more axes.
+
+    Example:
+        >>> hw.structure.zeta([3, 1])
+        8.0
+    """
     array = np.array(values, float, ndmin=1)
     order = check_order(array.shape[-1])
     rows = array.reshape(-1, order)
@@ -25,13 +33,29 @@ def zeta(values: ArrayLike) -> np.ndarray | float:
 
 
 def laplacian_form(edges: Edges, v: ArrayLike, signs: ArrayLike | None = None) -> float:
-    """⟨L, v^⊗m⟩ = Σ_e w ζ(v on e) / C(m, m/2). With `signs` y, the signed form, at y∘v."""
+    """⟨L, v^⊗m⟩ = Σ_e w ζ(v on e) / C(m, m/2). With `signs` y, the signed form, at y∘v.
+
+    Returns:
+        A number, never negative. For a graph it is vᵀLv.
+
+    Example:
+        >>> hw.structure.laplacian_form([[0, 1]], [3, 1])
+        4.0
+    """
     graph = Uniform(edges)
     return _laplacian(graph, _signed(graph, v, signs))
 
 
 def adjacency_form(edges: Edges, v: ArrayLike) -> float:
-    """⟨A, v^⊗m⟩ = m! Σ_e w Π_{i∈e} v_i."""
+    """⟨A, v^⊗m⟩ = m! Σ_e w Π_{i∈e} v_i.
+
+    Returns:
+        A number. For a graph it is vᵀAv.
+
+    Example:
+        >>> hw.structure.adjacency_form([[0, 1]], [3, 1])
+        6.0
+    """
     graph = Uniform(edges)
     return _adjacency(graph, _vector(graph, v, "v"))
 
@@ -40,6 +64,13 @@ def degree_form(edges: Edges, v: ArrayLike) -> float:
     """⟨D, v^⊗m⟩: the terms of the Laplacian form in which some vertex repeats.
 
     L = D − A for m = 2, 6, 10, ..., and L = D + A when 4 divides m.
+
+    Returns:
+        A number. For a graph it is vᵀDv.
+
+    Example:
+        >>> hw.structure.degree_form([[0, 1]], [3, 1])
+        10.0
     """
     graph = Uniform(edges)
     vector = _vector(graph, v, "v")
@@ -47,7 +78,15 @@ def degree_form(edges: Edges, v: ArrayLike) -> float:
 
 
 def rayleigh_quotient(edges: Edges, v: ArrayLike, signs: ArrayLike | None = None) -> float:
-    """⟨L, v^⊗m⟩ / ‖v‖^m, or the same of the signed Laplacian."""
+    """⟨L, v^⊗m⟩ / ‖v‖^m, or the same of the signed Laplacian.
+
+    Returns:
+        A number that does not change with the scale of v.
+
+    Example:
+        >>> hw.structure.rayleigh_quotient([[0, 1]], [1, 0])
+        1.0
+    """
     graph = Uniform(edges)
     vector = _signed(graph, v, signs)
     if not vector.any():

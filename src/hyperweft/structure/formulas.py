@@ -16,6 +16,16 @@ def epsilon_1(
         2 n^m exp(−(1−2p)² φ^2m / (8 n^m max(|E|, n^(m−1)))) + 16 (1−p) |E| / ((1−2p)² φ^2m)
 
     It rests on λ₂ ≥ φ^m, which is false. `as_proved` takes 16 p (1−p), as the paper's proof does.
+
+    Returns:
+        The formula's value, for expansion `phi`, `n` vertices and edge noise `p`.
+
+    Example:
+        >>> hw.structure.epsilon_1(2.0, 20, 0.1, order=4, n_edges=500) > 1
+        True
+
+    References:
+        Ke and Honorio (2023), Exact inference in high-order structured prediction. ICML 40.
     """
     m, p = check_order(check_count("order", order)), _check_noise("p", p)
     log_n, log_edges = math.log(check_count("n", n, m)), math.log(check_count("n_edges", n_edges))
@@ -31,12 +41,28 @@ def epsilon_1(
 
 
 def epsilon_2(n: int, q: float) -> float:
-    """exp(−(1−2q)² n / 2): a bound on the chance that n hints vote for the wrong global sign."""
+    """exp(−(1−2q)² n / 2): a bound on the chance that n hints vote for the wrong global sign.
+
+    Returns:
+        A probability, for hints that are each wrong with chance `q`.
+
+    Example:
+        >>> round(hw.structure.epsilon_2(20, 0.25), 3)
+        0.082
+    """
     return math.exp(-((1 - 2 * _check_noise("q", q)) ** 2) * check_count("n", n) / 2)
 
 
 def expander_degree(n: int, order: int) -> float:
-    """n (ln n)^(1/2m): how fast the paper needs the d of a d-regular expander to grow."""
+    """n (ln n)^(1/2m): how fast the paper needs the d of a d-regular expander to grow.
+
+    Returns:
+        The degree, up to a constant factor.
+
+    Example:
+        >>> round(hw.structure.expander_degree(100, 4))
+        121
+    """
     m = check_order(check_count("order", order))
     return check_count("n", n, m) * math.log(n) ** (1 / (2 * m))
 

@@ -17,7 +17,15 @@ MAX_LISTED = 10**8
 
 
 def hypervertices(edges: Edges) -> np.ndarray:
-    """All N = C(n, m/2) hypervertices, as rows of vertex ids in lexicographic order."""
+    """All N = C(n, m/2) hypervertices, as rows of vertex ids in lexicographic order.
+
+    Returns:
+        An array with a row of m/2 ids for each.
+
+    Example:
+        >>> hw.structure.hypervertices([[0, 1, 2, 3]]).tolist()
+        [[0, 1], [0, 2], [0, 3], [1, 2], [1, 3], [2, 3]]
+    """
     graph = Uniform(edges)
     half = graph.order // 2
     _check_size(graph.n_hypervertices * half, "the hypervertices")
@@ -26,13 +34,29 @@ def hypervertices(edges: Edges) -> np.ndarray:
 
 
 def boundary(edges: Edges, subset: Iterable[Iterable[Any]]) -> np.ndarray:
-    """∂S: the ids of the edges that split into one hypervertex in `subset` and one outside it."""
+    """∂S: the ids of the edges that split into one hypervertex in `subset` and one outside it.
+
+    Returns:
+        An array of edge ids.
+
+    Example:
+        >>> hw.structure.boundary([[0, 1], [1, 2], [0, 2]], [[0]]).tolist()
+        [0, 2]
+    """
     graph = Uniform(edges)
     return graph.edges[_crossing(graph, subset)[0]]
 
 
 def set_expansion(edges: Edges, subset: Iterable[Iterable[Any]]) -> float:
-    """φ_S = |∂S| / |S|, with each edge counted by its weight."""
+    """φ_S = |∂S| / |S|, with each edge counted by its weight.
+
+    Returns:
+        A number, of which φ is the least over the sets of at most N/2.
+
+    Example:
+        >>> hw.structure.set_expansion([[0, 1], [1, 2], [0, 2]], [[0]])
+        2.0
+    """
     graph = Uniform(edges)
     crossing, size = _crossing(graph, subset)
     if size == 0:
@@ -41,7 +65,15 @@ def set_expansion(edges: Edges, subset: Iterable[Iterable[Any]]) -> float:
 
 
 def regular_degree(edges: Edges) -> float | None:
-    """The d such that every hypervertex lies in d edges, or `None` if there is none."""
+    """The d such that every hypervertex lies in d edges, or `None` if there is none.
+
+    Returns:
+        The total weight of each hypervertex's edges, or `None`.
+
+    Example:
+        >>> hw.structure.regular_degree([[0, 1], [1, 2], [0, 2]])
+        2.0
+    """
     graph = Uniform(edges)
     halves = Halves(graph)
     if len(halves.rows) < graph.n_hypervertices:

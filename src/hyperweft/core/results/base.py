@@ -28,6 +28,10 @@ class Result:
         converged: Whether that met the tolerance.
         notes: Sentences about anything that the user should know.
         data: The hypergraph or observations, for maps and reports. A pickle leaves it out.
+
+    Example:
+        >>> hw.embed(hw.Hypergraph.from_edges([[0, 1, 2], [2, 3]])).to_frame().shape
+        (4, 2)
     """
 
     method: str

@@ -26,6 +26,11 @@ class Inference(Result):
         value: The polynomial's value, for a model made from one; else `log_score`.
         upper_bound: No assignment has a higher `log_score`.
         proved: Whether `assignment` is known to be optimal. Others may tie with it.
+
+    Example:
+        >>> result = hw.infer(hw.FactorModel.from_polynomial({("a", "b"): 2.0}))
+        >>> result.value, result.proved
+        (-2.0, True)
     """
 
     variables: np.ndarray

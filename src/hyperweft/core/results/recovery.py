@@ -22,6 +22,10 @@ class Recovery(Result):
         hint_noise: The same for the hints.
         anchors: The ids of the vertices whose labels were chosen freely, one for each way to
             flip labels that no observation would notice.
+
+    Example:
+        >>> hw.recover([[0, 1], [1, 2]], [1, -1]).anchors.size
+        1
     """
 
     vertices: np.ndarray

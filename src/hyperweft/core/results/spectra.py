@@ -10,7 +10,12 @@ from hyperweft.core.results.base import Result, numbered
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Spectrum(Result):
-    """The smallest eigenvalues, ascending, and a unit eigenvector in each column."""
+    """The smallest eigenvalues, ascending, and a unit eigenvector in each column.
+
+    Example:
+        >>> hw.spectrum(hw.Hypergraph.from_edges([[0, 1, 2], [2, 3]]), 3).eigenvectors.shape
+        (4, 3)
+    """
 
     vertices: np.ndarray
     eigenvalues: np.ndarray
@@ -25,7 +30,12 @@ class Spectrum(Result):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Embedding(Result):
-    """A row of coordinates for each vertex, and the eigenvalue of each column."""
+    """A row of coordinates for each vertex, and the eigenvalue of each column.
+
+    Example:
+        >>> hw.embed(hw.Hypergraph.from_edges([[0, 1, 2], [2, 3]])).coordinates.shape
+        (4, 2)
+    """
 
     vertices: np.ndarray
     coordinates: np.ndarray
