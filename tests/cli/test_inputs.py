@@ -134,9 +134,5 @@ def test_a_full_disk_a_closed_pipe_and_an_interrupt(tmp_path):
     interrupted = start("convert", source, "-", stdout=subprocess.PIPE)
     interrupted.stdout.read(10)
     interrupted.send_signal(signal.SIGINT)
-    try:
-        errors = interrupted.communicate(timeout=30)[1].decode()
-    except subprocess.TimeoutExpired:
-        interrupted.kill()
-        pytest.xfail("a known fault: on rare runs, the command hangs after Ctrl-C")
+    errors = interrupted.communicate(timeout=60)[1].decode()
     assert (interrupted.returncode != 0, "Traceback" in errors) == (True, False)

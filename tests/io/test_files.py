@@ -3,7 +3,7 @@ import os
 from pathlib import Path
 
 import pytest
-from samples import put
+from samples import put, run
 
 import hyperweft as hw
 from hyperweft.basics import memory
@@ -18,10 +18,43 @@ def test_encodings_and_line_endings(tmp_path, encoding, ending):
     assert read_text(put(tmp_path, "t", text.replace("\n", ending).encode(encoding))) == text
 
 
-@pytest.mark.parametrize("text", ["°C", "½,12,5", "£3", "™", "coding: cp1252,é"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252"])
-def test_short_text_is_not_taken_for_another_encoding(tmp_path, text, encoding):
+@pytest.mark.parametrize("text", ["°C", "½,12,5", "£3", "™", "coding: cp1252,é", "\x1b[0m,é"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_utf_8_is_never_taken_for_another_encoding(tmp_path, text, encoding):
     assert read_text(put(tmp_path, "t", text.encode(encoding))) == text
+
+
+@pytest.mark.parametrize(
+    ("cities", "encoding", "name"),
+    [
+        (["Омск", "Тверь"], "cp1251", "Windows-1251"),
+        (["北京", "上海"], "gbk", "gb18030"),
+        (["Łódź", "Gdańsk"], "cp1250", "Windows-1250"),
+        (["Genève", "Zürich"], "cp1252", "Windows-1252"),
+        (["東京", "さいたま"], "cp932", "cp932"),
+    ],
+)
+def test_an_encoding_is_found_and_named(tmp_path, cities, encoding, name):
+    text = "city,plan\n" + "".join(f"{cities[i % 2]},premium {i % 3}\n" for i in range(60))
+    path = put(tmp_path, "t.csv", text.encode(encoding))
+    result = run("cluster", path, "-k", 2)
+    assert [line.split(",")[0] for line in result.stdout.splitlines()[1:3]] == cities
+    assert f"Read t.csv as {name}" in result.stderr
+
+
+def test_the_encoding_can_be_named(tmp_path):
+    path = put(tmp_path, "t.csv", "a,b\nОмск,x\nОмск,y\n".encode("koi8-r"))
+    assert hw.TableEdge("a", "Омск") in hw.read(path, encoding="koi8-r").edges.tolist()
+    labels = put(tmp_path, "known.csv", "0,да\n")
+    result = run("label", path, "--labels", labels, "--encoding", "koi8-r")
+    assert result.stdout.splitlines()[2].startswith("Омск,y,да,")
+    assert "no encoding 'klingon'" in run("info", path, "--encoding", "klingon").stderr
+
+
+def test_a_stray_byte_is_named_by_its_line(tmp_path):
+    data = "a,b\nGenève,1\nGenève,2\n".encode() + b"caf\xe9,3\n"
+    with pytest.raises(hw.FormatError, match="line 4: the byte 0xe9"):
+        hw.read(put(tmp_path, "t.csv", data))
 
 
 def test_utf_16_needs_its_mark(tmp_path):

@@ -21,12 +21,30 @@ def last_cell(text):
     return list(csv.reader(io.StringIO(text)))[-1][-1]
 
 
-@pytest.mark.parametrize("cell", ["=1+1", "@SUM(A1)", "+A1", "-2+3", "\t=1", "-cmd|' /c'!A0"])
+@pytest.mark.parametrize(
+    "cell", ["=1+1", "@SUM(A1)", "+A1", "-2+3", "-$A$1", "-1*cmd", "\t=1", "-cmd|' /c'!A0"]
+)
 def test_formulas_stay_text(cell):
     assert last_cell(written([cell])) == f"'{cell}"
 
 
-@pytest.mark.parametrize("cell", ["-3", "+", "-", "@name", "-1.5e3", "a=b", "'tis", "<=50K"])
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "-3",
+        "+",
+        "-",
+        "@name",
+        "-1.5e3",
+        "a=b",
+        "'tis",
+        "<=50K",
+        "-$12.50",
+        "-1 234,5",
+        "-3 kg",
+        "+44 20 7946 0958",
+    ],
+)
 def test_other_cells_are_unchanged(cell):
     assert last_cell(written([cell])) == cell
 

@@ -1,17 +1,20 @@
 """One thread pool for work that releases the GIL.
 
 Numba's own threading layers abort when entered from two Python threads (workqueue) or after a
-fork (OpenMP). Serial `nogil` kernels on this pool are safe in both cases.
+fork (OpenMP). Serial `nogil` kernels on this pool are safe in both cases. `ThreadPoolExecutor`
+will not do: Ctrl-C while it starts a thread makes Python hang at exit.
 """
 
 import os
+from _thread import LockType
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
+from queue import SimpleQueue
+from threading import Lock, Thread
 from typing import TypeVar
 
 from hyperweft.basics.checks import check_count
@@ -50,20 +53,35 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
     # Each thread takes the next item when it is free, so a slow core holds up no other.
     waiting, results = deque(enumerate(todo)), {}
 
+    failures: list[BaseException] = []
+
     def run() -> None:
         # Nested calls run in place: a worker that waits for the pool could deadlock it.
         with use_threads(1):
             try:
                 while taken := _take(waiting):
                     results[taken[0]] = work(taken[1])
-            finally:
+            except BaseException as error:
                 waiting.clear()
+                failures.append(error)
 
-    futures = [_pool().submit(run) for _ in range(workers - 1)]
-    run()
-    for future in futures:
-        if not future.cancel():
-            future.result()
+    def assist(turn: LockType) -> None:
+        with turn:
+            run()
+
+    turns = [Lock() for _ in range(workers - 1)]
+    try:
+        for turn in turns:
+            _pool().put(partial(assist, turn))
+        run()
+    finally:
+        # Wait for the threads that have begun. One that begins later finds nothing to do.
+        waiting.clear()
+        for turn in turns:
+            with turn:
+                pass
+    if failures:
+        raise failures[0]
     return [results[place] for place in range(len(todo))]
 
 
@@ -86,8 +104,17 @@ def _cores() -> int:
 
 
 @cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(_cores(), thread_name_prefix="hyperweft")
+def _pool() -> SimpleQueue[Callable[[], None]]:
+    """Its threads are daemons, so exit never waits for an idle one."""
+    tasks: SimpleQueue[Callable[[], None]] = SimpleQueue()
+
+    def serve() -> None:
+        while True:
+            tasks.get()()
+
+    for _ in range(_cores()):
+        Thread(target=serve, name="hyperweft", daemon=True).start()
+    return tasks
 
 
 if hasattr(os, "register_at_fork"):

@@ -8,9 +8,9 @@ import numpy as np
 
 from hyperweft.basics.checks import counted
 from hyperweft.cli.group import printable
+from hyperweft.cli.guard import check_destinations
 from hyperweft.cli.inputs import Load, file_options
-from hyperweft.cli.job import FILE, check_destinations
-from hyperweft.io.files import is_standard_stream
+from hyperweft.cli.job import FILE
 from hyperweft.io.formats import WRITABLE, find_writer, write_hypergraph
 
 
@@ -30,8 +30,7 @@ def command(load: Load, output: Path, to: str | None, renumber: int | None, quie
     CSV, TSV and Parquet get a row for each membership. Only HIF (.json) holds everything.
     """
     find_writer(output, to)
-    if not is_standard_stream(output):
-        check_destinations([output])
+    check_destinations([output])
     h = load().hypergraph
     if renumber is not None:
         h = replace(h, _vertices=renumber + np.arange(h.n_vertices))

@@ -8,14 +8,15 @@ from typing import IO, Any
 import click
 import numpy as np
 
-from hyperweft.cli.job import FILE, Command, check_destinations, with_options
+from hyperweft.cli.guard import check_destinations
+from hyperweft.cli.job import FILE, Command, with_options
 from hyperweft.cli.summary import aligned
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.observations import Observations
 from hyperweft.generators import parities
 from hyperweft.generators.planted import planted_partition
 from hyperweft.io.edge_list import write_edge_list
-from hyperweft.io.files import writing
+from hyperweft.io.files import print_text, writing
 from hyperweft.io.formats import read
 from hyperweft.io.observations import write_observations
 from hyperweft.io.output import write_table
@@ -56,7 +57,7 @@ def planted(
     **options: Any,
 ) -> None:
     """An edge list with communities, for cluster, label and embed."""
-    check_destinations([output, truth])
+    check_destinations([output or Path("-"), truth])
     hypergraph, labels = planted_partition(
         vertices, edges or 3 * vertices, clusters, random_state=seed, **options
     )
@@ -92,7 +93,7 @@ def noisy_parities(
     """Noisy products of hidden labels, for recover."""
     if sum(map(bool, (edges, degree, complete, on))) > 1:
         raise click.UsageError("give only one of --edges, --degree, --complete and --on")
-    check_destinations([output, truth])
+    check_destinations([output or Path("-"), truth])
     rng = np.random.default_rng(seed)
     chosen: Hypergraph | np.ndarray
     if on:
@@ -131,7 +132,7 @@ def needed(vertices: int, **options: Any) -> None:
         (f"{counts.start:,}", "for the search to get started"),
         (f"{counts.threshold:,}", "is M*, the threshold of exact recovery for many vertices"),
     ]
-    click.echo("\n".join(aligned(rows)))
+    print_text("\n".join(aligned(rows)))
 
 
 @contextmanager

@@ -7,10 +7,25 @@ import click
 
 from hyperweft import __version__
 from hyperweft.basics.errors import ClusterError, ConvergenceError, InputError
+from hyperweft.basics.signals import exit_on_termination
+from hyperweft.io.encoding import decoding
 
 # Each is `command` in the module of that name, imported only when it is asked for.
 COMMANDS = ("cluster", "label", "embed", "recover", "infer", "info", "convert", "generate")
 WRONG_PATH = (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError)
+
+
+def _decode_with(ctx: click.Context, _: click.Parameter, encoding: str | None) -> None:
+    ctx.with_resource(decoding(encoding))
+
+
+ENCODING = click.Option(
+    ["--encoding"],
+    metavar="NAME",
+    callback=_decode_with,
+    expose_value=False,
+    help="That of the input, such as cp1251 [default: detected].",
+)
 
 
 class Failure(click.ClickException):
@@ -24,9 +39,15 @@ class Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"hyperweft.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+        if cmd_name not in COMMANDS:
+            return None
+        command = import_module(f"hyperweft.cli.{cmd_name}").command
+        if cmd_name != "generate" and ENCODING not in command.params:
+            command.params.append(ENCODING)
+        return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        exit_on_termination()
         try:
             return super().invoke(ctx)
         except InputError as error:

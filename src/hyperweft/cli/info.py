@@ -8,6 +8,7 @@ import numpy as np
 from hyperweft.cli.group import printable
 from hyperweft.cli.inputs import Load, input_options
 from hyperweft.cli.summary import aligned, column_facts
+from hyperweft.io.files import print_text
 
 
 @click.command("info")
@@ -40,7 +41,7 @@ def command(load: Load, as_json: bool) -> None:
     }
     if as_json:
         facts = {**counts, **spreads, **features, "notes": hypergraph.notes, **column_facts(data)}
-        click.echo(json.dumps(facts, indent=2, default=int))
+        print_text(json.dumps(facts, indent=2, default=int))
         return
     rows = [(name.replace("_", " "), f"{count:,}") for name, count in counts.items()]
     rows += [
@@ -49,5 +50,4 @@ def command(load: Load, as_json: bool) -> None:
     ]
     rows += [(name.replace("_", " "), "yes") for name, present in features.items() if present]
     rows += [(f"column {column.name}", column.reading) for column in columns]
-    for line in [*aligned(rows), *hypergraph.notes]:
-        click.echo(printable(line))
+    print_text("\n".join(map(printable, [*aligned(rows), *hypergraph.notes])))

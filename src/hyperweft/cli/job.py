@@ -1,7 +1,6 @@
 """What every command shares: its common options, its progress, and where its results go."""
 
 import json
-import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -12,15 +11,16 @@ from typing import Any
 import click
 
 from hyperweft.basics.checks import plain
-from hyperweft.basics.errors import FormatError
 from hyperweft.basics.progress import on_progress
 from hyperweft.basics.threads import use_threads
 from hyperweft.cli.group import printable
+from hyperweft.cli.guard import check_destinations
 from hyperweft.cli.progress import ProgressBar
 from hyperweft.cli.report import report_page
 from hyperweft.core.results import Result
+from hyperweft.io.encoding import encoding_notes
 from hyperweft.io.files import replacing
-from hyperweft.io.output import Columns, table_writer, write_csv, write_table
+from hyperweft.io.output import Columns, table_writer, write_table
 
 Command = Callable[..., None]
 
@@ -68,12 +68,8 @@ class Job:
                 stream = files.enter_context(replacing(path))
                 stream.write(encoded)
                 stream.flush()
-            if self.output is None:
-                write_csv(columns, sys.stdout.buffer)
-                sys.stdout.buffer.flush()
-            else:
-                write_table(columns, self.output)
-        self.say([*lines, *result.notes])
+            write_table(columns, self.output or "-")
+        self.say([*lines, *result.notes, *encoding_notes()])
 
     def say(self, lines: Iterable[str]) -> None:
         self.bar.close()
@@ -97,7 +93,7 @@ def job_options(command: Command) -> Command:
     ) -> None:
         if output is not None:
             table_writer(output)
-        check_destinations([output, summary, report])
+        check_destinations([output or Path("-"), summary, report])
         bar = ProgressBar(enabled=not quiet)
         with closing(bar), use_threads(threads), on_progress(bar):
             command(job=Job(output, summary, report, seed, quiet, bar), **arguments)
@@ -110,18 +106,6 @@ def job_options(command: Command) -> Command:
         click.option("--threads", type=click.IntRange(1), help="Threads [default: all cores]."),
         click.option("-q", "--quiet", is_flag=True, help="Show no progress and no summary."),
     )
-
-
-def check_destinations(destinations: list[Path | None]) -> None:
-    """Fail before the work, not after it; and never write over a file that this command reads."""
-    given = click.get_current_context().params.values()
-    named = [value for each in given for value in (each if isinstance(each, tuple) else [each])]
-    files = [value.resolve() for value in named if isinstance(value, Path)]
-    for path in filter(None, destinations):
-        if not path.parent.is_dir():
-            raise FormatError(path, "its folder does not exist")
-        if files.count(path.resolve()) > 1:
-            raise FormatError(path, "this command already uses that file; choose another name")
 
 
 def _jsonable(value: Any) -> Any:

@@ -38,6 +38,7 @@ class FactorModel:
             changing fastest. Minus infinity forbids a combination.
         values: What labels 0, 1, ... stand for, if not for themselves.
         sign: -1 if the log score is minus a polynomial that is to be minimised, else 1.
+        notes: What looked wrong in the file that it came from.
 
     Example:
         >>> hw.FactorModel.from_polynomial({("a", "b"): 2.0}).log_score({"a": 1, "b": -1})
@@ -51,6 +52,7 @@ class FactorModel:
     log_entries: np.ndarray
     values: tuple[int, ...] | None = None
     sign: int = 1
+    notes: tuple[str, ...] = ()
     offsets: np.ndarray = field(init=False)
 
     def __post_init__(self) -> None:

@@ -116,7 +116,7 @@ def solve(
         iterations=search.sweeps,
         residual=gap,
         converged=search.proved,
-        notes=tuple(notes),
+        notes=(*model.notes, *notes),
     )
 
 

@@ -12,7 +12,8 @@ from hyperweft.core.construction import pins_of_members
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.ids import as_ids, encode
 from hyperweft.core.pins import Pattern, Pins
-from hyperweft.io.files import FilePath, decode, parsing, read_bytes
+from hyperweft.io.encoding import decode
+from hyperweft.io.files import FilePath, parsing, read_bytes
 from hyperweft.io.ids import encode_ids, parse_ids_like, spell_ids, stray_id_notes
 from hyperweft.io.lines import NUMBERS, Lines, scan_if_large, write_lines
 from hyperweft.io.losses import filled_starts, losses

@@ -1,30 +1,51 @@
-"""Bytes to text on the way in, and all or nothing on the way out."""
+"""Bytes on the way in, and all or nothing on the way out."""
 
 import gzip
 import io
 import os
 import shutil
 import sys
+import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from charset_normalizer import from_bytes
-
+from hyperweft.basics.checks import listing
 from hyperweft.basics.errors import FormatError
 from hyperweft.basics.memory import WAYS_OUT, check_fits
-from hyperweft.io.limits import check_unpacked
+from hyperweft.io.encoding import decode
+from hyperweft.io.limits import check_unpacked, open_archive
 
 FilePath = str | os.PathLike[str]
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-
 
 def extension(path: FilePath) -> str:
-    """The extension that names the format, looking through `.gz`."""
-    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+    """The extension that names the format, looking through `.gz` and `.zip`."""
+    name = Path(path).name
+    if _is_zip(path) and Path(path).is_file():
+        with parsing(path, "a zip file"), zipfile.ZipFile(path) as archive:
+            name = _only_member(path, archive).filename
+    return Path(name.lower().removesuffix(".gz")).suffix
+
+
+def _is_zip(path: FilePath) -> bool:
+    return Path(path).suffix.lower() == ".zip"
+
+
+def _only_member(path: FilePath, archive: zipfile.ZipFile) -> zipfile.ZipInfo:
+    files = [each for each in archive.infolist() if not each.is_dir()]
+    files = [each for each in files if not Path(each.filename).name.startswith(".")]
+    if len(files) != 1:
+        names = listing(each.filename for each in files) or "no file"
+        raise FormatError(path, f"it holds {names}; unpack it, and name one file")
+    return files[0]
+
+
+def is_file(name: FilePath) -> bool:
+    """As `Path.is_file`, which fails on text that is too long for a file's name."""
+    return os.path.isfile(name)  # noqa: PTH113
 
 
 def is_standard_stream(path: FilePath) -> bool:
@@ -32,7 +53,7 @@ def is_standard_stream(path: FilePath) -> bool:
 
 
 def read_bytes(path: FilePath, swell: float = 1) -> bytes:
-    """The whole file, or standard input for `-`; unpacked, if it is gzipped.
+    """The whole file, or standard input for `-`; unpacked, if it is gzipped or zipped.
 
     The reader is going to need at least `swell` bytes of memory for each of these.
     """
@@ -41,6 +62,10 @@ def read_bytes(path: FilePath, swell: float = 1) -> bytes:
     else:
         check_room(path, swell * Path(path).stat().st_size)
         data = Path(path).read_bytes()
+    if _is_zip(path):
+        with parsing(path, "a zip file"):
+            archive = open_archive(path, data)
+            data = _drain(path, archive.open(_only_member(path, archive)), swell, len(data))
     if not data.startswith(b"\x1f\x8b"):
         return data
     try:
@@ -69,23 +94,6 @@ def read_text(path: FilePath, swell: float = 2) -> str:
     return decode(path, read_bytes(path, swell))
 
 
-def decode(path: FilePath, data: bytes) -> str:
-    """The text of a file, with every line ending as a line feed."""
-    # With no sample to judge by, the first encoding that fits wins: no UTF-8 passes for another.
-    match = from_bytes(
-        data,
-        steps=1,
-        chunk_size=1,
-        threshold=99,
-        cp_isolation=ENCODINGS,
-        preemptive_behaviour=False,
-    ).best()
-    if match is None or "\0" in (text := str(match)):
-        cause = "this is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark"
-        raise FormatError(path, cause)
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
 @contextmanager
 def parsing(path: FilePath, kind: str) -> Iterator[None]:
     """Around another library's parser, which may meet a damaged file with any exception."""
@@ -102,14 +110,25 @@ def parsing(path: FilePath, kind: str) -> Iterator[None]:
 def writing(path: FilePath) -> Iterator[Any]:
     """As `replacing`, but `-` is standard output, and a name that ends in `.gz` is gzipped."""
     if is_standard_stream(path):
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
+        stream = sys.stdout.buffer
+        if isinstance(stream, io.FileIO):  # Unbuffered, it may write only a part, with no error.
+            with open(stream.fileno(), "wb", closefd=False) as stream:
+                yield stream
+        else:
+            yield stream
+            stream.flush()
     elif Path(path).suffix.lower() == ".gz":
         with replacing(path) as stream, gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
             yield packed
     else:
         with replacing(path) as stream:
             yield stream
+
+
+def print_text(text: str) -> None:
+    """To standard output in UTF-8, which holds any text, whatever the locale."""
+    with writing("-") as stream:
+        stream.write(f"{text}\n".encode(errors="backslashreplace"))
 
 
 @contextmanager
@@ -126,6 +145,8 @@ def replacing(path: FilePath) -> Iterator[IO[bytes]]:
             if target.exists():
                 shutil.copymode(target, draft)
             yield stream
+            stream.flush()
+            os.fsync(stream.fileno())  # Some file systems tell of a full disk only now.
         draft.replace(target)
     except OSError as error:
         if error.filename in (None, str(draft)):

@@ -25,6 +25,7 @@ NETWORK_TYPES = ("undirected", "directed", "asc")
 TYPE_KEY = "hif:network-type"
 # An entry of "attrs" with one of these names is held as "attrs.weight", and so on.
 RESERVED = re.compile(r"(attrs\.)*(weight|direction|tail|head)")
+WEIGHT_ATTRIBUTE = "attrs.weight"
 TOO_DEEP = f"values are nested more than {MAX_NESTING} deep"
 
 
@@ -77,9 +78,13 @@ def _hypergraph(document: Any) -> Hypergraph:
         notes.append(
             f"Kept the first values of {counted(clashes, 'node or edge', 'ids')} listed again."
         )
-    if h._weights is None and (weights := _weights_in_attrs(h)) is not None:
-        h = h.with_weights(weights)
-        notes.append("Took the edge weights from 'weight' in the edges' attrs.")
+    if (weights := _weights_in_attrs(h)) is not None:
+        if h._weights is None:
+            h = h.with_weights(weights)
+            notes.append("Took the edge weights from 'weight' in the edges' attrs.")
+        elif np.array_equal(h.weights, weights):  # A copy, for XGI.
+            kept = {n: each for n, each in h.edge_attributes.items() if n != WEIGHT_ATTRIBUTE}
+            h = replace(h, edge_attributes=kept)
     if kind != _implied_type(h) and "network-type" in document:
         h = replace(h, metadata={**h.metadata, TYPE_KEY: kind})
     return replace(h, notes=tuple(notes))
@@ -156,7 +161,8 @@ def _show(value: Any) -> str:
 def _weights_in_attrs(h: Hypergraph) -> np.ndarray | None:
     """XGI puts the weights of edges among their attrs."""
     values = [
-        1 if x is None else x for x in np.ravel(h.edge_attributes.get("attrs.weight", [])).tolist()
+        1 if x is None else x
+        for x in np.ravel(h.edge_attributes.get(WEIGHT_ATTRIBUTE, [])).tolist()
     ]
     usable = all(type(each) in (int, float) and abs(each) < 1e308 for each in values)
     return np.array(values, float) if values and usable else None
@@ -170,8 +176,12 @@ def write_hif(hypergraph: Hypergraph, stream: IO[bytes]) -> list[str]:
     """One record a line."""
     vertices, edges = (as_ids(portable_ids(x)) for x in (hypergraph.vertices, hypergraph.edges))
     h = replace(hypergraph, _vertices=vertices, _edges=edges)
-    if (in_attrs := _weights_in_attrs(h)) is not None and np.array_equal(h.weights, in_attrs):
-        h = h.with_weights(None)
+    if h._weights is not None:
+        in_attrs = _weights_in_attrs(h)
+        if in_attrs is not None and np.array_equal(h.weights, in_attrs):
+            h = h.with_weights(None)
+        elif WEIGHT_ATTRIBUTE not in h.edge_attributes:  # XGI reads no other.
+            h = h.with_attributes("edge", **{WEIGHT_ATTRIBUTE: h.weights})
     records, metadata = Records.of(h), dict(h.metadata)
     kind = metadata.pop(TYPE_KEY, _implied_type(h))
     lists = {

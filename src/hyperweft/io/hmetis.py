@@ -11,7 +11,8 @@ from hyperweft.basics.checks import counted
 from hyperweft.basics.errors import FormatError, InputError
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.pins import Pattern, Pins
-from hyperweft.io.files import FilePath, decode, read_bytes
+from hyperweft.io.encoding import decode
+from hyperweft.io.files import FilePath, read_bytes
 from hyperweft.io.limits import check_declared
 from hyperweft.io.lines import Lines, scan_if_large, write_lines
 from hyperweft.io.losses import counts_from, filled_starts, losses

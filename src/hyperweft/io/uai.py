@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from hyperweft.basics.checks import counted
+from hyperweft.basics.checks import counted, listing
 from hyperweft.basics.errors import FormatError
 from hyperweft.core.factor_model import (
     MAX_ENTRIES,
@@ -19,6 +19,8 @@ from hyperweft.io.files import FilePath, read_text
 _BLOCK = re.compile(r"(?s).{1,1000000}\S*")
 # As a float it would be 0, which forbids a combination that the file allows.
 _TINY = re.compile(r"[eE]-0*[1-9]\d\d+")
+# Probabilities are often rounded to two places.
+SUM_TOLERANCE = 0.021
 
 
 def read_uai(path: FilePath) -> FactorModel:
@@ -49,8 +51,35 @@ def read_uai(path: FilePath) -> FactorModel:
         cause = f"factor {over[0]} takes the tables over the limit of {MAX_ENTRIES:,} entries"
         raise numbers.error(heads[over[0]], cause)
     entries = _table_entries(numbers, heads[-1], lengths)
+    is_bayes = header[1].upper() == "BAYES"
+    notes = _unnormalised(entries, lengths, sizes, starts, members) if is_bayes else ()
     with np.errstate(divide="ignore"):
-        return FactorModel(np.arange(n), sizes, starts, members, np.log(entries, out=entries))
+        logs = np.log(entries, out=entries)
+    return FactorModel(np.arange(n), sizes, starts, members, logs, notes=notes)
+
+
+def _unnormalised(
+    entries: np.ndarray,
+    lengths: np.ndarray,
+    sizes: np.ndarray,
+    starts: np.ndarray,
+    members: np.ndarray,
+) -> tuple[str, ...]:
+    """A note on the tables that are not a distribution of their last variable."""
+    if not len(entries):
+        return ()
+    widths = np.where(np.diff(starts) > 0, np.append(1, sizes[members])[starts[1:]], 1)
+    factors = np.repeat(np.arange(len(lengths)), lengths // widths)
+    sums = np.add.reduceat(entries, np.cumsum(widths[factors]) - widths[factors])
+    if not len(wrong := np.unique(factors[np.abs(sums - 1) > SUM_TOLERANCE])):
+        return ()
+    shown = listing(sums[factors == wrong[0]].round(4))
+    others = f" So it is with {counted(len(wrong) - 1, 'other table')}." * (len(wrong) > 1)
+    return (
+        f"The rows of table {wrong[0]} sum to {shown}, but in a BAYES model each must sum to 1."
+        f"{others} The answer holds for the numbers as they stand, with the last variable of a "
+        "table changing fastest; if the file orders them otherwise, as pgmpy does, it is wrong.",
+    )
 
 
 def read_evidence(path: FilePath, model: FactorModel) -> dict[int, int]:

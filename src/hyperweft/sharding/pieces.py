@@ -16,7 +16,8 @@ from pyarrow import parquet
 from hyperweft.backends.pool import Handle, Pool
 from hyperweft.basics.errors import FormatError, InputError, NotDistributedError
 from hyperweft.io.delimited import parse_delimited
-from hyperweft.io.files import decode, parsing
+from hyperweft.io.encoding import decode
+from hyperweft.io.files import parsing
 from hyperweft.io.layout import find_layout
 from hyperweft.io.parquet import STORED_INDEX, check_same_columns, parquet_files, partition_notes
 

@@ -31,6 +31,7 @@ def from_numpy(values: np.ndarray, present: np.ndarray | None = None) -> pa.Arra
         items = values.tolist()
         given = np.fromiter((item is not None for item in items), bool, len(items))
         return from_strings(list(map(str, items)), given if present is None else given & present)
+    values = values.astype(values.dtype.newbyteorder("="), copy=False)
     data = _bits(values) if values.dtype == bool else pa.py_buffer(np.ascontiguousarray(values))
     kind = pa.from_numpy_dtype(values.dtype)
     return pa.Array.from_buffers(kind, len(values), [_bits(present), data])
