@@ -68,7 +68,10 @@ def test_everything_survives_a_round_trip(tmp_path):
     assert (h.vertices.tolist(), members(h)) == (["1", 1, "alone"], [["1", 1], []])
     assert h.pin_attributes["head"].tolist() == [False, True]
     assert h.pin_attributes["weight"].tolist() == [4, 6]
-    assert round_trip(path, tmp_path) == FULL
+    back = round_trip(path, tmp_path)
+    assert [edge["attrs"].pop("weight") for edge in back["edges"]] == [-3, 1]  # A copy, for XGI.
+    assert back["edges"][1].pop("attrs") == {}
+    assert back == FULL
 
 
 def test_compliant_files_are_read_and_written_back(shared, tmp_path):
@@ -128,3 +131,10 @@ def test_contradictions_are_noted(tmp_path):
 def test_faults_are_named(tmp_path, text, message):
     with pytest.raises(hw.FormatError, match=message):
         hw.read(put(tmp_path, "h.json", text))
+
+
+def test_xgi_reads_the_weights_that_we_write(tmp_path):
+    xgi = pytest.importorskip("xgi")
+    hw.write(hw.Hypergraph.from_edges([[0, 1, 2], [2, 3]], [2.5, 4]), path := tmp_path / "h.json")
+    assert xgi.read_hif(path).edges.attrs("weight").asdict() == {0: 2.5, 1: 4}
+    assert (hw.read(path).weights.tolist(), hw.read(path).edge_attributes) == ([2.5, 4], {})

@@ -38,7 +38,7 @@ def file_options(command: Command) -> Command:
 
     @wraps(command)
     def run(input: Path, categories: bool, base: int | None, **arguments: Any) -> None:
-        chosen = {each.name: arguments.pop(each.name) for each in fields(ReadOptions)}
+        chosen = {each.name: arguments.pop(each.name, None) for each in fields(ReadOptions)}
         if categories:
             chosen["columns"] = (
                 {None: "category", **chosen["columns"]} if chosen["columns"] else "category"

@@ -13,6 +13,7 @@ from hyperweft.basics.errors import FormatError, InputError
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.io.delimited import read_data, read_delimited
 from hyperweft.io.edge_list import read_edge_list, write_edge_list
+from hyperweft.io.encoding import decoding
 from hyperweft.io.files import FilePath, extension, is_standard_stream, writing
 from hyperweft.io.hif import read_hif, write_hif
 from hyperweft.io.hmetis import read_hmetis, write_hmetis
@@ -88,7 +89,7 @@ def read(path: FilePath, **options: Any) -> Hypergraph:
         unweighted, undirected: Drop weights; drop directions.
     """
     chosen = ReadOptions(**options)
-    with naming(path):
+    with naming(path), decoding(chosen.encoding, path):
         table = read_table(path, chosen) if is_table(path, chosen) else None
         return cut(reinterpret(hypergraph_in(path, table, chosen), chosen), chosen)[0]
 

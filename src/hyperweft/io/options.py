@@ -9,6 +9,7 @@ class ReadOptions:
     """`hyperweft.read` describes each option."""
 
     format: str | None = None
+    encoding: str | None = None
     # Tables
     header: bool | None = None
     sheet: str | None = None
