@@ -3,9 +3,12 @@ from . import generators as generators
 from . import metrics as metrics
 from . import structure as structure
 from .api.clustering import cluster as cluster
+from .api.extension import extend as extend
 from .api.inference import infer as infer
 from .api.labelling import label as label
-from .api.new_rows import extend as extend
+from .api.new_rows import Model as Model
+from .api.new_rows import NewRows as NewRows
+from .api.new_rows import load_model as load_model
 from .api.operators import laplacian as laplacian
 from .api.operators import random_walk as random_walk
 from .api.operators import stationary_distribution as stationary_distribution

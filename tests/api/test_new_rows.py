@@ -91,3 +91,27 @@ def test_a_result_must_belong_to_the_data():
         extend(H, replace(result, vertices=result.vertices[1:]))
     with pytest.raises(hw.InputError, match="must be a table"):
         extend(H, result)(H.incidence)
+
+
+def test_old_rows_keep_a_cluster_that_the_model_would_not_give_them():
+    result = hw.cluster(H, 3)
+    labels = result.labels.copy()
+    labels[:5] = (labels[:5] + 1) % 3
+    model = extend(H, replace(result, labels=labels))
+    np.testing.assert_array_equal(model(OLD).labels, labels)
+    nearby = OLD[:5].assign(x=OLD["x"][:5] + 1e-9)
+    np.testing.assert_array_equal(model(nearby).labels, result.labels[:5])
+
+
+def test_new_vertices_of_an_edge_list_take_the_mean_of_their_edges_means():
+    old = hw.Hypergraph.from_edges([["a", "b"], ["b", "c"], ["c", "d"], ["d", "e"]])
+    new = hw.Hypergraph.from_edges([["a", "b", "x"], ["e", "x", "y"], ["x", "z"]], [3, 1, 5])
+    result = hw.embed(old)
+    a, b, _, _, e = result.coordinates
+    expected = [a, b, e, (3 * (a + b) / 2 + e) / 4, e, 0 * e]
+    np.testing.assert_allclose(extend(old, result)(new).coordinates, expected)
+    labelled = hw.label(old, {"a": 1, "c": 2, "e": 3}, method="spread")
+    again = extend(old, labelled)(old)
+    assert again.labels.tolist() == labelled.labels.tolist()
+    np.testing.assert_allclose(again.confidence, labelled.confidence)
+    np.testing.assert_allclose(again.probabilities.sum(axis=1), 1)

@@ -48,13 +48,14 @@ def test_embed(run):
     assert list(map(float, new)) == pytest.approx(list(map(float, old)), abs=1e-6)
 
 
-def test_mistakes(run, tmp_path):
-    (tmp_path / "edges.txt").write_text("0 1 2\n2 3 4\n4 5 0\n")
+def test_mistakes(run):
     for line, message in {
         "embed old.csv --apply new.csv": "new.csv: the new rows have no column 'kind'",
         "embed old.csv --apply gone.csv": "does not exist",
         "embed old.csv --apply new.csv -o new.csv": "already uses that file",
-        "embed edges.txt --apply new.csv": "needs INPUT to be a table",
+        "embed old.csv --dual --apply new.csv": "a table that has --dual",
+        "embed old.csv --save-model old.csv": "already uses that file",
+        "apply old.csv new.csv": "old.csv: this is not a model",
     }.items():
         result = run(line)
         assert (result.exit_code, result.stdout) == (2, "")
@@ -91,3 +92,65 @@ def test_a_change_of_unit_is_noted(run, tmp_path, factor):
     (tmp_path / "new.csv").write_text("\n".join(["size,price,day", *rows]))
     summary = run("label old.csv --target kind --apply new.csv").stderr
     assert summary.count("the old range") == summary.count("range, 0.5 to 139.5") == (factor != 1)
+
+
+@pytest.mark.parametrize(
+    "verb", ["cluster -k 2 --ignore kind", "label --target kind --method spread", "embed"]
+)
+def test_a_saved_model_answers_and_warns_as_apply_does(run, tmp_path, verb):
+    (tmp_path / "new.csv").write_text("size,price,day,kind\nhuge,9000,,\nsmall,8000,2024-03-04,\n")
+    direct = run(f"{verb} old.csv --apply new.csv --save-model m.hwm")
+    (tmp_path / "old.csv").unlink()
+    later = run("apply m.hwm new.csv --summary s.json")
+    assert (later.exit_code, later.stdout) == (0, direct.stdout)
+    assert "the old range" in later.stderr and "'huge': not seen before" in later.stderr
+    assert set(later.stderr.splitlines()) <= set(direct.stderr.splitlines())
+    assert json.loads((tmp_path / "s.json").read_text())["rows"] == 2
+
+
+SHELVES = [["tea", "jam", "bun", "7"], ["saw", "axe", "nut", "8"]]
+BASKETS = [[item for item in shelf if item != out] for shelf in SHELVES for out in shelf] * 3
+
+
+def test_new_baskets_take_the_cluster_of_their_items(run, tmp_path):
+    (tmp_path / "old.txt").write_text("\n".join(map(",".join, BASKETS)))
+    (tmp_path / "new.txt").write_text("nut,saw,glue\njam,tea\nglue,ink")
+    (tmp_path / "numbers.txt").write_text("7 9\n8 9")
+    old = column(run("cluster old.txt --dual -k 2 --save-model m.hwm"), "cluster")
+    new = run("apply m.hwm new.txt")
+    assert column(new, "cluster") == [old[4], old[0], "-1"] and old[0] != old[4]
+    assert "'glue', 'ink': not seen before" in new.stderr
+    assert column(run("apply m.hwm numbers.txt"), "cluster") == [old[0], old[4]]
+    assert "the new edges have none" in run("apply m.hwm new.txt --no-dual").stderr
+
+
+@pytest.mark.parametrize("cut", ["", "--min-edge-size 2"])
+def test_new_items_take_the_cluster_of_those_in_their_baskets(run, tmp_path, cut):
+    (tmp_path / "old.txt").write_text("\n".join(map(",".join, [["tea"], *BASKETS])))
+    (tmp_path / "new.txt").write_text("nut,saw,glue\njam,cake\nink,pen")
+    old, new = (
+        dict(zip(column(result, "vertex"), column(result, "cluster"), strict=True))
+        for result in (
+            run(f"cluster old.txt -k 2 {cut} --save-model m.hwm"),
+            run("apply m.hwm new.txt"),
+        )
+    )
+    expected = [old["saw"], old["saw"], old["jam"], "-1"]
+    assert [new[item] for item in ("saw", "glue", "cake", "pen")] == expected
+
+
+def test_a_long_table_is_read_as_the_first_was(run, tmp_path):
+    rows = [f"c{i},{item}" for i, basket in enumerate(BASKETS) for item in basket]
+    (tmp_path / "old.csv").write_text("\n".join(["who,what", *rows]))
+    (tmp_path / "known.csv").write_text("c0,cook\nc1,cook\nc4,smith\nc5,smith\n")
+    (tmp_path / "new.csv").write_text("what,who\naxe,ann\ntea,bo\nnut,ann\n")
+    run("label old.csv --vertex who --edge what --labels known.csv --save-model m.hwm")
+    new = run("apply m.hwm new.csv")
+    assert (column(new, "vertex"), column(new, "label")) == (["ann", "bo"], ["smith", "cook"])
+    assert "swapped" in run("apply m.hwm new.csv --vertex what --edge who").stderr
+
+
+def test_no_model_is_kept_from_a_run_that_fails(run, tmp_path):
+    (tmp_path / "m.hwm").write_text("older")
+    assert run("embed old.csv --apply new.csv --save-model m.hwm").exit_code == 2
+    assert (tmp_path / "m.hwm").read_text() == "older"

@@ -20,8 +20,6 @@ PENDING = {
 
     "label", "Labelling",
 
-    "extend",
-
     "read", "write", "shard", "write_report", "read_alist", "read_observations", "read_uai",
     "from_networkx", "to_networkx", "from_xgi", "to_xgi",
 }  # fmt: skip

@@ -1,21 +1,31 @@
-"""`extend`: results for new rows, without fitting again."""
+"""`Model`: results for new rows without fitting again, and the file that keeps it."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import IO, Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from hyperweft.api.data import as_hypergraph
-from hyperweft.basics.checks import counted
+from hyperweft.api.saved_classes import CLASSES
+from hyperweft.basics.checks import check_choice, counted, listing
 from hyperweft.basics.errors import InputError
+from hyperweft.basics.memory import check_fits
 from hyperweft.core.hypergraph import Hypergraph
-from hyperweft.core.results import Clustering, Embedding, Labelling
+from hyperweft.core.ids import as_ids, locate
+from hyperweft.io.archive import read_archive, write_archive
+from hyperweft.io.files import FilePath, parsing, replacing
+from hyperweft.models.exceptions import Exceptions
+from hyperweft.models.harmonic import HarmonicExtension
 from hyperweft.models.predictor import Predictor
-from hyperweft.operators.extension import EdgeVotes, Nystrom, Twins
 from hyperweft.tables.drift import range_notes
 from hyperweft.tables.encoder import Encoder
 from hyperweft.tables.table import EncodedTable
+
+NOT_PLAIN = (
+    "a model cannot place rows that have directions or pin weights; drop those with --undirected "
+    "or --unweighted, or the methods of the same names"
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -29,6 +39,12 @@ class NewRows:
         labels: A cluster, or the user's own label; -1 or `None` if not reached.
         coordinates: The origin if not reached.
         notes: Sentences about values that could not be used, or are unlike the old ones.
+
+    Example:
+        >>> h = hw.Hypergraph.from_table({"sound": ["purr", "purr", "bark", "bark"]})
+        >>> new = hw.extend(h, hw.cluster(h, 2))({"sound": ["moo"]})
+        >>> new.labels.tolist(), new.notes
+        ([-1], ("In column 'sound' of the new rows, passed over 'moo': not seen before.",))
     """
 
     reached: np.ndarray
@@ -44,67 +60,163 @@ class NewRows:
         return self.probabilities[np.arange(len(self.codes)), self.codes] * self.reached
 
 
-@dataclass(frozen=True, eq=False)
-class Extension:
-    """Call it with new rows: a table with the same columns, or an incidence on the same edges."""
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Model:
+    """What `extend` and `load_model` return. Call it with new rows, and it returns `NewRows`.
 
-    encoder: Encoder | None
-    n_edges: int
-    model: Predictor
+    A model of a table takes a table with the same columns. Any other takes a `Hypergraph`, and
+    answers for its vertices in their order. It finds old edges there by their ids or, if it
+    learned from edges without ids, old vertices. If edges are known, a sparse matrix with a column
+    for each will do as well.
+
+    Attributes:
+        verb: `"cluster"`, `"label"` or `"embed"`.
+        method: The method whose result it extends.
+        encoder: How each column is read; `None` outside a table.
+        classes: The label that each column of probabilities stands for.
+
+    Example:
+        >>> baskets = hw.Hypergraph.from_edges([["tea", "jam"], ["saw", "axe"]])
+        >>> model = hw.extend(baskets, hw.label(baskets, {"tea": "food", "saw": "tool"}))
+        >>> model(hw.Hypergraph.from_edges([["bun", "jam"]])).labels.tolist()
+        ['food', 'food']
+    """
+
+    verb: str
+    method: str
+    predictor: Predictor | HarmonicExtension
+    encoder: Encoder | None = None
+    # Outside a table: the ids of the edges or, for a harmonic extension, of the vertices.
+    ids: np.ndarray | None = None
     classes: np.ndarray | None = None
-    twins: Twins | None = None
+    exceptions: Exceptions | None = None
+    # The options with which the command reads a file of new rows.
+    reading: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        check_choice("verb", self.verb, ("cluster", "label", "embed"))
 
     def __call__(self, rows: Any) -> NewRows:
-        table = self._encode(rows)
-        notes = table.notes + range_notes(table)
-        if isinstance(self.model, Nystrom):
-            reached = table.incidence() @ self.model.shares > 0
-            coordinates = self.model.predict(table)
-            return NewRows(reached=reached, notes=notes, coordinates=coordinates)
-        probabilities = np.asarray(self.model.predict(table), float)
-        labels = codes = np.where(probabilities.any(axis=1), probabilities.argmax(axis=1), -1)
-        if self.twins is not None:
-            labels = codes = self.twins.overrule(table.incidence(), codes)
+        if not isinstance(self.predictor, HarmonicExtension):
+            table = self._encode(rows)
+            return self._answer(self.predictor.predict(table), table)
+        if not isinstance(rows, Hypergraph):
+            raise InputError("new rows must be a Hypergraph whose edges hold some old vertices")
+        needed = 16 * rows.n_vertices * self.predictor.values.shape[1]
+        check_fits(needed, "placing these vertices", advice="give them in parts")
+        positions = self._locate(rows, rows.vertices)
+        return self._answer(self.predictor.predict(rows, positions), None)
+
+    def save(self, path: FilePath) -> None:
+        """Replace `path`, whole or not at all, with a file that `load_model` reads.
+
+        The file holds arrays and JSON, and no code. Later releases of Hyperweft can read it.
+        """
+        with replacing(path) as stream:
+            write_model(self, stream)
+
+    def __repr__(self) -> str:
+        return f"Model({self.verb}, method {self.method!r})"
+
+    def _encode(self, rows: Any) -> EncodedTable:
+        if self.encoder is not None:
+            if sp.issparse(rows) or isinstance(rows, Hypergraph):
+                raise InputError("new rows must be a table, such as a data frame")
+            return EncodedTable.of(rows, self.encoder)
+        assert self.ids is not None
+        if isinstance(rows, Hypergraph):
+            return self._on_old_edges(rows, len(self.ids))
+        if (
+            not (sp.issparse(rows) or isinstance(rows, np.ndarray))
+            or rows.shape[1:] != self.ids.shape
+        ):
+            columns = f"{counted(len(self.ids), 'column')}, one for each edge"
+            raise InputError(f"new rows must be a Hypergraph, or an incidence with {columns}")
+        return EncodedTable.of_incidence(Hypergraph.from_incidence(rows).incidence)
+
+    def _on_old_edges(self, rows: Hypergraph, count: int) -> EncodedTable:
+        if rows.is_edge_list:
+            raise InputError(
+                "the model knows its edges by their ids, and the new edges have none; if each "
+                "lists the edges of one vertex, say --dual, or call .dual()"
+            )
+        positions = self._locate(rows, rows.edges)
+        seen = positions >= 0
+        entries = np.ones(seen.sum()), (np.flatnonzero(seen), positions[seen])
+        incidence = rows.incidence @ sp.csr_array(entries, (rows.n_edges, count))
+        unseen = rows.edges[~seen].tolist()
+        note = f"In the new rows, passed over {listing(unseen, 4)}: not seen before."
+        if not seen.any():
+            note += " A model places new vertices on old edges; perhaps the two should be swapped."
+        return replace(EncodedTable.of_incidence(incidence), notes=(note,) if unseen else ())
+
+    def _locate(self, rows: Hypergraph, new: np.ndarray) -> np.ndarray:
+        """7 stands for "7": a file's ids are read as integers only if all of them are."""
+        if not rows.is_plain:
+            raise InputError(NOT_PLAIN)
+        assert self.ids is not None
+        old = self.ids
+        if old.dtype != new.dtype:
+            old, new = (as_ids(map(str, each.tolist())) for each in (old, new))
+        return locate(old, new) if len(old) else np.full(len(new), -1)
+
+    def _answer(self, values: np.ndarray, table: EncodedTable | None) -> NewRows:
+        notes = () if table is None else table.notes + range_notes(table)
+        if self.verb == "embed":
+            reached = np.count_nonzero(values, axis=1) > 0
+            return NewRows(reached=reached, notes=notes, coordinates=values)
+        labels = codes = likeliest(values)
+        if self.exceptions is not None and table is not None:
+            labels = codes = self.exceptions.overrule(table, codes)
         if self.classes is not None:
             labels = self.classes[codes]
             if (codes < 0).any():
                 labels = np.where(codes < 0, np.array(None), labels.astype(object))
+        probabilities = np.asarray(values, float)
         return NewRows(
             reached=codes >= 0, notes=notes, codes=codes, probabilities=probabilities, labels=labels
         )
 
-    def _encode(self, rows: Any) -> EncodedTable:
-        if self.encoder is not None and not sp.issparse(rows):
-            return EncodedTable.of(rows, self.encoder)
-        if self.encoder is not None or not sp.issparse(rows) or rows.shape[1] != self.n_edges:
-            columns = f"a sparse matrix with {counted(self.n_edges, 'column')}, one for each edge"
-            raise InputError(f"new rows must be {'a table' if self.encoder else columns}")
-        return EncodedTable.of_incidence(Hypergraph.from_incidence(rows).incidence)
+
+def likeliest(probabilities: np.ndarray) -> np.ndarray:
+    return np.where(probabilities.any(axis=1), probabilities.argmax(axis=1), -1)
 
 
-def extend(data: Any, result: Clustering | Labelling | Embedding) -> Extension:
-    """Prepare to give new rows what `result` gave the rows of `data`.
+def write_model(model: Model, stream: IO[bytes], estimator: Any = None) -> None:
+    write_archive([model, estimator], CLASSES, stream)
 
-    A new row joins the edges that its values name; a value not seen before names none. Its result
-    comes from the model that the method fitted or, if it fitted none, from those edges. A row just
-    like an old one gets that one's cluster or coordinates. The extension can be pickled.
+
+def read_model(path: FilePath) -> tuple[Model, Any]:
+    """The model, and what an estimator saved with it. A trial shows that its parts fit together."""
+    content = read_archive(path, CLASSES)
+    with parsing(path, "a saved model; its parts do not fit together"):
+        model, estimator = content
+        if model.encoder is not None:
+            model({column.name: [None] for column in model.encoder.columns})
+        else:
+            first = model.ids[:1].tolist()
+            model(Hypergraph.from_edges(dict.fromkeys(first, first)))
+    return model, estimator
+
+
+def load_model(path: FilePath) -> Any:
+    """Read what `Model.save`, an estimator's `save` or `--save-model` wrote.
+
+    No code in the file can run. One that is cut short, damaged, not a model, or from a newer
+    release in a form that this one does not know raises `FormatError`.
+
+    Returns:
+        The `Model`, or the fitted estimator if an estimator saved the file.
+
+    Example:
+        >>> h = hw.read("examples/customers.csv", ignore=["segment"])
+        >>> hw.extend(h, hw.embed(h)).save("map.hwm")
+        >>> import pandas as pd
+        >>> hw.load_model("map.hwm")(pd.read_csv("examples/customers.csv")).coordinates.shape
+        (500, 2)
     """
-    hypergraph = as_hypergraph(data)
-    if not isinstance(result, Clustering | Labelling | Embedding):
-        raise InputError("only a result of cluster, label or embed can be extended")
-    if not np.array_equal(result.vertices, hypergraph.vertices):
-        raise InputError("the result is of other vertices than the data has")
-    if not hypergraph.is_plain:
-        raise InputError("a result cannot be extended where there are directions or pin weights")
-    encoder = hypergraph.table.encoder if hypergraph.table else None
-    shape, model = (encoder, hypergraph.n_edges), getattr(result, "model", None)
-    if isinstance(result, Embedding):
-        kind = result.parameters["laplacian"]
-        return Extension(
-            *shape, Nystrom.fit(hypergraph, kind, result.eigenvalues, result.coordinates)
-        )
-    if isinstance(result, Clustering):
-        model = model or EdgeVotes.fit(hypergraph, result.labels, result.n_clusters)
-        return Extension(*shape, model, twins=Twins.fit(hypergraph, result.labels))
-    model = model or EdgeVotes.fit(hypergraph, result.codes, len(result.classes))
-    return Extension(*shape, model, result.classes)
+    model, estimator = read_model(path)
+    if estimator is None:
+        return model
+    with parsing(path, "a saved estimator"):
+        return estimator.restored(model)

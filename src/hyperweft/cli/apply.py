@@ -1,63 +1,128 @@
-"""`--apply`: the results for new rows, in place of those for INPUT."""
+"""`hyperweft apply`, and the options `--apply` and `--save-model` of the commands that learn."""
 
+import io
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 import numpy as np
 
 from hyperweft.basics.checks import counted
-from hyperweft.core.results import Clustering, Embedding, Labelling
+from hyperweft.cli.job import FILE, Command, Job, job_options, with_options
+from hyperweft.core.hypergraph import TableEdge
+from hyperweft.core.results import Result
 from hyperweft.core.results.base import numbered
-from hyperweft.io.dataset import Dataset
-from hyperweft.io.formats import naming, read_table
+from hyperweft.io.dataset import Dataset, beside
+from hyperweft.io.formats import FORMATS, naming, read_table
 from hyperweft.io.options import ReadOptions
 from hyperweft.tables.arrow import from_numpy
 
+if TYPE_CHECKING:
+    from hyperweft.api.new_rows import Model, NewRows
+
 SHOWN = 8
+# The options of INPUT that hold for new rows too.
+KEPT = ("header", "vertex", "edge", "weight", "dual", "unweighted", "undirected")
+EXISTING = click.Path(exists=True, path_type=Path, allow_dash=True)
 
-apply_option = click.option(
-    "--apply",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    metavar="NEW_ROWS",
-    help="Learn from INPUT, but write the results for this table of new rows.",
+
+def apply_option(command: Command) -> Command:
+    """`Job` takes --save-model; the command takes --apply."""
+    return with_options(
+        command,
+        click.option(
+            "--apply",
+            type=EXISTING,
+            metavar="NEW_ROWS",
+            help="Learn from INPUT, but write the results for these new rows.",
+        ),
+        click.option("--save-model", type=FILE, help="Also keep the model, for `hyperweft apply`."),
+    )
+
+
+@click.command("apply")
+@click.argument("model", type=FILE)
+@click.argument("new_rows", type=EXISTING)
+@click.option(
+    "--format",
+    type=click.Choice(list(FORMATS), case_sensitive=False),
+    help="NEW_ROWS' format [default: its extension; csv for -, standard input].",
 )
+@click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
+@click.option("--header/--no-header", default=None, help="Whether the first row names the columns.")
+@click.option("--vertex", metavar="COLUMN", help="In a table of memberships: the member.")
+@click.option("--edge", metavar="COLUMN", help="In such a table: the group.")
+@click.option("--dual/--no-dual", default=None, help="Swap vertices and edges.")
+@job_options
+def command(job: Job, model: Path, new_rows: Path, **options: Any) -> None:
+    """Give new rows their results, from a MODEL that --save-model kept.
+
+    NEW_ROWS is read as the model's own input was, except where an option says otherwise.
+    """
+    from hyperweft.api.new_rows import read_model
+
+    fitted = read_model(model)[0]
+    given = {name: value for name, value in options.items() if value is not None}
+    columns, new, notes = _placed(new_rows, replace(fitted, reading={**fitted.reading, **given}))
+    facts = {"rows": len(new.reached), "unreached": np.count_nonzero(~new.reached)}
+    job.finish(columns, Result(method=fitted.method, notes=notes), [_gist(new, fitted)], facts)
 
 
-def applied(
-    path: Path, data: Dataset, result: Clustering | Labelling | Embedding
-) -> tuple[dict[str, Any], list[str]]:
+def applied(path: Path, data: Dataset, result: Any) -> tuple[dict[str, Any], list[str]]:
     """The new rows with their results, and lines for the summary."""
-    from hyperweft.api.new_rows import extend
+    model = _model(data, result)
+    columns, new, notes = _placed(path, model)
+    return columns, [_gist(new, model), *notes]
 
-    if data.hypergraph.table is None:
+
+def model_file(data: Dataset, result: Any) -> bytes:
+    from hyperweft.api.new_rows import write_model
+
+    write_model(_model(data, result), stream := io.BytesIO())
+    return stream.getvalue()
+
+
+def _model(data: Dataset, result: Any) -> "Model":
+    from hyperweft.api.extension import extend
+
+    h = data.hypergraph
+    is_cut = h.table is None and any(isinstance(ids[0], TableEdge) for ids in (h.edges, h.vertices))
+    if h.is_sharded or is_cut:
         raise click.UsageError(
-            "--apply needs INPUT to be a table with a row for each vertex, and none of it cut away"
+            "a model cannot be made on shards, or of a table that has --dual or parts cut away"
         )
-    extension = extend(data.hypergraph, result)
-    options = ReadOptions(header=data.options.header, format=None if path.suffix else "csv")
+    return replace(extend(h, result), reading={name: getattr(data.options, name) for name in KEPT})
+
+
+def _placed(path: Path, model: "Model") -> tuple[dict[str, Any], "NewRows", tuple[str, ...]]:
     with naming(path):
-        table = read_table(path, options)
-        new = extension(table.columns)
-    if isinstance(result, Embedding):
+        options = ReadOptions(**model.reading)
+        if model.encoder is None:
+            data = Dataset.load(path, {}, options)
+            new, notes = model(data.hypergraph), data.hypergraph.notes
+        else:
+            table = read_table(path, options)
+            new, notes = model(table.columns), table.notes
+    if model.verb == "embed":
         results: dict[str, Any] = numbered("x", new.coordinates)
     else:
-        name = "cluster" if isinstance(result, Clustering) else "label"
-        results = {name: new.labels, "confidence": from_numpy(new.confidence.round(4), new.reached)}
-    lines = [f"Applied to {counted(len(new.reached), 'new row')}{_sizes(new, result)}."]
-    lines += [*table.notes, *new.notes]
+        confidence = from_numpy(new.confidence.round(4), new.reached)
+        results = {model.verb: new.labels, "confidence": confidence}
+    notes += new.notes
     if missed := np.count_nonzero(~new.reached):
-        lines.append(f"No evidence reaches {counted(missed, 'new row')}.")
-    return replace(data, table=table).with_results(results), lines
+        notes += (f"No evidence reaches {counted(missed, 'new row')}.",)
+    own = {"vertex": data.hypergraph.vertices} if model.encoder is None else table.columns
+    return beside(own, results), new, notes
 
 
-def _sizes(new: Any, result: Clustering | Labelling | Embedding) -> str:
+def _gist(new: "NewRows", model: "Model") -> str:
     """How many of the new rows got each of the commonest answers."""
-    if isinstance(result, Embedding) or not new.reached.any():
-        return ""
+    opening = f"Applied to {counted(len(new.reached), 'new row')}"
+    if model.verb == "embed" or not new.reached.any():
+        return f"{opening}."
     sizes = Counter(new.labels[new.reached].tolist()).most_common()
-    link = "in cluster" if isinstance(result, Clustering) else "labelled"
+    link = "in cluster" if model.verb == "cluster" else "labelled"
     shown = [f"{size:,} {link} {name}" for name, size in sizes[:SHOWN]]
-    return f": {', '.join(shown + ['...'] * (len(sizes) > SHOWN))}"
+    return f"{opening}: {', '.join(shown + ['...'] * (len(sizes) > SHOWN))}."

@@ -11,7 +11,7 @@ from hyperweft.basics.signals import exit_on_termination
 from hyperweft.io.encoding import decoding
 
 # Each is `command` in the module of that name, imported only when it is asked for.
-COMMANDS = ("cluster", "label", "embed", "recover", "infer", "info", "convert", "generate")
+COMMANDS = ("cluster", "label", "embed", "apply", "recover", "infer", "info", "convert", "generate")
 WRONG_PATH = (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError)
 
 

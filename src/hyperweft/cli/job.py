@@ -38,6 +38,7 @@ class Job:
     output: Path | None
     summary: Path | None
     report: Path | None
+    model: Path | None
     seed: int
     quiet: bool
     bar: ProgressBar
@@ -62,6 +63,10 @@ class Job:
             contents[self.summary] = f"{text}\n".encode()
         if self.report is not None:
             contents[self.report] = report_page(result, data, facts)
+        if self.model is not None:
+            from hyperweft.cli.apply import model_file
+
+            contents[self.model] = model_file(data, result)
         self.bar.close()
         with ExitStack() as files:
             for path, encoded in contents.items():
@@ -89,14 +94,15 @@ def job_options(command: Command) -> Command:
         threads: int | None,
         quiet: bool,
         report: Path | None = None,
+        save_model: Path | None = None,
         **arguments: Any,
     ) -> None:
         if output is not None:
             table_writer(output)
-        check_destinations([output or Path("-"), summary, report])
+        check_destinations([output or Path("-"), summary, report, save_model])
         bar = ProgressBar(enabled=not quiet)
         with closing(bar), use_threads(threads), on_progress(bar):
-            command(job=Job(output, summary, report, seed, quiet, bar), **arguments)
+            command(job=Job(output, summary, report, save_model, seed, quiet, bar), **arguments)
 
     return with_options(
         run,

@@ -79,6 +79,8 @@ def command(
         raise click.UsageError("give the known labels with --target, --labels or both")
     if apply and (suggest or features):
         raise click.UsageError("--apply cannot go with --suggest or --features")
+    if job.model and features:
+        raise click.UsageError("--save-model cannot go with --features, which new rows lack")
     if (suggest or explain) and method != "auto":
         raise click.UsageError("--suggest and --explain need the default method")
     if suggest:

@@ -77,6 +77,8 @@ class Hypergraph:
     metadata: Mapping[str, Any] = field(default_factory=dict)
     table: "EncodedTable | None" = None
     notes: tuple[str, ...] = ()
+    # The edge ids are only the places that the edges had in an edge list.
+    _cut_from_list: bool = False
 
     @classmethod
     def from_edges(
@@ -126,6 +128,8 @@ class Hypergraph:
         With `pin_weights`, the entry is also that member's weight in that edge.
         """
         pins = pins_of_matrix(matrix)
+        if edges is None and vertices is not None:
+            edges = range(pins.n_edges)  # Unlike a line of an edge list, a column has an identity.
         return cls(
             pins,
             None if vertices is None else distinct_ids(vertices, "vertex", pins.n_vertices),
@@ -189,6 +193,11 @@ class Hypergraph:
     def is_sharded(self) -> bool:
         """Whether the pins lie on disk or on workers, where only a back end can reach them."""
         return self.pins.backend is not None
+
+    @property
+    def is_edge_list(self) -> bool:
+        """Whether the vertices have ids and the edges only numbers, from their order."""
+        return self._cut_from_list or (self._vertices is not None and self._edges is None)
 
     @cached_property
     def vertices(self) -> np.ndarray:
@@ -303,6 +312,7 @@ class Hypergraph:
             pins=Pins(by_edge=Pattern.of_matrix(numbered)),
             _vertices=self.vertices[rows],
             _edges=self.edges[columns],
+            _cut_from_list=self.is_edge_list,
             _weights=None if self._weights is None else self._weights[columns],
             vertex_attributes=_take(self.vertex_attributes, rows),
             edge_attributes=_take(self.edge_attributes, columns),
@@ -327,6 +337,7 @@ class Hypergraph:
             pins=self.pins.dual(),
             _vertices=self._edges,
             _edges=self._vertices,
+            _cut_from_list=False,
             vertex_attributes=of_vertices,
             edge_attributes=of_edges,
             pin_attributes=of_pins,

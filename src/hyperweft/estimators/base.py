@@ -1,6 +1,7 @@
 """What the estimators share: taking in X, at first and later."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,37 @@ import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from hyperweft import estimators
 from hyperweft.api.data import as_hypergraph
-from hyperweft.api.new_rows import NewRows, extend
+from hyperweft.api.extension import extend
+from hyperweft.api.new_rows import Model, NewRows, write_model
+from hyperweft.basics.errors import InputError
 from hyperweft.core.hypergraph import Hypergraph
+from hyperweft.io.files import FilePath, replacing
 from hyperweft.tables.frames import columns_of
 from hyperweft.tables.sparse import number_columns, table_of_matrix
 
 Kinds = Mapping[Any, str] | str | None
+
+# The model is saved in its own right. The rest grow with the rows, or are scikit-learn's own.
+UNSAVED = (
+    *("extension_", "table_"),
+    *("result_", "labels_", "transduction_", "embedding_"),
+    "_metadata_request",
+)
+
+
+@dataclass(frozen=True)
+class SavedEstimator:
+    """The name of an estimator's class, and its parameters and fitted attributes."""
+
+    name: str
+    state: Mapping[str, Any]
+
+    def restored(self, model: Model) -> "HypergraphEstimator":
+        estimator = {name: getattr(estimators, name) for name in estimators.__all__}[self.name]()
+        vars(estimator).update(self.state, extension_=model, table_=model.encoder)
+        return estimator
 
 
 class HypergraphEstimator(BaseEstimator):
@@ -22,6 +47,20 @@ class HypergraphEstimator(BaseEstimator):
 
     columns: Kinds
     keep_case: bool
+
+    def save(self, path: FilePath) -> None:
+        """Write a file from which `hyperweft.load_model` gives this estimator back.
+
+        It predicts as this one does, but lacks `result_` and the results for the fitted rows.
+        """
+        check_is_fitted(self, "extension_")
+        if (name := type(self).__name__) not in estimators.__all__:
+            raise InputError(f"only Hyperweft's own estimators can be saved, not a {name}")
+        state = {key: value for key, value in vars(self).items() if key not in UNSAVED}
+        if isinstance(state["random_state"], np.random.Generator | np.random.RandomState):
+            state["random_state"] = None
+        with replacing(path) as stream:
+            write_model(self.extension_, stream, SavedEstimator(name, state))
 
     def _read(self, X: Any) -> Hypergraph:
         X = self._validated(X, reset=True)

@@ -1,5 +1,6 @@
 """`label` as a semi-supervised classifier."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -75,6 +76,7 @@ class HypergraphClassifier(ClassifierMixin, HypergraphEstimator):
             hypergraph, known, method=self.method, random_state=self.random_state, **options
         )
         self._keep(hypergraph, result)
+        self.extension_ = replace(self.extension_, classes=classes)
         self.classes_, self.class_prior_ = classes, np.bincount(codes) / len(codes)
         found = np.where(result.reached, result.labels, self.class_prior_.argmax())
         self.transduction_ = classes[found.astype(np.intp)]

@@ -1,5 +1,6 @@
 """`embed` as a transformer."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -49,8 +50,9 @@ class HypergraphEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Hyp
         result = embed(
             hypergraph, self.n_components, self.laplacian, random_state=self.random_state
         )
-        self._keep(hypergraph, result)
         self.embedding_ = result.coordinates * np.sqrt(hypergraph.n_vertices)
+        self._keep(hypergraph, replace(result, coordinates=self.embedding_))
+        self.result_ = result
         self.eigenvalues_, self._n_features_out = result.eigenvalues, len(result.eigenvalues)
         return self
 
@@ -59,4 +61,4 @@ class HypergraphEmbedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Hyp
 
     def transform(self, X: Any) -> np.ndarray:
         """The coordinates of new rows; the origin if one shares nothing with the fitted rows."""
-        return self._place(X).coordinates * np.sqrt(len(self.embedding_))
+        return self._place(X).coordinates

@@ -130,11 +130,16 @@ class Dataset:
 
     def with_results(self, results: Mapping[str, Any]) -> Any:
         """The table's own columns, or the vertex ids, and then the results under free names."""
-        columns = dict(self.table.columns if self.table else {"vertex": self.hypergraph.vertices})
-        for wanted, values in results.items():
-            name = free_name(wanted, {each.casefold() for each in columns})
-            columns[name] = from_numpy(values) if isinstance(values, np.ndarray) else values
-        return columns
+        own = self.table.columns if self.table else {"vertex": self.hypergraph.vertices}
+        return beside(own, results)
+
+
+def beside(own: Mapping[str, Any], results: Mapping[str, Any]) -> dict[str, Any]:
+    columns = dict(own)
+    for wanted, values in results.items():
+        name = free_name(wanted, {each.casefold() for each in columns})
+        columns[name] = from_numpy(values) if isinstance(values, np.ndarray) else values
+    return columns
 
 
 @dataclass(frozen=True)

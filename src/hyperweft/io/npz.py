@@ -50,10 +50,15 @@ def load_npz(path: FilePath) -> tuple[Any, dict[str, np.ndarray]]:
         check_shape(path, arrays["shape"], size)
         matrix = sp.load_npz(io.BytesIO(data))
         if hasattr(matrix, "indptr"):
-            if (matrix.indptr[1:] < matrix.indptr[:-1]).any():
-                raise FormatError(path, "the matrix is malformed: its indptr descends")
-            matrix.check_format(full_check=True)
+            check_indices(path, matrix)
         return matrix, {key.removeprefix(OURS): arrays[key] for key in arrays if OURS in key}
+
+
+def check_indices(path: FilePath, matrix: Any) -> None:
+    """SciPy's kernels trust the indices of a compressed matrix."""
+    if (matrix.indptr[1:] < matrix.indptr[:-1]).any():
+        raise FormatError(path, "the matrix is malformed: its indptr descends")
+    matrix.check_format(full_check=True)
 
 
 def _ids(stored: np.ndarray) -> Any:

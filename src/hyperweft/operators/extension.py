@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import scipy.sparse as sp
 
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.operators.laplacian import KINDS, Laplacian
@@ -89,27 +88,3 @@ class Nystrom:
         gaps = (incidence @ self.conductances)[:, None] - self.eigenvalues * degrees
         defined = np.abs(gaps) > 1e-6 * degrees
         return np.sqrt(degrees) * (incidence @ self.inflows) / np.where(defined, gaps, np.inf)
-
-
-@dataclass(frozen=True, eq=False)
-class Twins:
-    """The classes of the old vertices, by a 64-bit hash of their edges."""
-
-    hashes: np.ndarray
-    codes: np.ndarray
-
-    @classmethod
-    def fit(cls, hypergraph: Hypergraph, codes: np.ndarray) -> "Twins":
-        hashes, firsts = np.unique(_hashes(hypergraph.pins.by_vertex.matrix(bool)), True)
-        return cls(hashes, codes[firsts])
-
-    def overrule(self, incidence: sp.csr_array, codes: np.ndarray) -> np.ndarray:
-        """`codes`, but a vertex with just the edges of an old one has that one's class."""
-        hashes = _hashes(incidence)
-        found = np.searchsorted(self.hashes, hashes).clip(max=len(self.hashes) - 1)
-        return np.where(self.hashes[found] == hashes, self.codes[found], codes)
-
-
-def _hashes(incidence: sp.csr_array) -> np.ndarray:
-    keys = np.random.default_rng(0).integers(0, 2**64, incidence.shape[1], np.uint64)
-    return incidence.astype(bool, copy=False) @ keys

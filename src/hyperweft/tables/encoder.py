@@ -1,6 +1,6 @@
 """The record of how a table's columns were read, which can read new rows in the same way."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -25,6 +25,17 @@ class Encoder:
     def without_neighbours(self) -> "Encoder":
         """The anchors of the neighbour edges are all that an encoder holds of single rows."""
         return Encoder(tuple(each for each in self.columns if each.kind != "neighbours"))
+
+    def anonymous(self) -> "Encoder":
+        """Without the ids of anchors, and the notes, which quote cells. New rows need neither."""
+        return Encoder(
+            tuple(
+                replace(each, values=range(len(each.values)))
+                if each.kind == "neighbours"
+                else replace(each, notes=())
+                for each in self.columns
+            )
+        )
 
     @property
     def number_columns(self) -> np.ndarray:

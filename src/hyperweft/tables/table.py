@@ -134,6 +134,10 @@ class EncodedTable:
         firsts = np.cumsum([0, *(count for _, count in blocks)])
         filled = codes >= 0 if codes.min(initial=0) < 0 else None
         codes += np.repeat(firsts[:-1], [block.shape[1] for block, _ in blocks]).astype(np.int32)
+        if (
+            codes.max(initial=-1) >= firsts[-1]
+        ):  # SciPy would not check, and a file may be at fault.
+            raise InputError("the model is damaged: a column names more edges than it has")
         if filled is None:
             starts, members = np.arange(len(codes) + 1) * codes.shape[1], codes.ravel()
         else:

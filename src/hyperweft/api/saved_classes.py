@@ -1,0 +1,34 @@
+"""The only classes that a saved model can hold.
+
+Each name, and the names and meanings of its class's fields, are part of the file format. A class
+may move, and may gain a field that has a default. Any other change needs a new name, with the old
+one kept for old files.
+"""
+
+CLASSES = {
+    name: f"hyperweft.{path}"
+    for name, path in {
+        "model": "api.new_rows:Model",
+        # How a table is read.
+        "encoder": "tables.encoder:Encoder",
+        "unused column": "tables.column:Column",
+        "category column": "tables.categories:CategoryColumn",
+        "ordered column": "tables.bins:Bins",
+        "token column": "tables.tokens:Tokens",
+        "anchors": "tables.anchors:Anchors",
+        "scale": "tables.scale:Scale",
+        "range": "core.table_values:Range",
+        # What any result can be extended by.
+        "edge votes": "operators.extension:EdgeVotes",
+        "nystrom": "operators.extension:Nystrom",
+        "harmonic extension": "models.harmonic:HarmonicExtension",
+        "exceptions": "models.exceptions:Exceptions",
+        # Clustering.
+        "edge mixture": "clustering.auto.mixture:Mixture",
+        "segments": "clustering.auto.segments:Segments",
+        "gaussians": "clustering.auto.gaussian:Gaussians",
+        # Labelling.
+        # scikit-learn's interface.
+        "estimator": "estimators.base:SavedEstimator",
+    }.items()
+}
