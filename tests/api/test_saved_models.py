@@ -99,8 +99,6 @@ def hypergraph(data):
 def test_every_route(kind, verb, tmp_path):
     """If this cannot save a class, see models/predictor.py and api/saved_classes.py."""
     h, new = hypergraph(INPUTS[kind](0)), INPUTS[kind](1)
-    if verb == "label" and h.table:
-        pytest.xfail("the default models of a table still hold their training state")
     model = hw.extend(h, VERBS[verb](h))
     expected, found = model(new), reloaded(model, tmp_path)(new)
     assert expected.reached.mean() > 0.9
@@ -128,8 +126,6 @@ def test_each_listed_class_exists():
     ],
 )
 def test_estimators(estimator, method, sparse, tmp_path):
-    if method == "predict_proba" and not sparse:
-        pytest.xfail("the default models of a table still hold their training state")
     X = baskets(0).incidence if sparse else frame(0)
     estimator.fit(X, np.where(np.arange(ROWS) < 30, 10 * GROUPS, -1))
     loaded = reloaded(estimator, tmp_path)

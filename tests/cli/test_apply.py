@@ -94,9 +94,7 @@ def test_a_change_of_unit_is_noted(run, tmp_path, factor):
     assert summary.count("the old range") == summary.count("range, 0.5 to 139.5") == (factor != 1)
 
 
-@pytest.mark.parametrize(
-    "verb", ["cluster -k 2 --ignore kind", "label --target kind --method spread", "embed"]
-)
+@pytest.mark.parametrize("verb", ["cluster -k 2 --ignore kind", "label --target kind", "embed"])
 def test_a_saved_model_answers_and_warns_as_apply_does(run, tmp_path, verb):
     (tmp_path / "new.csv").write_text("size,price,day,kind\nhuge,9000,,\nsmall,8000,2024-03-04,\n")
     direct = run(f"{verb} old.csv --apply new.csv --save-model m.hwm")

@@ -18,8 +18,6 @@ PARTS = "", ".calculus", ".estimators", ".generators", ".metrics", ".structure"
 PENDING = {
     "cluster",
 
-    "label", "Labelling",
-
     "read", "write", "shard", "write_report", "read_alist", "read_observations", "read_uai",
     "from_networkx", "to_networkx", "from_xgi", "to_xgi",
 }  # fmt: skip

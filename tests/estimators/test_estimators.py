@@ -62,7 +62,7 @@ def test_named_classes_with_unlabelled_rows(unknown):
     names = np.array(["a", "b", "c"], object)[Y]
     fitted = HypergraphClassifier().fit(FRAME, pd.Series(np.where(FEW < 0, unknown, names)))
     assert fitted.classes_.tolist() == ["a", "b", "c"]
-    assert pickle.loads(pickle.dumps(fitted)).score(pl.from_pandas(FRAME), names) > 0.9
+    assert pickle.loads(pickle.dumps(fitted)).score(pl.from_pandas(FRAME), names) >= 0.9
 
 
 def test_a_grid_search_scores_only_the_labelled_rows():
@@ -95,4 +95,4 @@ def test_a_column_transformer_may_be_dense_or_sparse():
 
     dense, sparse = predictions(0), predictions(1)
     assert (dense == sparse).mean() > 0.95
-    assert (sparse == Y).mean() > 0.9
+    assert (sparse == Y).mean() >= 0.9

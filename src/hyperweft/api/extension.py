@@ -54,6 +54,8 @@ def extend(data: Any, result: Extensible) -> Model:
         raise InputError("the result is of other vertices than the data has")
     if not hypergraph.is_plain:
         raise InputError(NOT_PLAIN)
+    if isinstance(result, Labelling) and result.parameters.get("features"):
+        raise InputError("labels that rest on features cannot be extended to new rows")
     classes = result.classes if isinstance(result, Labelling) else None
     model = partial(Model, verb=VERBS[type(result)], method=result.method, classes=classes)
     if hypergraph.is_edge_list:

@@ -28,7 +28,7 @@ def label(
 ) -> Labelling:
     """Label every vertex, from a few known labels.
 
-    The default method blends several models by how well they predict known labels that are held
+    The default method stacks several models by how well they predict known labels that are held
     out. It has nothing to tune. Its result has calibrated confidences, an `expected_accuracy` and
     `suspects`, and can `explain` a vertex or `suggest` which to label next.
 
@@ -57,6 +57,24 @@ def label(
         - `tolerance`: The proved distance to the minimiser, relative to its distance from y.
         - `laplacian`: For `"p-laplacian"`, as for `"spread"`.
         - `solver`: For `"p-laplacian"`, `"quasi-newton"` (the default) or `"gauss-jacobi"`.
+
+    Returns:
+        A `Labelling`, with a label and a confidence for each vertex. The default's `reason` says
+        which models were tried, and `parameters["models"]` gives each one's share.
+
+    Example:
+        >>> pets = hw.Hypergraph.from_edges([["tom", "kit", "puss"], ["rex", "fido"]])
+        >>> result = hw.label(pets, {"tom": "cat", "rex": "dog"})
+        >>> result.to_frame().loc[["puss", "fido"], "label"].tolist()
+        ['cat', 'dog']
+
+    References:
+        Zhou, Huang and Schölkopf (2006), Learning with hypergraphs. NIPS 19.
+
+        Saito, Mandic and Suzuki (2018), Hypergraph p-Laplacian: a differential geometry view.
+        AAAI 32.
+
+        Breiman (1996), Stacked regressions. Machine Learning 24.
     """
     given = [name for name in options if options[name] is not None]
     if method == "auto" and given == ["laplacian"]:

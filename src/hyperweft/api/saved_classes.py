@@ -28,6 +28,16 @@ CLASSES = {
         "segments": "clustering.auto.segments:Segments",
         "gaussians": "clustering.auto.gaussian:Gaussians",
         # Labelling.
+        "stacked rows": "models.stacked_rows:StackedRows",
+        "layout": "models.layout:Layout",
+        "ard gaussian process": "models.ard_gaussian_process:ArdGaussianProcess",
+        "gaussian field": "models.gaussian_field:GaussianField",
+        "anchor graph": "models.anchor_graph:AnchorGraph",
+        "edge spectrum": "models.edge_spectrum:EdgeSpectrum",
+        "principal components": "models.principal_components:PrincipalComponents",
+        "extra trees": "models.extra_trees:ExtraTrees",
+        "tf-idf ridge": "models.tfidf_ridge:TfidfRidge",
+        "temperature scaling": "models.temperature_scaling:TemperatureScaling",
         # scikit-learn's interface.
         "estimator": "estimators.base:SavedEstimator",
     }.items()

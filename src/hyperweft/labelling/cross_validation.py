@@ -7,6 +7,7 @@ import numpy as np
 
 from hyperweft.basics.progress import on_progress, report
 from hyperweft.core.known import KnownLabels
+from hyperweft.models.folds import Folds
 
 Setting = TypeVar("Setting")
 # From several training sets, a setting at a time: the class that each gives every vertex, or -1.
@@ -28,7 +29,8 @@ def validation_errors(
 
     A missing prediction counts as a random guess.
     """
-    folds = _folds(known, rng)
+    needed = -(-ENOUGH_HELD_OUT * FOLDS // len(known.codes))
+    folds = [held for _, held in Folds.deal(known.codes, FOLDS, rng)][:needed]
     numbers, guess = np.arange(len(known.codes)), 1 / len(known.classes)
     gains = dict.fromkeys(settings, 0.0)
     for first in range(0, len(folds), together):
@@ -44,11 +46,3 @@ def validation_errors(
                 gains[setting] += hits - guess * np.count_nonzero(guessed >= 0)
     total = sum(map(len, folds))
     return {setting: round(1 - guess - gain / total, 12) for setting, gain in gains.items()}
-
-
-def _folds(known: KnownLabels, rng: np.random.Generator) -> list[np.ndarray]:
-    """Indices of known labels, dealt out class by class."""
-    count = len(known.codes)
-    order = np.lexsort((rng.random(count), known.codes))
-    needed = min(FOLDS, count, -(-ENOUGH_HELD_OUT * FOLDS // count))
-    return [order[fold::FOLDS] for fold in range(needed)]

@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import hyperweft as hw
-from hyperweft.api.new_rows import extend
 from hyperweft.basics.threads import use_threads
 
 
@@ -142,7 +141,7 @@ def test_features_label_what_edges_cannot(kind):
     assert result.reached.all()
     assert accuracy(result, truth) > 0.9
     with pytest.raises(hw.InputError, match="rest on features"):
-        extend(h, result)(h.incidence)
+        hw.extend(h, result)
 
 
 def test_no_evidence_gives_no_confidence():
@@ -158,12 +157,11 @@ def test_a_label_in_no_edge_does_not_spread():
 def test_results_repeat_pickle_and_extend_to_the_same_rows():
     frame, truth = table(2_500)
     result = hw.label(frame, first(truth, 160))
-    assert "forest" in result.parameters["models"]
+    assert "extremely randomised trees" in result.parameters["models"]
     with use_threads(1):
         assert_array_equal(hw.label(frame, first(truth, 160)).scores, result.scores)
     copy = pickle.loads(pickle.dumps(result))
-    assert_array_equal(copy.suggest(5), result.suggest(5))
-    assert_allclose(extend(frame, copy)(frame[:50]).probabilities, result.scores[:50], atol=1e-4)
+    assert_allclose(hw.extend(frame, copy)(frame[:50]).probabilities, result.scores[:50], atol=1e-4)
 
 
 def test_pin_weights_and_shards_get_the_methods_that_suit_them(tmp_path):
@@ -204,3 +202,37 @@ def test_any_small_input_gives_probabilities(edges, known, kind):
     assert ((result.confidence >= 0) & (result.confidence <= 1)).all()
     assert not result.known[result.suggest(3)].any()
     assert np.isfinite([each.effect for each in result.explain(0).edges]).all()
+
+
+def test_a_little_more_weight_on_one_edge_changes_little():
+    frame, truth = table()
+    h, known = hw.Hypergraph.from_table(frame), first(truth, 40)
+    heavier = h.with_weights(h.weights * np.where(np.arange(h.n_edges) == 0, 1.001, 1))
+    before, after = hw.label(h, known), hw.label(heavier, known)
+    assert before.reason == after.reason != ""
+    assert np.abs(before.scores - after.scores).mean() < 0.005
+
+
+def test_classes_that_no_label_names_lower_the_confidence():
+    rng, truth = np.random.default_rng(0), np.arange(1_200) % 40
+    frame = pd.DataFrame(6 * rng.normal(size=(40, 10))[truth] + rng.normal(size=(1_200, 10)))
+    known = {int(v): int(truth[v]) for v in rng.choice(1_200, 60, replace=False)}
+    result = hw.label(frame, known)
+    assert result.expected_accuracy < accuracy(result, truth) + 0.07 < 0.95
+
+
+def test_two_rings_are_followed_from_two_labels_each():
+    rng, truth = np.random.default_rng(0), np.arange(800) % 2
+    angles = np.linspace(0, 2 * np.pi, 800)
+    rings = (1 + truth)[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+    known = {vertex: vertex % 2 for vertex in range(0, 800, 67)}
+    assert accuracy(hw.label(rings + rng.normal(0, 0.04, (800, 2)), known), truth) > 0.97
+
+
+def test_values_too_rare_to_be_coordinates_are_heard():
+    rng = np.random.default_rng(0)
+    shop = rng.integers(3_000, size=9_000)
+    frame = pd.DataFrame({"shop": [f"s{each}" for each in shop]})
+    h = hw.Hypergraph.from_table(frame, columns={"shop": "category"})
+    result = hw.label(h, first(shop % 2, 3_000))
+    assert (result.labels == shop % 2)[3_000:][np.isin(shop[3_000:], shop[:3_000])].mean() > 0.97

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from hyperweft.basics.checks import check_count, counted
 from hyperweft.basics.errors import InputError
 from hyperweft.core.ids import as_ids, require
 from hyperweft.core.results.base import Result
+
+if TYPE_CHECKING:
+    from hyperweft.models.predictor import Predictor
 
 
 class Suspect(NamedTuple):
@@ -76,6 +79,12 @@ class Labelling(Result):
         importance: For a table, each column's share in telling the classes apart, largest first.
         edge_weights: For a table, the weights of the edges times those learned for their columns.
         model: For a table, what scores new rows; `hw.extend` uses it.
+
+    Example:
+        >>> h = hw.Hypergraph.from_edges([["a", "b"], ["b", "c"], ["c", "d"]])
+        >>> result = hw.label(h, {"a": "left", "d": "right"})
+        >>> result.labels.tolist(), result.explain("b").rival
+        (['left', 'left', 'right', 'right'], 'right')
     """
 
     vertices: np.ndarray
@@ -89,7 +98,7 @@ class Labelling(Result):
     suspects: tuple[Suspect, ...] = ()
     importance: Mapping[Any, float] = field(default_factory=dict)
     edge_weights: np.ndarray | None = None
-    model: Any = None
+    model: "Predictor | None" = None
     advisor: Advisor | None = None
 
     def explain(self, vertex: Any, limit: int = 5) -> Explanation:

@@ -47,9 +47,9 @@ def on_shards(
                 best, error = rival, found
         account = f"chose by held-out error ({'; '.join(tried)})"
     result = best(hypergraph, known, rng)
-    note = f"On shards the default blends no models: it {account}. Confidence is not calibrated."
+    note = f"On shards the default stacks no models: it {account}. Confidence is not calibrated."
     expected = None if error is None else 1 - error
-    return replace(result, expected_accuracy=expected, notes=(*result.notes, note))
+    return replace(result, expected_accuracy=expected, reason=note, notes=(*result.notes, note))
 
 
 def _error(method: Method, hypergraph: Hypergraph, known: KnownLabels, seed: int) -> float:

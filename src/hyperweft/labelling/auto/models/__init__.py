@@ -1,1 +1,0 @@
-"""The models that the default method blends, one a file."""

@@ -1,0 +1,76 @@
+"""Lazy label spreading: x ← y + P·x, which after t steps sums P⁰y to Pᵗy, with P = I − L.
+
+This is the spreading of Zhou, Huang and Schölkopf (2006, Learning with hypergraphs) with a horizon
+in place of a decay, so that one run passes through every range.
+"""
+
+from typing import Self
+
+import numpy as np
+
+from hyperweft.core.hypergraph import Hypergraph
+from hyperweft.models.algebra import lengths_of
+from hyperweft.operators.laplacian import Laplacian
+from hyperweft.solvers import blocks
+
+FAINTEST, LEAST_LEVEL, ROUNDING = 1e-30, 1e-4, 1e-5
+
+
+class RandomWalk:
+    """Steps to another member of an edge; or, if `contrary`, away from the edges' means."""
+
+    def __init__(self, laplacian: Laplacian, contrary: bool = False) -> None:
+        self.laplacian, self._operator = laplacian, laplacian.operator()
+        self._step = {"scale": 1.0} if contrary else {"scale": -1.0, "shift": 1.0}
+        self.roots = np.sqrt(laplacian.degrees / (laplacian.degrees.max() or 1)).astype(np.float32)
+
+    @classmethod
+    def of(cls, hypergraph: Hypergraph, contrary: bool = False) -> Self:
+        # Zhou's L is largest on the vectors that sum to zero in every edge, whatever its size.
+        return cls(Laplacian.of(hypergraph, "zhou" if contrary else "saito"), contrary)
+
+    def walk(
+        self, sources: np.ndarray, steps: int, start: np.ndarray | None = None, decay: float = 1.0
+    ) -> np.ndarray:
+        """Go on from `start`, by default the sources. No argument is changed."""
+        rows = np.flatnonzero(np.einsum("ij,ij->i", sources, sources))
+        sparse, few = 4 * len(rows) < len(sources), sources[rows]
+        step = {name: decay * value for name, value in self._step.items()}
+        values, spare = sources if start is None else start, [np.empty_like(sources) for _ in "ab"]
+        for turn in range(steps):
+            values = self._operator.apply(values, spare[turn % 2], **step)
+            if sparse:
+                values[rows] += few
+            else:
+                blocks.add_multiple(values, 1.0, sources)
+        return values
+
+    def contrast(self, masses: np.ndarray) -> np.ndarray:
+        """Scores from the mass of each class at each vertex; 0 where none has arrived.
+
+        A walk levels every class towards its share of the whole, so what counts is the departure
+        from that share, in units of its noise. Large departures are damped, and the whole is
+        brought to unit size.
+        """
+        totals = np.einsum("ij->i", masses)
+        arrived = (totals > FAINTEST) & (self.roots > 0)
+        level = blocks.gram(self.roots[:, None], masses)[0]
+        level = level / max(level.sum(), FAINTEST)
+        # A class whose labels are in no edge must still count against what has arrived.
+        level = (level * (1 - LEAST_LEVEL) + LEAST_LEVEL / len(level)).astype(np.float32)
+        scores = masses / totals.clip(min=FAINTEST)[:, None]
+        scores -= level
+        scores /= np.sqrt(level)
+        lengths = lengths_of(scores)
+        scores *= (arrived[:, None] & (lengths > ROUNDING)) / np.sqrt(lengths)
+        scores /= np.sqrt(blocks.inner(scores, scores) / max(arrived.sum(), 1)) or 1
+        return scores
+
+    def fill_in(self, scores: np.ndarray, distant: np.ndarray) -> None:
+        """Give each `distant` vertex that has no scores those of the nearest that has, in place."""
+        within = lengths_of(scores[-1])[:, 0] > 1e-12
+        beyond = np.flatnonzero(distant & self.laplacian.active & ~within)
+        if len(beyond) and within.any():
+            usable = self.laplacian.couplings > 0
+            nearest = self.laplacian.backend.nearest(np.flatnonzero(within), usable)[beyond]
+            scores[:, beyond[nearest >= 0]] = scores[:, nearest[nearest >= 0]]

@@ -1,0 +1,61 @@
+"""Bias-corrected temperature scaling, with a label-noise rate: from rough shares q to chances.
+
+    p = (1 − ε)·softmax(a·log softplus(q) + b) + ε / classes
+
+(Alexandari, Kundaje and Shrikumar 2020, Maximum likelihood with bias-corrected calibration is
+hard-to-beat at label shift adaptation). Held-out labels give a posterior over a grid of a and ε,
+where ε = 1 says that the models know nothing. The fitted pair promises the accuracy that this
+posterior expects, so few labels make modest promises. b allows for labels that are no fair sample.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import softmax
+
+SHARPNESSES = np.geomspace(0.1, 30, 24, dtype=np.float32)
+# The log-normal prior on a, and the prior on ε.
+SHARPNESS, SPREAD = 1.5, 0.6
+NOISES = {0.002: 0.3, 0.01: 0.25, 0.04: 0.12, 0.1: 0.06, 0.25: 0.05, 0.5: 0.06, 1: 0.16}
+# Shares below about this count less and less.
+SOFTNESS = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class TemperatureScaling:
+    sharpness: float
+    noise: float
+    biases: np.ndarray
+
+    @classmethod
+    def fit(cls, held_out: np.ndarray, codes: np.ndarray, others: np.ndarray) -> Self:
+        """`others` are the scores of some unlabelled rows."""
+        noises, (count, classes) = np.array(list(NOISES)), held_out.shape
+        held_out, others, rows = _logits(held_out), _logits(others), np.arange(count)
+        own = np.array([softmax(a * held_out, axis=1)[rows, codes] for a in SHARPNESSES])
+        evidence = np.log(own[..., None] * (1 - noises) + noises / classes).sum(axis=1)
+        evidence -= (np.log(SHARPNESSES / SHARPNESS)[:, None] / SPREAD) ** 2 / 2
+        posterior = softmax(evidence + np.log(list(NOISES.values())))
+        tops = np.array([softmax(a * others, axis=1).max(axis=1).mean() for a in SHARPNESSES])
+        wanted = np.average(tops, weights=posterior @ (1 - noises) + 1e-300)
+        sharpness = float(np.exp(np.interp(wanted, tops, np.log(SHARPNESSES))))
+        biases = _label_shift(*(softmax(sharpness * each, axis=1) for each in (held_out, others)))
+        return cls(sharpness, float(posterior.sum(axis=0) @ noises), biases.astype(np.float32))
+
+    def logits(self, scores: np.ndarray) -> np.ndarray:
+        return self.sharpness * _logits(scores) + self.biases
+
+    def predict(self, scores: np.ndarray) -> np.ndarray:
+        return (1 - self.noise) * softmax(self.logits(scores), -1) + self.noise / len(self.biases)
+
+
+def _label_shift(labelled: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """One step of EM for the classes' shares, as when ten of each were labelled."""
+    overall, damping = others.mean(axis=0).clip(min=1e-9), 2 * others.shape[1]
+    return np.log(overall * (len(labelled) + damping) / (labelled.sum(axis=0) + damping * overall))
+
+
+def _logits(scores: np.ndarray) -> np.ndarray:
+    # A hyperbola has the shape of softplus, and costs a tenth as much.
+    return np.log(scores + np.sqrt(np.square(scores) + SOFTNESS**2))

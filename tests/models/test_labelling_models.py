@@ -1,0 +1,175 @@
+"""The models that `label` stacks, against slow and obvious versions."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse as sp
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import softmax
+from sklearn.gaussian_process.kernels import Matern
+
+import hyperweft as hw
+from hyperweft.models import ard_gaussian_process as ard
+from hyperweft.models.edge_spectrum import EdgeSpectrum
+from hyperweft.models.extra_trees import ExtraTrees
+from hyperweft.models.folds import Folds
+from hyperweft.models.gaussian_field import Filter, GaussianField
+from hyperweft.models.layout import Layout, Rows
+from hyperweft.models.principal_components import PrincipalComponents
+from hyperweft.models.random_walk import RandomWalk
+from hyperweft.models.stacking import stacked_held_out, stacking_weights
+from hyperweft.models.temperature_scaling import TemperatureScaling
+from hyperweft.models.tfidf_ridge import TfidfRidge
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def rows_of(points=None, bag=None):
+    empty = sp.csr_array((len(points) if bag is None else bag.shape[0], 0))
+    return Rows(points, empty, empty if bag is None else bag)
+
+
+def laid_out(frame):
+    h = hw.Hypergraph.from_table(frame)
+    layout = Layout.fit(h.table, h.weights, None, apart=False)
+    return layout, layout.rows(h.table)
+
+
+def test_folds_deal_each_class_out_evenly_and_return_scores_in_order(rng):
+    codes = rng.permutation(np.repeat([0, 1, 2], [50, 10, 1]))
+    folds = Folds.deal(codes, 5, rng)
+    assert [np.bincount(codes[held])[:2].tolist() for _, held in folds] == [[10, 2]] * 5
+    assert all(sorted([*training, *held]) == list(range(61)) for training, held in folds)
+    assert set(codes[folds.order[:3]]) == {0, 1, 2}
+    assert_array_equal(folds.held_out(lambda _, held: held[None, :, None])[0, :, 0], range(61))
+
+
+def test_a_field_holds_out_as_if_fitted_again(rng):
+    points, targets = rng.normal(size=(12, 5)), rng.normal(size=(12, 3))
+    filters = [Filter(rng.random(5), 0.3)]
+    held_out = GaussianField.fit(None, filters, points, targets)[1]
+    for row in range(12):
+        rest = np.delete(points, row, 0), np.delete(targets, row, 0)
+        without = GaussianField.fit(None, filters, *rest)[0]
+        assert_allclose(held_out[:, row], without.at(points)[:, row], atol=1e-5)
+
+
+def test_the_process_has_the_matern_kernel_and_weighs_the_column_that_decides(rng):
+    left, right = rng.normal(size=(2, 6, 3))
+    assert_allclose(ard.matern(left, right)[0], Matern(3**0.5, nu=1.5)(left, right))
+    layout, rows = laid_out(frame := pd.DataFrame(rng.normal(size=(200, 6))))
+    targets = np.sin(2 * frame[[3]].to_numpy())
+    folds, known = Folds.deal(np.zeros(80, int), 5, rng), rows.take(np.arange(80))
+    process, held_out = ard.ArdGaussianProcess.fit(layout, rows, known, targets[:80], folds)
+    assert process.scales[3] > 4 * np.delete(process.scales, 3).max()
+    assert np.abs(process.predict(rows)[0] - targets)[80:].mean() < 0.1
+    assert (
+        np.abs(held_out[0] - targets[:80]).mean()
+        > 2 * np.abs(process.predict(known)[0] - targets[:80]).mean()
+    )
+
+
+def test_cohesion_holds_back_a_column_that_no_other_echoes_and_gaps_are_coordinates(rng):
+    trait = rng.normal(size=(500, 1))
+    frame = pd.DataFrame(np.hstack([trait + rng.normal(size=(500, 3)), rng.normal(size=(500, 1))]))
+    layout = laid_out(frame)[0]
+    assert layout.cohesion[:3].min() > 0.9 > 0.3 > layout.cohesion[3]
+    frame.iloc[:100, 1] = np.nan
+    assert_array_equal(laid_out(frame)[1].points[:, -1] > 0, np.arange(500) < 100)
+
+
+def test_the_edge_spectrum_is_that_of_zhous_laplacian():
+    h = hw.generators.planted_partition(40, 30)[0]
+    h = h.subgraph(h.vertices[h.degrees > 0]) if (h.degrees == 0).any() else h
+    spectrum = EdgeSpectrum.fit(h.incidence, np.ones(h.n_edges))
+    step = np.eye(h.n_vertices) - hw.laplacian(h) @ np.eye(h.n_vertices)
+    vectors = h.incidence @ spectrum.axes / np.sqrt(h.degrees)[:, None]
+    assert_allclose(step @ vectors, vectors * spectrum.eigenvalues, atol=1e-4)
+    assert_allclose(spectrum.eigenvalues[-3:], np.linalg.eigvalsh(step)[-4:-1], atol=1e-4)
+
+
+def test_principal_components_are_centred_and_uncorrelated(rng):
+    points, scales = rng.normal(size=(99, 4)) @ rng.random((4, 4)) + 5, np.arange(1.0, 5)
+    found = PrincipalComponents.fit(points, scales, 9, rng).transform(rows_of(points))
+    expected = np.linalg.eigvalsh(np.cov((points * scales).T, bias=True))
+    assert_allclose(found.T @ found / 99, np.diag(expected), atol=1e-6)
+
+
+@pytest.mark.parametrize("classes", [2, 12])
+def test_trees_find_sharp_thresholds_and_hold_out_honestly(rng, classes):
+    points = rng.random((700, 3), np.float32)
+    codes, zero = (points[:, 0] * classes).astype(int), np.zeros(classes, np.float32)
+    labels = np.eye(classes, dtype=np.float32)[codes[:500]]
+    forest, _ = ExtraTrees.fit(rows_of(points[:500]), labels, zero, rng)
+    scores = forest.predict(rows_of(points[500:]))[0]
+    assert np.mean(scores.argmax(axis=1) == codes[500:]) > 1 - classes / 50
+    assert_allclose(scores.sum(axis=1), 1, atol=1e-5)
+    held_out = ExtraTrees.fit(rows_of(points[:500]), labels := rng.permutation(labels), zero, rng)[
+        1
+    ]
+    assert np.mean(held_out[0].argmax(axis=1) == labels.argmax(axis=1)) < 1 / classes + 0.08
+    with pytest.raises(ValueError, match="cycle"):
+        ExtraTrees(**vars(forest) | {"rights": 0 * forest.rights})
+
+
+def test_the_sparse_ridge_matches_scikit_learn(rng):
+    from sklearn.feature_extraction.text import TfidfTransformer
+    from sklearn.linear_model import Ridge
+
+    bag = sp.csr_array(rng.random((60, 40)) < 0.1, dtype=np.float32)
+    targets, rows = rng.normal(size=(30, 2)).astype(np.float32), rows_of(bag=bag)
+    folds = Folds.deal(np.zeros(30, int), 5, rng)
+    model = TfidfRidge.fit(rows, rows_of(bag=bag[:30]), targets, folds)[0]
+    design = TfidfTransformer().fit_transform(bag).toarray()
+    expected = Ridge(fit_intercept=False).fit(design[:30], targets).predict(design)
+    assert_allclose(model.predict(rows)[0], expected, atol=0.01)
+
+
+def test_a_walk_sums_powers_of_the_step(each_backend):
+    h = hw.generators.planted_partition(30, 60)[0]
+    step = np.eye(30) - hw.laplacian(h, "saito") @ np.eye(30)
+    sources = np.eye(30, 2, dtype=np.float32)
+    expected = sum(np.linalg.matrix_power(0.8 * step, t) for t in range(6)) @ sources
+    assert_allclose(RandomWalk.of(h).walk(sources, 5, decay=0.8), expected, atol=1e-5)
+
+
+def test_stacking_finds_the_weights_and_does_not_flatter_itself(rng):
+    scores, prior = rng.normal(size=(3, 4_000, 2)), np.full(3, 1 / 3)
+    targets = 0.7 * scores[1] - 0.3 * scores[2] + 0.5 * rng.normal(size=(4_000, 2))
+    assert stacking_weights(scores, targets, prior) == pytest.approx([0, 0.7, 0], abs=0.04)
+    assert stacking_weights(scores[:, :2], targets[:2], prior) == pytest.approx(prior, abs=0.3)
+    noise, targets = rng.normal(size=(100, 200, 1)), rng.normal(size=(200, 1))
+    held_out = stacked_held_out(
+        noise, targets, np.full(100, 0.01), Folds.deal(np.zeros(200, int), 10, rng)
+    )
+    assert np.corrcoef(held_out[:, 0], targets[:, 0])[0, 1] < 0.2
+
+
+def noisy_shares(rng, codes):
+    """The exact chances of two even classes, given a measurement of each label."""
+    measured = 2 * codes - 1 + rng.normal(size=len(codes))
+    return softmax(np.column_stack([-measured, measured]), axis=1)
+
+
+def test_calibration_finds_the_sharpness_and_the_label_noise(rng):
+    codes = np.arange(4_000) % 2
+    exact = noisy_shares(rng, codes)
+    blunt = softmax(np.log(exact) / 2, axis=1)
+    assert np.abs(TemperatureScaling.fit(blunt, codes, blunt).predict(blunt) - exact).mean() < 0.02
+    flipped = np.where(rng.random(4_000) < 0.12, 1 - codes, codes)
+    assert TemperatureScaling.fit(np.eye(2)[codes], flipped, exact).predict(
+        np.eye(2)
+    ).max() == pytest.approx(0.88, abs=0.03)
+
+
+def test_calibration_allows_for_as_many_labels_of_a_rare_class_as_of_a_common_one(rng):
+    codes, truth = np.arange(400) % 2, (np.arange(4_000) % 10 == 0).astype(int)
+    others = noisy_shares(rng, truth)
+    link = TemperatureScaling.fit(noisy_shares(rng, codes), codes, others)
+    assert (
+        np.mean(link.predict(others).argmax(axis=1) == truth)
+        > np.mean(others.argmax(axis=1) == truth) + 0.05
+    )
