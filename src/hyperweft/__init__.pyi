@@ -37,13 +37,16 @@ from .io.formats import read as read
 from .io.formats import write as write
 
 __version__: str
+from .api.decoding import decode as decode
 from .api.sharding import shard as shard
 from .basics.errors import ClusterError as ClusterError
 from .basics.errors import NotDistributedError as NotDistributedError
 from .core.observations import Observations as Observations
+from .core.results.decoding import Decoding as Decoding
 from .core.results.inference import InfeasibleError as InfeasibleError
 from .core.results.inference import Inference as Inference
 from .core.results.recovery import Recovery as Recovery
+from .interop.stim import from_stim as from_stim
 from .io.alist import read_alist as read_alist
 from .io.observations import read_observations as read_observations
 from .io.uai import read_uai as read_uai

@@ -82,7 +82,7 @@ def test_certified_labels_are_never_beaten():
             [1, -1], len(edges), p=[0.8, 0.2]
         )
         signs = signs * (rng.exponential(size=len(signs)) if trial % 3 == 0 else 1)
-        hints = np.append(1, rng.integers(-1, 2, 6))
+        hints = 2 * np.append(1, rng.integers(-1, 2, 6))
         method = ("label-propagation", "auto", "exhaustive", "auto", "auto")[trial % 5]
         noise = None if trial % 7 == 0 else 0.2
         result = hw.recover(edges, signs, hints, method, edge_noise=noise, hint_noise=noise)
@@ -229,7 +229,7 @@ def test_any_small_input_gives_a_sound_result(method, data):
             edges, signs, hints, method, edge_noise=data.draw(noises), hint_noise=data.draw(noises)
         )
     except hw.InputError as error:
-        assert method == "gf2" and "contradict" in str(error)
+        assert "look like" in str(error) or (method == "gf2" and "contradict" in str(error))
     else:
         assert set(result.labels) <= {-1, 0, 1} and result.labels[-1] == 1
         assert ((result.confidence >= 0) & (result.confidence <= 1)).all()
@@ -265,12 +265,6 @@ def test_repeated_edges_reveal_the_noise(n):
     assert result.edge_noise == pytest.approx(0.15, abs=0.02)
 
 
-def test_hints_that_may_be_bits_are_pointed_out():
-    edges, signs, hints, _ = drawn(100, 2, 1000)
-    assert "bits" in hw.recover(edges, signs, (1 - hints) // 2).notes[-1]
-    assert not hw.recover(edges, signs, hints).notes
-
-
 def test_ids_are_kept_and_memory_follows_their_count():
     result = hw.recover(np.array([[10**15, -3], [-3, 7]]), [1, -1], pd.Series({7: 1.0}))
     assert result.vertices.tolist() == [-3, 7, 10**15]
@@ -285,7 +279,7 @@ def test_one_huge_edge_is_decoded_and_refused_by_what_is_exponential():
     assert hw.recover(edges, [-1], hints, edge_noise=0, hint_noise=0).labels[0] == -1
     for method in ("relaxation", "spectral", "exhaustive"):
         with pytest.raises(hw.InputError, match=r"limit|at most"):
-            hw.recover(edges, [-1], hints, method)
+            hw.recover(edges, [-1], hints, method, hint_noise=0)
 
 
 def test_the_same_input_gives_the_same_output_and_is_left_unchanged():

@@ -18,7 +18,7 @@ PARTS = "", ".calculus", ".estimators", ".generators", ".metrics", ".structure"
 PENDING = {
     "cluster",
 
-    "read", "write", "shard", "write_report", "read_alist", "read_observations", "read_uai",
+    "read", "write", "shard", "write_report", "read_observations", "read_uai",
     "from_networkx", "to_networkx", "from_xgi", "to_xgi",
 }  # fmt: skip
 

@@ -15,9 +15,9 @@ from hyperweft.generators.parities import noisy_parities, random_edges
 from hyperweft.recovery import certificate, exhaustive, gf2, label_propagation, relaxation
 from hyperweft.recovery.belief import NO_VERTICES, propagate
 from hyperweft.recovery.hypervertices import HypervertexGraph
-from hyperweft.recovery.odds import mean_of, ratio_of
 from hyperweft.recovery.problem import Problem
 from hyperweft.recovery.routing import routes_exist
+from hyperweft.recovery.sum_product import mean_of, ratio_of
 
 N = 7
 ALL = np.array(list(itertools.product([1, -1], repeat=N)))
@@ -30,7 +30,7 @@ HINTS = st.lists(st.sampled_from([0, 0, 0, 1, -1, 0.3]), min_size=N, max_size=N)
 
 def problem_of(signed_edges, hints=(0,) * N):
     edges, signs = [edge for edge, _ in signed_edges], [sign for _, sign in signed_edges]
-    return Problem.of(Observations.of(edges, signs, hints))
+    return Problem.of(Observations.of(edges, signs, hints, are_known=True))
 
 
 def all_scores(problem):

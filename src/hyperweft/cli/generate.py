@@ -112,7 +112,7 @@ def noisy_parities(
     drawn = parities.noisy_parities(
         chosen, edge_noise, hint_noise, hinted=hinted, labels=labels, random_state=rng
     )
-    observations = Observations.of(drawn.edges, drawn.signs, drawn.hints)
+    observations = Observations.of(drawn.edges, drawn.signs, drawn.hints, are_known=True)
     with _writing(output, truth, observations.vertices, labels) as stream:
         write_observations(observations, stream)
 

@@ -27,6 +27,11 @@ FACTS = ("failed", "certified", "proof", "edge_noise", "hint_noise", "expected_e
 @click.option("--edge-noise", type=NOISE, help="The share of wrong signs [default: estimated].")
 @click.option("--hint-noise", type=NOISE, help="The share of wrong hints [default: estimated].")
 @click.option(
+    "--hint-scale",
+    type=float,
+    help="What turns a hint into its log-likelihood ratio; 1 if it is one [default: estimated].",
+)
+@click.option(
     "--certify/--no-certify",
     default=None,
     help="Seek a proof that no labels fit the edges better [default: if it is quick].",
@@ -75,7 +80,8 @@ def _verdict(result: Recovery) -> list[str]:
     lines = []
     for kind, level in (("edge", result.edge_noise), ("hint", result.hint_noise)):
         if level is not None:
-            source = "estimated" if result.parameters[f"{kind}_noise"] is None else "given"
+            given = (result.parameters.get(f"{kind}_{each}") for each in ("noise", "scale"))
+            source = "estimated" if set(given) == {None} else "given"
             lines.append(f"{kind.title()} noise: {level:.1%} ({source}).")
     if not result.failed:
         lines.append(f"Labels expected to be wrong: {result.expected_errors:,.2f}.")

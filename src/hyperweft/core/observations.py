@@ -6,14 +6,24 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
+import scipy.sparse as sp
 
 from hyperweft.basics.checks import counted, plain
 from hyperweft.basics.errors import InputError
 from hyperweft.core.construction import flatten
 from hyperweft.core.hypergraph import Hypergraph
-from hyperweft.core.ids import as_ids, distinct_ids, encode, require
+from hyperweft.core.ids import distinct_ids, encode, require
 
 Edges = Hypergraph | Iterable[Iterable[Any]]
+
+CHECK_MATRIX = (
+    "the edges look like a 0/1 check matrix, but must be lists of members; use hw.decode(checks, "
+    "syndromes, priors), or give Hypergraph.from_incidence(checks.T) with signs of +1 and -1"
+)
+ZEROS = {"signs": "leave those edges out", "hints": "give only the others, by vertex id"}
+UNSIGNED = "what 1 - 2 * bits gives for -1 in an unsigned type; use 1 - 2.0 * bits"
+WRAPPED = tuple(float(2**bits - 1) for bits in (8, 16, 32, 64))
+FEW_HINTS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,23 +51,25 @@ class Observations:
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if _look_like_bits(self.signs):
-            raise InputError(
-                "the signs look like bits, but a sign of 0 means that nothing was observed; "
-                "write an even parity as +1 and an odd one as -1"
-            )
+        _refuse_bits("signs", self.signs)
 
     @classmethod
     def of(
-        cls, edges: Edges, signs: Any, hints: Any = None, vertices: Iterable[Any] | None = None
+        cls,
+        edges: Edges,
+        signs: Any,
+        hints: Any = None,
+        vertices: Iterable[Any] | None = None,
+        are_known: bool = False,
     ) -> Self:
-        """From the arguments of `recover`."""
+        """From the arguments of `recover`. Hints that `are_known` labels are no received word."""
         if isinstance(edges, Hypergraph):
             by_edge = edges.pins.by_edge
             sizes, mentions = by_edge.lengths, edges.vertices[by_edge.indices]
             vertices = edges.vertices if vertices is None else vertices
         else:
             sizes, mentions = _sizes_and_mentions(edges)
+            _refuse_check_matrix(sizes, mentions, hints)
         signs = _signed_numbers("signs", signs)
         if len(signs) != len(sizes):
             raise InputError(
@@ -65,17 +77,23 @@ class Observations:
                 f"{counted(len(signs), 'sign')}"
             )
         ids = None if vertices is None else distinct_ids(vertices, "vertex")
-        notes: tuple[str, ...] = ()
         if hints is None or hasattr(hints, "items"):
-            ids, members, hints = _with_hints_by_id(mentions, {} if hints is None else hints, ids)
+            ids, members, hints, given = _with_hints_by_id(
+                mentions, {} if hints is None else hints, ids
+            )
         else:
-            hints = _signed_numbers("hints", hints)
+            hints = given = _signed_numbers("hints", hints)
+            if isinstance(edges, Hypergraph) and len(hints) == len(sizes) != edges.n_vertices:
+                raise InputError(
+                    "there is a hint for each edge, and not for each vertex; if the two are the "
+                    "wrong way round, give the hypergraph's dual()"
+                )
             ids, members = _with_hints_in_order(mentions, len(hints), ids)
-            if _look_like_bits(hints):
-                notes = ("Hints of 0 were taken as none. If they are bits, give 1 - 2 * bits.",)
+        if not are_known:
+            check_hints(given)
         if not len(ids):
             raise InputError("there are no observations")
-        return cls(ids, sizes, members, signs, hints, notes)
+        return cls(ids, sizes, members, signs, hints)
 
 
 def check_noise(name: str, value: object, pure: bool = False) -> float:
@@ -86,27 +104,64 @@ def check_noise(name: str, value: object, pure: bool = False) -> float:
     return float(value)
 
 
-def _look_like_bits(values: np.ndarray) -> bool:
-    some = values[:1000]
-    return set(some.tolist()) == {0, 1} and int((some == 0).sum()) > len(some) // 5 + 5
+def _refuse_bits(name: str, values: np.ndarray) -> None:
+    """As signs, bits would mean "nothing" and "even"; they are never meant so."""
+    seen = set(values[:1000].tolist())
+    if len(seen) <= 2 and seen <= {0, 1, *WRAPPED}:
+        seen = set(np.unique(values).tolist())
+    if seen <= {0, 1} and 0 in seen:
+        raise InputError(
+            f"the {name} look like bits, but 0 means that nothing was observed; write +1 for a 0 "
+            f"bit or an even parity, and -1 for a 1 bit or an odd one. If 0 is meant, {ZEROS[name]}"
+        )
+    if seen <= {1, *WRAPPED} and seen - {1}:
+        raise InputError(f"the {name} hold {max(seen):.0f}, which is {UNSIGNED}")
+
+
+def check_hints(hints: np.ndarray) -> None:
+    """Refuse bits; and probabilities, since ratios that differ are unlikely all to be below 1."""
+    if not hints.any() or hints.min() < 0:
+        return
+    _refuse_bits("hints", hints)
+    if hints.max() <= 1 and len(given := hints[hints > 0]) >= FEW_HINTS and np.ptp(given):
+        raise InputError(
+            "the hints look like probabilities; for a chance p of -1, give log((1 - p) / p), or if "
+            "they are such ratios already, multiply them by 10"
+        )
+
+
+def _refuse_check_matrix(sizes: np.ndarray, mentions: np.ndarray, hints: Any) -> None:
+    """Read as edges, its rows would name the vertices 0 and 1 over and over."""
+    if not len(sizes) or not set(mentions[:1000].tolist()) <= {0, 1} or np.ptp(sizes):
+        return
+    if sizes[0] < 2 or not np.isin(mentions, (0, 1)).all():
+        return
+    repeats = sizes[0] > 2 or (mentions[::2] == mentions[1::2]).any()
+    if repeats and (len(sizes) > 1 or np.shape(hints) == (sizes[0],)):
+        raise InputError(CHECK_MATRIX)
 
 
 def _sizes_and_mentions(edges: Any) -> tuple[np.ndarray, np.ndarray]:
+    if sp.issparse(edges):
+        raise InputError(CHECK_MATRIX)
     if isinstance(edges, Mapping) or not isinstance(edges, Iterable):
         raise InputError("edges must be lists of vertex ids, a 2-D array or a Hypergraph")
     if hasattr(edges, "columns"):  # A data frame would iterate over its columns.
         edges = np.asarray(edges)
-    if isinstance(edges, np.ndarray) and edges.ndim == 2 and np.can_cast(edges.dtype, np.int64):
-        # Large inputs come this way, so nothing is copied.
-        mentions = edges.ravel() if edges.dtype != bool else as_ids(edges.ravel())
-        return np.broadcast_to(edges.shape[1], len(edges)), mentions.astype(np.int64, copy=False)
+    if isinstance(edges, np.ndarray) and edges.ndim == 2:
+        if edges.dtype.kind in "bf" and np.isin(edges, (0, 1)).all():
+            raise InputError(CHECK_MATRIX)
+        if np.can_cast(edges.dtype, np.int64):  # Large inputs come this way, so nothing is copied.
+            mentions = np.asarray(edges).ravel().astype(np.int64, copy=False)
+            return np.broadcast_to(edges.shape[1], len(edges)), mentions
     starts, mentions = flatten(edges)
     return np.diff(starts), mentions
 
 
 def _with_hints_by_id(
     mentions: np.ndarray, hints: Any, ids: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, ...]:
+    """The ids, the members' positions, a hint for each vertex, and the hints that were given."""
     hinted = distinct_ids([vertex for vertex, _ in hints.items()], "hinted vertex")
     named = np.concatenate([mentions, hinted]) if len(hinted) else mentions
     if ids is None:
@@ -114,8 +169,9 @@ def _with_hints_by_id(
     else:
         positions = require(ids, named, "declared vertex")
     values = np.zeros(len(ids))
-    values[positions[len(mentions) :]] = _signed_numbers("hints", [x for _, x in hints.items()])
-    return ids, positions[: len(mentions)], values
+    given = _signed_numbers("hints", [x for _, x in hints.items()])
+    values[positions[len(mentions) :]] = given
+    return ids, positions[: len(mentions)], values, given
 
 
 def _with_hints_in_order(
@@ -144,6 +200,8 @@ def _signed_numbers(name: str, values: Any) -> np.ndarray:
         numbers = given.astype(float)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be signed numbers, such as +1 and -1: {error}") from None
+    if given.dtype.kind == "u" and numbers.max(initial=0) > 1:
+        raise InputError(f"{name} must be signed numbers; {given.max()} may be {UNSIGNED}")
     if numbers.ndim != 1:
         raise InputError(f"{name} must be a list of signed numbers, such as +1 and -1")
     if given.dtype.kind not in "iu" and not (finite := np.isfinite(numbers)).all():

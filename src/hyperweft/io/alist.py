@@ -1,5 +1,7 @@
 """MacKay's alist format for the parity-check matrix of a code."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from hyperweft.basics.errors import FormatError
@@ -9,8 +11,24 @@ from hyperweft.io.files import FilePath, read_text
 HEADER_LINES = 4
 
 
-def read_alist(path: FilePath) -> Hypergraph:
-    """A vertex for each bit and an edge for each check, both numbered from 0."""
+def read_alist(path: FilePath, n_bits: int | None = None) -> Hypergraph:
+    """Read the check matrix of a code.
+
+    MacKay lists the bits first, and the `ldpc` package the checks. The file does not say which.
+
+    Args:
+        n_bits: The length of a word, which settles it. By default it is the larger count.
+
+    Returns:
+        A vertex for each bit and an edge for each check, both numbered from 0. `decode` and
+        `recover` take it.
+
+    Example:
+        >>> with open("two.alist", "w") as file:
+        ...     print("2 1", "1 2", "1 1", "2", "1", "1", "1 2", sep="\\n", file=file)
+        >>> hw.read_alist("two.alist")
+        Hypergraph(2 vertices, 1 edge, 2 pins)
+    """
     rows = _rows(path)
     if not rows or len(rows[0][1]) != 2:
         raise FormatError(
@@ -27,7 +45,12 @@ def read_alist(path: FilePath) -> Hypergraph:
         bit, check = min(odd)
         cause = f"the lists of bit {bit + 1} and check {check + 1} disagree"
         raise FormatError(path, cause, rows[HEADER_LINES + bit][0])
-    return Hypergraph.from_edges(by_check, vertices=np.arange(bits))
+    if n_bits not in (None, bits, checks):
+        raise FormatError(path, f"its matrix is {bits:,} by {checks:,}, so not of {n_bits} bits")
+    if (n_bits or max(bits, checks)) == bits:
+        return Hypergraph.from_edges(by_check, vertices=np.arange(bits))
+    note = f"The file lists its {bits:,} checks first, and then its {checks:,} bits."
+    return replace(Hypergraph.from_edges(by_bit, vertices=np.arange(checks)), notes=(note,))
 
 
 def _rows(path: FilePath) -> list[tuple[int, list[int]]]:

@@ -15,12 +15,14 @@ import pyarrow.compute as pc
 from hyperweft.basics.checks import listing
 from hyperweft.basics.errors import FormatError, InputError
 from hyperweft.core.ids import encode, locate
-from hyperweft.core.observations import Observations
+from hyperweft.core.observations import Observations, check_hints
 from hyperweft.io.alist import read_alist
 from hyperweft.io.files import FilePath, extension, read_text
+from hyperweft.io.formats import naming
 from hyperweft.io.ids import parse_ids, parse_ids_like
 from hyperweft.io.labels import read_labels
 from hyperweft.io.lines import Lines, write_lines
+from hyperweft.io.table import is_filled
 from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy, whole
 from hyperweft.tables.text import matches
 
@@ -35,19 +37,30 @@ ONLY_NUMBERS = r"^[-+\d.,;eE \t]*$"
 def read_observations(path: FilePath, hints: FilePath | None = None) -> Observations:
     """Read observations, with more hints from a file of `vertex,hint` lines or one hint a line.
 
-    Hints for the same vertex add up. An `.alist` file is a code: each check reports +1.
+    Hints for the same vertex add up. An `.alist` file is a code: each check reports +1, and the
+    number of hints tells its bits from its checks.
     """
-    if extension(path) == ".alist":
-        code = read_alist(path)
-        found = Observations.of(code, np.ones(code.n_edges))
-    else:
-        found = _read_lines(path)
+    found = _read_code(path, hints) if extension(path) == ".alist" else _read_lines(path)
     if hints is None:
         return found
     named, values = read_signed_labels(hints, found.vertices)
+    with naming(hints):
+        check_hints(values)
     ids, positions = encode(np.concatenate([found.vertices, named]))
     totals = np.bincount(positions, np.append(found.hints, values))
     return replace(found, vertices=ids, members=positions[found.members], hints=totals)
+
+
+def _read_code(path: FilePath, hints: FilePath | None) -> Observations:
+    code = read_alist(path)
+    if hints is not None:
+        file = read_labels(hints, code.vertices)
+        count = int(np.flatnonzero(is_filled(file.labels)).max(initial=-1)) + 1
+        if file.vertices is None and count > max(code.n_vertices, code.n_edges):
+            raise FormatError(hints, f"it has {count:,} hints, for {code.n_vertices:,} bits")
+        if file.vertices is None and count == len(file.labels) == code.n_edges:
+            code = read_alist(path, count)
+    return replace(Observations.of(code, np.ones(code.n_edges)), notes=code.notes)
 
 
 def _read_lines(path: FilePath) -> Observations:
@@ -77,12 +90,11 @@ def _read_lines(path: FilePath) -> Observations:
 
     alone, pin_alone = sizes == 1, np.repeat(sizes == 1, sizes)
     own_hints = np.bincount(members[pin_alone], signs[alone], len(ids)).astype(float)
-    try:
+    with naming(path):
+        check_hints(signs[alone])
         return Observations(
             ids, sizes[~alone], members[~pin_alone], signs[~alone], own_hints, notes
         )
-    except InputError as error:
-        raise FormatError(path, str(error)) from None
 
 
 def read_signed_labels(path: FilePath, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -13,8 +13,8 @@ import numpy as np
 from hyperweft.backends.jit import kernel, prefetch
 from hyperweft.basics.progress import report_residual
 from hyperweft.recovery import noise
-from hyperweft.recovery.odds import ONE, mean_of, ratio_of, single
 from hyperweft.recovery.problem import Problem, joined
+from hyperweft.recovery.sum_product import check_messages, single
 
 MAX_SWEEPS = 200
 # The most that any vertex's probability may move in the last sweep.
@@ -216,53 +216,30 @@ def _sweep(
     block: int,
     step: single,
 ) -> None:
-    # Each loop does one thing and counts upwards, or LLVM would not vectorise it.
     order, count = members.shape
-    # Row j holds what member j believes without the edge, and the last row the edge's report.
-    means, products = np.zeros((order + 1, block), single), np.zeros((order + 1, block), single)
-    all_means, all_products = means.ravel(), products[:order].ravel()
+    heard, told = np.zeros((order + 1, block), single), np.zeros((order + 1, block), single)
     all_members, all_messages = members.ravel(), messages.ravel()
     for first in range(0, count, block):
         last = min(first + block, count)
         size, reports = last - first, signs[first:last]
         for j in range(order):
-            mean, vertices, sent = means[j], members[j, first:last], messages[j, first:last]
+            own, vertices, sent = heard[j], members[j, first:last], messages[j, first:last]
             for e in range(size):
-                mean[e] = ratios[vertices[e]] - sent[e]
+                own[e] = ratios[vertices[e]] - sent[e]
         for e in range(size):
-            means[order, e] = scale * reports[e]
+            heard[order, e] = scale * reports[e]
         for j in range(order):  # The next block loads during the arithmetic.
             for pin in range(j * count + last, j * count + last + block, 16):
                 prefetch(all_members, pin)
                 prefetch(all_messages, pin)
-        for i in range(len(all_means)):
-            all_means[i] = mean_of(all_means[i])
-
-        # The product of all rows but one is the product before it times the product after it.
-        products[0] = ONE
-        for j in range(order):
-            before, mean, through = products[j], means[j], products[j + 1]
-            for e in range(block):
-                through[e] = before[e] * mean[e]
-        whole, after = expected[first:last], means[order]
+        check_messages(heard.ravel(), told.ravel(), order, block)
+        whole = expected[first:last]
         for e in range(size):
-            whole[e] = products[order, e]
-        for j in range(order - 1, -1, -1):
-            _scale(products[j], after)
-            _scale(after, means[j])
-        for i in range(len(all_products)):
-            all_products[i] = ratio_of(all_products[i])
-
+            whole[e] = told[order, e]
         for j in range(order):
-            change, vertices, sent = products[j], members[j, first:last], messages[j, first:last]
+            change, vertices, sent = told[j], members[j, first:last], messages[j, first:last]
             for e in range(size):
                 change[e] = step * (change[e] - sent[e])
                 sent[e] += change[e]
             for e in range(size):
                 ratios[vertices[e]] += change[e]
-
-
-@kernel
-def _scale(values: np.ndarray, factors: np.ndarray) -> None:
-    for i in range(len(values)):
-        values[i] *= factors[i]

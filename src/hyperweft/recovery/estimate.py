@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 PURE_NOISE = "the edges cannot be told from pure noise"
+FAR_FROM_HINTS = "the labels satisfy every edge, but many others would fit the hints as well"
 UNCONFIRMED = "whole regions may be reversed, since no second start led to the same labels"
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from hyperweft.backends.jit import kernel
 from hyperweft.basics.progress import report
 from hyperweft.core.pins import Pattern
+from hyperweft.recovery.bit_rows import BIT, add_rows, flip, has, lowest_bit, substitute
 from hyperweft.recovery.problem import Problem
 
 # Time grows with the cube of the symbols, and memory with symbols times vertices.
@@ -19,7 +20,6 @@ MAX_SYMBOLS = 2**15
 QUICK_SYMBOLS = 2**13
 MAX_BYTES = 2**30
 SYMBOL = -1
-BIT = np.uint64(1)
 
 
 class Solution(NamedTuple):
@@ -78,7 +78,8 @@ def _eliminate(
         problem.n_vertices,
     )
     system = equations.starts, equations.indices, bits
-    # In a row, bit 0 is the constant and bit s is symbol s. Row s of `basis` has s as its top bit.
+    # In a row, bit 0 is the constant and bit s is symbol s. Once s is eliminated, row s of `basis`
+    # has s as its top bit, and no other eliminated symbol.
     basis = np.zeros((symbols + 1, words), np.uint64)
     rows = np.zeros((problem.n_vertices, words), np.uint64)
     independent, done = np.zeros(len(bits), np.bool_), 0
@@ -152,25 +153,17 @@ def _express(
     rows: np.ndarray,
 ) -> None:
     """Write each vertex in terms of the symbols that are still free."""
-    for symbol in range(1, len(basis)):
-        if _has(basis[symbol], symbol):
-            for lower in range(1, symbol):
-                if _has(basis[symbol], lower) and _has(basis[lower], lower):
-                    _add(basis[symbol], basis[lower], lower // 64 + 1)
-    symbol, words = 0, rows.shape[1]
+    symbol = 0
     for step in range(len(sequence)):
         vertex, edge = sequence[step], sources[step]
         row = rows[vertex]
         row[:] = 0
         if edge == SYMBOL:
             symbol += 1
-            row[symbol // 64] = BIT << np.uint64(symbol % 64)
-            _add(row, basis[symbol], words)
+            row[:] = basis[symbol]
+            flip(row, symbol)
         else:
-            row[0] = bits[edge]
-            for pin in range(starts[edge], starts[edge + 1]):
-                if members[pin] != vertex:
-                    _add(row, rows[members[pin]], words)
+            rows[vertex] = _sum(members[starts[edge] : starts[edge + 1]], bits[edge], rows)
 
 
 @kernel
@@ -188,25 +181,26 @@ def _absorb(
 
     It stops early once equations that taught nothing have cost as much as `_express` would.
     """
-    row, wasted = np.empty(rows.shape[1], np.uint64), 0
+    words, wasted = rows.shape[1], 0
+    eliminated, terms = np.zeros(words, np.uint64), np.empty(len(basis), np.int64)
+    for symbol in range(1, len(basis)):
+        if has(basis[symbol], symbol):
+            flip(eliminated, symbol)
     for equation in range(first, len(bits)):
-        row[:] = 0
-        row[0] = bits[equation]
-        for pin in range(starts[equation], starts[equation + 1]):
-            _add(row, rows[members[pin]], len(row))
-        top, steps = len(basis) - 1, 0
-        while top > 0:
-            if row[top // 64] == 0:
-                top -= top % 64
-            elif _has(row, top):
-                if not _has(basis[top], top):
-                    break
-                _add(row, basis[top], top // 64 + 1)
-                steps += 1
-            top -= 1
+        row, steps = _sum(members[starts[equation] : starts[equation + 1]], bits[equation], rows), 0
+        for word in range(words):
+            found = row[word] & eliminated[word]
+            while found:
+                terms[steps], steps = 64 * word + lowest_bit(found), steps + 1
+                found &= found - BIT
+        add_rows(row, basis, terms[:steps], words)
+        top = len(basis) - 1
+        while top > 0 and not has(row, top):
+            top -= 1 if row[top // 64] else top % 64 + 1
         if top > 0:
-            _add(basis[top], row, len(row))
-            independent[equation] = True
+            substitute(basis[top:], top, row, top // 64 + 1)
+            basis[top], independent[equation] = row, True
+            flip(eliminated, top)
         elif row[0] and equation < n_edges:
             return -1
         elif (wasted := wasted + steps) > 4 * len(rows) + 64 * len(basis):
@@ -215,11 +209,8 @@ def _absorb(
 
 
 @kernel
-def _has(row: np.ndarray, bit: int) -> bool:
-    return (row[bit >> 6] >> np.uint64(bit & 63)) & BIT != 0
-
-
-@kernel
-def _add(row: np.ndarray, other: np.ndarray, words: int) -> None:
-    for word in range(words):
-        row[word] ^= other[word]
+def _sum(vertices: np.ndarray, bit: bool, rows: np.ndarray) -> np.ndarray:
+    total = np.zeros(rows.shape[1], np.uint64)
+    total[0] = bit
+    add_rows(total, rows, vertices, len(total))
+    return total

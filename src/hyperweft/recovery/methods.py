@@ -8,6 +8,7 @@ import numpy as np
 from hyperweft.basics.errors import InputError
 from hyperweft.recovery import (
     annealing,
+    exact,
     exhaustive,
     gf2,
     label_propagation,
@@ -16,7 +17,7 @@ from hyperweft.recovery import (
     starts,
 )
 from hyperweft.recovery.belief import Beliefs
-from hyperweft.recovery.estimate import PURE_NOISE, UNCONFIRMED, Estimate
+from hyperweft.recovery.estimate import FAR_FROM_HINTS, PURE_NOISE, UNCONFIRMED, Estimate
 from hyperweft.recovery.hypervertices import check_links
 from hyperweft.recovery.problem import Problem
 from hyperweft.recovery.signs import flips, settle, sign_confidence
@@ -31,9 +32,12 @@ ILLUSION = -10.0
 def by_anything(problem: Problem, anchors: np.ndarray, rng: Generator) -> Estimate:
     unknowns = problem.observed.sum() - len(anchors)
     if unknowns > exhaustive.QUICK_VERTICES:
-        beliefs, findings = _searched(problem, anchors, rng)
-        found = _estimate("+".join([*findings.starts, "belief-propagation"]), beliefs)
-        if not found.fault and findings.unconfirmed > starts.GOOD_ENOUGH * unknowns:
+        if problem.noiseless and problem.hints.all():  # A code: no other start could add to this.
+            beliefs, unconfirmed, names = settle(problem, anchors), 0, list[str]()
+        else:
+            beliefs, (_, names, unconfirmed) = _searched(problem, anchors, rng)
+        found = _finished("+".join([*names, "belief-propagation"]), beliefs, anchors)
+        if not found.fault and unconfirmed > starts.GOOD_ENOUGH * unknowns:
             found = replace(found, fault=UNCONFIRMED)
         sure = found.fault is None and found.doubt < 0.01
         if sure or unknowns > exhaustive.MAX_VERTICES:
@@ -42,7 +46,7 @@ def by_anything(problem: Problem, anchors: np.ndarray, rng: Generator) -> Estima
 
 
 def by_beliefs(problem: Problem, anchors: np.ndarray, rng: Generator) -> Estimate:
-    return _estimate("belief-propagation", settle(problem, anchors))
+    return _finished("belief-propagation", settle(problem, anchors), anchors)
 
 
 def by_spectrum(problem: Problem, anchors: np.ndarray, rng: Generator) -> Estimate:
@@ -50,7 +54,7 @@ def by_spectrum(problem: Problem, anchors: np.ndarray, rng: Generator) -> Estima
     start = np.zeros(problem.n_vertices)
     for inside, part in problem.parts():
         start[inside] = max(starts.by_spectrum(part, rng), key=part.score, default=0)
-    return _estimate("spectral", settle(problem, anchors, start))
+    return _finished("spectral", settle(problem, anchors, start), anchors)
 
 
 def by_annealing(problem: Problem, anchors: np.ndarray, rng: Generator) -> Estimate:
@@ -58,7 +62,7 @@ def by_annealing(problem: Problem, anchors: np.ndarray, rng: Generator) -> Estim
     for inside, part in problem.parts():
         work = annealing.MAX_WORK * part.n_pins // problem.n_pins
         start[inside] = annealing.search(part, rng, work)
-    return _estimate("annealing", settle(problem, anchors, start))
+    return _finished("annealing", settle(problem, anchors, start), anchors)
 
 
 def by_elimination(problem: Problem, anchors: np.ndarray, rng: Generator) -> Estimate:
@@ -120,9 +124,9 @@ def _searched(
     # Few edges, as in a code, can all be satisfied. That they are exact is then a rival theory,
     # which fitting the noise step by step may never reach.
     if problem.edge_scale is None and problem.n_edges < problem.hints.astype(bool).sum() <= 10**5:
-        exact, its_findings = _searched(replace(problem, edge_scale=noise.NOISELESS), anchors, rng)
-        if exact.credit > max(beliefs.credit - 1, starts.MARGIN):
-            return exact, its_findings
+        rival, its_findings = _searched(replace(problem, edge_scale=noise.NOISELESS), anchors, rng)
+        if rival.credit > max(beliefs.credit - 1, starts.MARGIN):
+            return rival, its_findings
     return beliefs, findings
 
 
@@ -151,6 +155,20 @@ def _fault(beliefs: Beliefs) -> str | None:
     if beliefs.edge_scale < noise.FEEBLE and beliefs.evidence < starts.MARGIN:
         return PURE_NOISE
     return None
+
+
+def _finished(method: str, beliefs: Beliefs, anchors: np.ndarray) -> Estimate:
+    """Where edges have no noise and the beliefs fall short of meeting them, elimination does."""
+    problem = beliefs.problem
+    if not problem.noiseless or problem.satisfied_by(beliefs.labels):
+        return _estimate(method, beliefs)
+    found = exact.solve(beliefs, anchors)
+    if found is None:
+        return _estimate(method, beliefs)
+    if found.is_credible:
+        beliefs = settle(problem, anchors, found.labels)
+    estimate = _estimate(f"{method}+elimination", beliefs, found.labels)
+    return replace(estimate, fault=None if found.is_credible else FAR_FROM_HINTS)
 
 
 def _own_labels(method: str, problem: Problem, anchors: np.ndarray, labels: np.ndarray) -> Estimate:

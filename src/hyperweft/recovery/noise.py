@@ -10,7 +10,7 @@ import numpy as np
 
 from hyperweft.backends.jit import kernel
 from hyperweft.basics.errors import InputError
-from hyperweft.recovery.odds import NEARLY_ONE, ONE, mean_of, single
+from hyperweft.recovery.sum_product import NEARLY_ONE, ONE, mean_of, single
 
 # The scale of reports that are never wrong, and the most that one report can then count.
 NOISELESS = 1e12

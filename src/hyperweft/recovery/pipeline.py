@@ -10,10 +10,13 @@ from hyperweft.core.results.recovery import Recovery
 from hyperweft.recovery import certificate, exhaustive, gf2, noise
 from hyperweft.recovery.estimate import UNCONFIRMED, Estimate
 from hyperweft.recovery.methods import METHODS
-from hyperweft.recovery.problem import Problem
+from hyperweft.recovery.problem import Problem, joined
 
 # Recovery has failed if more than this share of the labels, and more than one, should be wrong.
 TOLERATED = 0.05
+OPPOSED = "the edges say the opposite of the hints; one of the two may have its signs inverted"
+# Deviations by which hints must oppose the labels, or the edges; a sum over edges has longer tails.
+AGAINST_LABELS, AGAINST_EDGES = 2.5, 4.0
 
 
 def run(
@@ -21,15 +24,20 @@ def run(
     method: str,
     edge_noise: float | None,
     hint_noise: float | None,
+    hint_scale: float | None,
     certify: bool | None,
     rng: np.random.Generator,
 ) -> Recovery:
+    parameters = {"edge_noise": edge_noise, "hint_noise": hint_noise, "certify": certify}
+    parameters["hint_scale"] = hint_scale
     signs = noise.normalised("signs", observations.signs)
     hints = noise.normalised("hints", observations.hints)
+    if hint_scale is not None and hints.any():
+        hint_scale *= float(np.abs(observations.hints).max() / np.abs(hints).max())
     problem = replace(
         Problem.of(replace(observations, signs=signs, hints=hints)),
         edge_scale=noise.scale_for(signs, edge_noise),
-        hint_scale=noise.scale_for(hints, hint_noise),
+        hint_scale=hint_scale or noise.scale_for(hints, hint_noise),
     )
     anchors, all_found = _anchors(problem)
     found = METHODS[method](problem, anchors, rng)
@@ -41,6 +49,9 @@ def run(
     if proof and found.fault == UNCONFIRMED:
         found = replace(found, fault=None)
     failure = _failure(problem, found, len(anchors))
+    if _opposed(problem, labels, has_failed=failure is not None):
+        found = replace(found, fault=OPPOSED, confidence=np.minimum(found.confidence, 0.5))
+        failure = OPPOSED
     notes = [f"Recovery failed: {failure}."] if failure else []
     notes += _ambiguities(problem, observations.vertices[anchors], all_found)
     confidence = np.where(labels != 0, found.confidence, 0)
@@ -50,7 +61,6 @@ def run(
         notes.append("No proof was found that these labels fit the edges best.")
     if not found.converged and not failure:
         notes.append("Some beliefs were still moving, so their confidence is rough.")
-    parameters = {"edge_noise": edge_noise, "hint_noise": hint_noise, "certify": certify}
     # Noise is measured against the labels, so lost labels give no estimate of it.
     if not found.fault and found.doubt < problem.observed.sum() / 4:
         edge_noise = noise.noise_at(signs, found.edge_scale) if edge_noise is None else edge_noise
@@ -103,6 +113,21 @@ def _failure(problem: Problem, found: Estimate, free_signs: int) -> str | None:
         f"about {found.doubt:,.0f} of {observed:,} labels would be wrong, because the observations "
         "are too few or too noisy"
     )
+
+
+def _opposed(problem: Problem, labels: np.ndarray, has_failed: bool) -> bool:
+    """Noise levels stop at a half, so reports that are worse than chance would pass for useless."""
+    support = _deviations(problem.hints * labels)
+    if not problem.groups or (support > AGAINST_LABELS and not has_failed):
+        return False
+    samples = (group.take(noise.sample(len(group.signs))) for group in problem.groups)
+    agreement = joined([group.agreement(np.sign(problem.hints)) for group in samples])
+    return support < -AGAINST_LABELS or _deviations(agreement) < -AGAINST_EDGES
+
+
+def _deviations(terms: np.ndarray) -> float:
+    """Of their sum from 0, if their signs were tosses of a coin."""
+    return float(terms.sum() / (np.sqrt(np.square(terms).sum()) or 1))
 
 
 def _fits(problem: Problem, found: Estimate) -> bool:

@@ -20,6 +20,8 @@ MARGIN = 4.0
 # Beliefs that expect a smaller share of wrong labels end the search.
 GOOD_ENOUGH = 0.05
 MAX_COMPONENTS = 500
+# Beliefs that are caught between two solutions often get free with more trust in the hints.
+BOLDNESS = (1, 1.5, 2.2)
 
 
 class Task(NamedTuple):
@@ -42,8 +44,7 @@ class Findings(NamedTuple):
 def by_elimination(task: Task) -> Iterator[np.ndarray]:
     """If there is no noise. Where the edges leave a choice, the firmest beliefs make it."""
     problem, leanings = task.problem, task.beliefs.ratios
-    # Beliefs that are caught between two solutions often get free with more trust in the hints.
-    for boldness in (1, 1.5, 2.2) if task.beliefs.contradicts else (1,):
+    for boldness in BOLDNESS if task.beliefs.contradicts else BOLDNESS[:1]:
         if boldness > 1:
             bolder = replace(problem, hint_scale=boldness * task.beliefs.hint_scale)
             leanings = propagate(bolder).ratios

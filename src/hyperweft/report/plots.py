@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from hyperweft.core.results import Clustering, Embedding, Labelling, Spectrum
+from hyperweft.core.results.decoding import Decoding
 from hyperweft.core.results.inference import Inference
 from hyperweft.report.groups import COLOURS, Groups, colour, shortened
 from hyperweft.report.maps import INK, draw_map
@@ -29,6 +30,9 @@ def plot(result: Any, ax: Axes | None = None) -> Axes:
     elif isinstance(result, Inference):
         _series(ax, result.assignment, 0, xlabel="variable, by position", ylabel="value")
         ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+    elif isinstance(result, Decoding):
+        weights = np.bitwise_count(result.packed).sum(axis=-1).ravel()
+        _series(ax, np.bincount(weights), 0, xlabel="bits in error", ylabel="syndromes")
     elif result.data is None and isinstance(result, Clustering | Labelling):
         _sizes(ax, Groups.of(result))
     else:
