@@ -34,7 +34,9 @@ def small_trial(method, noise, share, seed):
     drawn = noisy_parities(
         edges, noise, 0, hinted=SHOWN[method] / 10, labels=truth, random_state=rng
     )
-    return exact_up_to_sign(hw.recover(*drawn[:3], method, certify=False), truth)
+    hints = {vertex: hint for vertex, hint in enumerate(drawn.hints) if hint}
+    result = hw.recover(*drawn[:2], hints, method, certify=False, vertices=range(10))
+    return exact_up_to_sign(result, truth)
 
 
 def large_trial(order, multiple, seed, n=10_000):
