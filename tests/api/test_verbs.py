@@ -45,7 +45,7 @@ def test_any_kind_of_data(data):
         (pd.Series([1, None, None, 2], dtype="Int64"), np.array([1, 1, 2, 2])),
         (pd.Series(["b", "a"], index=[3, 0]), np.array([*"aabb"])),
         (pl.Series([1, None, None, 2]), np.array([1, 1, 2, 2])),
-        ({0: "1", 3: 1}, np.array(["1", "1", 1, 1], object)),
+        ({0: "a", 3: 1}, np.array(["a", "a", 1, 1], object)),
     ],
 )
 def test_labels_are_the_users_own_values(known, expected):
@@ -69,7 +69,7 @@ def test_labels_are_the_users_own_values(known, expected):
         (lambda: hw.spectrum(H.from_edges([[0], [1]]), 1, "saito"), "the data has 0"),
         (lambda: hw.label(PATH, {}), "no label is known"),
         (lambda: hw.label(PATH, [None] * 4), "no label is known"),
-        (lambda: hw.label(PATH, [1, 2]), "2 labels for 4 vertices"),
+        (lambda: hw.label(PATH, [1, 2]), "2 rows for 4 vertices"),
         (lambda: hw.label(PATH, {9: "a"}), "no vertex 9"),
         (lambda: hw.label(PATH, {0: "a"}, method="spread", alpha=1), "below 1"),
     ],

@@ -35,7 +35,7 @@ def ending(process):
         ("t.csv", PETS, ["--dual", "--truth", "kind"], "--dual"),
         ("t.doc", PETS, [], "must end in"),
         ("t.parquet", PETS, [], "cannot be read as Parquet"),
-        ("t.txt", "1,2\n", ["--vertex", "a"], "--format csv"),
+        ("t.hgr", "1 2\n1 2\n", ["--vertex", "a"], "not a table"),
         ("t.hgr", "1 2\n1 3\n", [], "line 2"),
     ],
 )

@@ -17,11 +17,13 @@ def run(tmp_path, monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("gap", ["N/A", "?", "-"])
-def test_a_target_that_is_mostly_a_placeholder_is_refused(run, gap):
+@pytest.mark.parametrize("gap", ["N/A", "?", "-", "NA", "NaN", "NULL", "\\N", "-1"])
+def test_a_target_that_is_mostly_a_placeholder_is_unknown(run, gap):
     result = run(["x", "y"] + [gap] * 8, "--target", "kind")
-    assert (result.exit_code, result.stdout) == (2, "")
-    assert f"{gap!r} in 8 rows of 'kind'" in result.stderr
+    assert [line.split(",")[3] for line in result.stdout.splitlines()[1:]] == ["x", "y"] * 5
+    assert f"{gap!r} in 8 rows of 'kind' as unknown".replace("\\", "") in result.stderr.replace(
+        "\\", ""
+    )
 
 
 def test_otherwise_a_placeholder_is_a_class(run):
@@ -38,7 +40,7 @@ def test_a_full_target_leaves_nothing_to_fill(run, pair):
     assert "There was nothing to fill" in result.stderr
 
 
-def test_the_column_that_names_the_rows_is_suggested(run, tmp_path):
+def test_the_column_that_names_the_rows_joins_the_labels(run, tmp_path):
     (tmp_path / "known.csv").write_text("Customer No,kind\nK-0,x\nK-1,y\n")
-    assert "add --id 'Customer No'" in run([""] * 6, "--labels", "known.csv").stderr
+    assert "by the column 'Customer No'" in run([""] * 6, "--labels", "known.csv").stderr
     assert run([""] * 6, "--labels", "known.csv", "--id", "Customer No").exit_code == 0

@@ -60,6 +60,10 @@ def test_slips_between_rounds_are_caught():
     assert "labels that were filled in" in run(asking).stderr
     assert "add --target segment" in run("shop.csv --labels one.csv").stderr
     pd.read_csv("shop.csv").sort_values("age").to_csv("shop.csv", index=False)
+    rows = output(run("shop.csv --target segment --labels one.csv"))
+    answers = pd.read_csv("one.csv").set_index("customer").label.dropna()
+    assert rows.set_index("customer").label[answers.index].equals(answers.str.lower())
+    pd.read_csv("shop.csv").drop(columns=["customer", "basket"]).to_csv("shop.csv", index=False)
     result = run("shop.csv --target segment --labels one.csv")
     assert (result.exit_code, "one.csv: its rows are not those" in result.stderr) == (2, True)
 

@@ -122,7 +122,7 @@ def customers():
 
 
 def test_rows_are_numbered_as_in_the_summary_and_free_text_stays_out(run):
-    assert "  6: given as y" in run(*customers()).stderr
+    assert "  6: given as y" in run(*customers(), "--show", "customer").stderr
     page = Path("page.html").read_text("utf-8")
     assert re.search(r'"Row"><bdi>(\d+)<.*?(K-\d+)', page, re.DOTALL).groups() == ("6", "K-000006")
     assert "rang about" not in page
@@ -135,3 +135,25 @@ def test_no_cell_of_a_wide_table_is_broken(run, browser):
     lines = page.eval_on_selector_all(".rows bdi", "all => all.map(e => e.getClientRects().length)")
     assert set(lines) == {1}
     assert page.evaluate("document.documentElement.scrollWidth") <= 1000
+
+
+@pytest.mark.parametrize(
+    ("options", "shown"),
+    [("", []), ("--id ssn --ignore ssn", []), ("--id ssn", ["ssn"]), ("--show name", ["name"])],
+)
+def test_what_names_a_person_is_shown_only_on_request(run, options, shown):
+    firsts, lasts = (
+        ["Ann", "Bob", "Cy", "Di", "Ed", "Flo", "Gus"],
+        ["Lee", "Roy", "Day", "Fox", "Gee", "Hay"],
+    )
+    rows = [
+        f"Zed{i},078-05-{i:04},{firsts[i % 7]} {lasts[i % 6]},u{i % 40}@mail.example,"
+        + ",".join("ab"[(i + (i * step % 7 == 0)) % 2] for step in (1, 3, 5))
+        + f",{'xy'[(i + (i == 6)) % 2] * (i < 30)}"
+        for i in range(90)
+    ]
+    Path("c.csv").write_text("\n".join([",ssn,name,email,a,b,c,kind", *rows]))
+    run("label", "c.csv", "--target", "kind", "--report", "page.html", *options.split())
+    page = Path("page.html").read_text("utf-8")
+    signs = {"index": r"Zed\d", "ssn": "078-05", "name": "Gus Lee", "email": "@mail"}
+    assert [name for name, sign in signs.items() if re.search(sign, page)] == shown

@@ -18,8 +18,6 @@ PARTS = "", ".calculus", ".estimators", ".generators", ".metrics", ".structure"
 PENDING = {
     "cluster",
 
-    "read", "write", "shard", "write_report", "read_observations", "read_uai",
-    "from_networkx", "to_networkx", "from_xgi", "to_xgi",
 }  # fmt: skip
 
 

@@ -42,10 +42,11 @@ def test_a_base_is_never_guessed(tmp_path):
     assert load(tmp_path, "a\nb\nc\n", "1 3\n1 2\n", "h.hgr") == expected
 
 
-def test_lines_follow_ids_where_they_can_and_else_the_order(tmp_path):
+def test_lines_follow_ids_and_never_the_order_of_hif(tmp_path):
     hif = '{"nodes": [{"node": %s}, {"node": %s}], "incidences": []}'
     assert load(tmp_path, "a\nb\n", hif % (1, 0), "h.json") == {1: "b", 0: "a"}
-    assert load(tmp_path, "a\nb\n", hif % ('"y"', '"x"'), "h.json") == {"y": "a", "x": "b"}
+    with pytest.raises(hw.FormatError, match="give it ids"):
+        load(tmp_path, "a\nb\n", hif % ('"y"', '"x"'), "h.json")
 
 
 def test_only_the_truth_may_name_other_vertices(tmp_path):
@@ -59,7 +60,7 @@ def test_only_the_truth_may_name_other_vertices(tmp_path):
 def test_features_declare_vertices_before_any_are_cut(tmp_path):
     path, labels = put(tmp_path, "e.txt", "2,4\n"), {"known": put(tmp_path, "l.csv", "1,a\n4,b\n")}
     data = Dataset.load(path, labels, ReadOptions(largest_component=True), n_vertices=5, base=1)
-    assert (data.rows.tolist(), data.n_rows, data.labels["known"].tolist()) == (
+    assert (data.kept.tolist(), len(data.whole.vertices), data.labels["known"].tolist()) == (
         [1, 3],
         5,
         [None, "b"],

@@ -100,7 +100,7 @@ def test_faults_are_named(tmp_path, text, message):
 @pytest.mark.parametrize(
     ("text", "note"),
     [
-        ("item,cost\ntea,1\njam,2\nTotal,3\n", "Kept the last row, 'Total'"),
+        ("item,cost\ntea,1\njam,2\nTotal,3\n", "Kept aside 1 row"),
         ("vertex,edge,remark\na,x,\nb,x,new\n", "say --vertex and --edge"),
     ],
 )

@@ -54,8 +54,8 @@ def test_ids_are_integers_only_if_all_are_plain_decimals(read, text, expected):
     [
         ("", "no edges"),
         ("# only this\n,,\n", "no edges"),
-        ("from,to\n1,2\n2,3\n3,4\n", "line 1: .* title or a header"),
-        ("\n1 2 0.5\n2 3 1\n", "line 2: .* a weight"),
+        ("My links\n1,2\n2,3\n3,4\n", "line 1: .* title or a header"),
+        ("\n1 2 3 0.5\n2 3 1\n", "line 2: .* a weight"),
         ('a,b\n"c,d\n', "line 2: the quotation marks"),
     ],
 )

@@ -13,7 +13,7 @@ DENSE = np.array([[1.0, 0], [2, 3], [0, 0]])
 @pytest.mark.parametrize("name", ["karate", "lp_afiro", "west0067"])
 def test_public_matrices_come_back_whole(shared, tmp_path, name):
     path = shared / f"data/formats/mtx/{name}.mtx"
-    hw.write(hw.read(path), tmp_path / "m.mtx")
+    hw.write(hw.read(path, shape="baskets"), tmp_path / "m.mtx")
     assert (scipy.io.mmread(path) != scipy.io.mmread(tmp_path / "m.mtx")).nnz == 0
 
 
@@ -83,3 +83,19 @@ def test_malformed_npz_is_refused(tmp_path, change):
     np.savez(tmp_path / "m.npz", **sound | change)
     with pytest.raises(hw.FormatError):
         hw.read(tmp_path / "m.npz")
+
+
+@pytest.mark.parametrize("symmetry", ["symmetric", "general"])
+def test_a_symmetric_matrix_is_a_graph(tmp_path, symmetry):
+    laplacian = sp.coo_array([[2.0, -2, 0, 0], [-2, 5, -3, 0], [0, -3, 3, 0], [0, 0, 0, 1]])
+    scipy.io.mmwrite(path := tmp_path / "m.mtx", laplacian, symmetry=symmetry)
+    h = hw.read(path)
+    assert h.clique_expansion().toarray().tolist() == (-laplacian.toarray()).clip(0).tolist()
+    hw.write(hw.Hypergraph.from_edges([[0, 1], [0, 1]]), path)
+    assert hw.read(path).n_edges == 2
+
+
+def test_an_entry_is_read_whole_or_refused(tmp_path):
+    assert hw.read(put(tmp_path, "m.mtx", BANNER + "2 1 1\n1 1 1.5D+02\n")).weights == [150]
+    with pytest.raises(hw.FormatError, match="line 3: '1 1 1e3'"):
+        hw.read(put(tmp_path, "m.mtx", BANNER.replace("real", "integer") + "2 1 1\n1 1 1e3\n"))

@@ -22,7 +22,7 @@ def test_ids_are_not_folded_and_no_row_is_dropped(tmp_path):
     h = read(tmp_path)
     assert (h.vertices.tolist(), h.edges.tolist()) == (["Tea", "jam", "tea"], [9, 3])
     assert members(h) == [["Tea", "tea"], ["tea"]]
-    assert "'total', 'count', 'aisle'" in h.notes[-1]
+    assert "'total', 'count', 'aisle'" in " ".join(h.notes)
 
 
 def test_weights_belong_to_edges_unless_they_differ_within_one(tmp_path):

@@ -1,6 +1,9 @@
 import io
 import json
+import subprocess
+import sys
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -65,7 +68,36 @@ def test_a_folder_is_one_table(tmp_path):
     frame[4:].iloc[:, ::-1].to_parquet(folder / "part-10")
     assert structure(hw.read(folder)) == structure(hw.read(whole))
     assert run("embed", folder).stdout == run("embed", whole).stdout != ""
-    assert "'year=2020'" in hw.read(folder.parent).notes[0]
+    assert hw.TableEdge("year", 2020) in hw.read(folder.parent).edges.tolist()
     frame[["name"]].to_parquet(folder / "part-11")
     with pytest.raises(hw.FormatError, match="part-11: its columns are"):
         hw.read(folder)
+
+
+@pytest.mark.parametrize("where", [[], ["--memory-limit", "1GB"]], ids=["memory", "shards"])
+def test_values_come_back_as_they_were(tmp_path, where):
+    frame = pd.DataFrame(
+        {
+            "until": np.array(["9999-12-31", "2020-01-01"] * 2, "datetime64[us]"),
+            "account": [12345678901.0, np.nan, 2.5, 3],
+            "month": pd.period_range("2020-02", periods=4, freq="M"),
+            "wait": pd.to_timedelta([7, 7, 129_600, None], "s"),
+            "band": pd.IntervalIndex.from_breaks([0, 2, 4, 6, 8]),
+        }
+    )
+    frame.to_parquet(path := tmp_path / "t.parquet", use_deprecated_int96_timestamps=True)
+    script = "from hyperweft.cli import main; main()"  # Without pandas, which knows its own types.
+    command = [sys.executable, "-c", script, "embed", path, "-d", "1", *where]
+    first = subprocess.run(command, capture_output=True, text=True).stdout.splitlines()[1]
+    assert first.startswith('9999-12-31 00:00:00.000000,12345678901,2020-02,00:00:07,"(0, 2]",')
+
+
+def test_partitions_are_columns_and_a_log_is_refused(tmp_path):
+    frame = pd.read_csv(io.StringIO(PETS)).assign(sound=["a/b"] * 3 + ["purr"] * 3)
+    frame.to_parquet(folder := tmp_path / "pets", partition_cols=["sound"])
+    for h in (hw.read(folder, id="name"), hw.shard(folder, memory_limit="1GB", id="name")):
+        assert h.edge_sizes[h.edges.tolist().index(("sound", "a/b"))] == 3
+    (folder / "_delta_log").mkdir()
+    for read in (hw.read, lambda path: hw.shard(path, memory_limit="1GB")):
+        with pytest.raises(hw.FormatError, match="Delta Lake"):
+            read(folder)

@@ -3,6 +3,7 @@ import gzip
 import numpy as np
 import pytest
 
+import hyperweft as hw
 from hyperweft import FormatError
 from hyperweft.io.uai import read_evidence, read_uai
 
@@ -109,3 +110,10 @@ def test_malformed_evidence_gets_line_and_cause(saved, text, line, cause):
     with pytest.raises(FormatError, match=cause) as caught:
         read_evidence(saved(text, "e.evid"), read_uai(saved(MODEL)))
     assert caught.value.line == line
+
+
+def test_a_conditional_table_that_does_not_sum_to_one_is_named(tmp_path):
+    (path := tmp_path / "m.uai").write_text("BAYES 2 2 2 2 1 0 2 0 1 2 .4 .6 4 .9 .3 .1 .7")
+    assert "table 1 sum to 1.2, 0.8" in hw.infer(path).notes[0]
+    path.write_text("BAYES 2 2 2 2 1 0 2 0 1 2 .4 .6 4 .9 .1 .3 .7")
+    assert not hw.infer(path).notes

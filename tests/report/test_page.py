@@ -62,7 +62,13 @@ def test_doubtful_rows_and_suspects_come_with_their_own_cells():
     result = hw.label(hypergraph, dict(zip(table.index[:30], CUSTOMERS.segment, strict=False)))
     confidence = np.where(np.arange(150) == 77, 0.31, 1)
     suspects = (Suspect(998, "student", "family", 0.83),)
-    text = words(render(replace(result, confidence=confidence, suspects=suspects), table))
+    text = words(
+        render(
+            replace(result, confidence=confidence, suspects=suspects),
+            table.sort_values("age"),
+            show=["customer"],
+        )
+    )
     assert re.search(r"923 \w+ \w+ 31% C0077 ", text)
     assert "998 student family 83% C0002 " in text
     assert "hush" not in text
@@ -100,7 +106,7 @@ def test_what_cannot_be_reported_is_refused(clusters, tmp_path):
     path = tmp_path / "page.html"
     with pytest.raises(hw.InputError, match="pickled"):
         hw.write_report(pickle.loads(pickle.dumps(clusters)), path)
-    with pytest.raises(hw.InputError, match="3 rows, not 150"):
+    with pytest.raises(hw.InputError, match="no row for the vertex 3"):
         hw.write_report(clusters, path, TABLE.head(3))
     with pytest.raises(hw.InputError, match="cluster, label, embed or recover"):
         hw.write_report(hw.spectrum(TABLE, 2), path)

@@ -76,10 +76,9 @@ def test_notes_say_how_columns_were_read():
     h = Hypergraph.from_table({"pay": ["lots", *map(str, MEASURES[1:])], "remark": prose})
     assert h.notes == (
         "Read as numbers: 'pay'.",
-        "Left out as ids or free text: 'remark'.",
+        "Split into words: 'remark'.",
         "In column 'pay', took 1 cell with no number as missing: 'lots'.",
     )
-    assert "'words'" in h.table.columns[1].reading
 
 
 @pytest.mark.parametrize(

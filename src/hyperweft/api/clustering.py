@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hyperweft.api.data import as_hypergraph, run_method
+from hyperweft.api.data import as_evidence, run_method
 from hyperweft.backends.budget import check_job
 from hyperweft.basics.checks import RandomState, check_count, check_random_state
 from hyperweft.core.results import Clustering
@@ -58,6 +58,6 @@ def cluster(
         - `restarts`: How many random starts to try beside the spectral one.
     """
     k = None if n_clusters is None else check_count("the number of clusters", n_clusters)
-    hypergraph, rng = as_hypergraph(data), check_random_state(random_state)
+    hypergraph, rng = as_evidence(data), check_random_state(random_state)
     check_job(hypergraph.pins, k or 2)
     return run_method(METHODS, method, hypergraph, k, rng, **options)

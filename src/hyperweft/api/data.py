@@ -13,25 +13,53 @@ import scipy.sparse as sp
 from hyperweft.basics.checks import check_choice, listing
 from hyperweft.basics.errors import InputError, NotDistributedError
 from hyperweft.core.hypergraph import Hypergraph
+from hyperweft.interop.libraries import of_other_library
+
+# A dense array of 0 and 1 with fewer ones than this marks members; it holds no yes-or-no answers.
+SPARSE_SHARE = 0.2
 
 
 def as_hypergraph(data: Any) -> Hypergraph:
-    """A sparse matrix is an incidence; a data frame or a 2-D array is a table."""
+    """A matrix of few ones is an incidence; a data frame or another 2-D array is a table."""
     if isinstance(data, Hypergraph):
         hypergraph = data
-    elif sp.issparse(data):
+    elif is_incidence(data):
         hypergraph = Hypergraph.from_incidence(data)
     elif isinstance(data, str | os.PathLike):
         raise InputError(f"to use a file, read it first: hw.read({os.fspath(data)!r})")
-    elif isinstance(data, np.ndarray) or hasattr(data, "columns"):
-        hypergraph = Hypergraph.from_table(data)
-    else:
+    elif (converted := of_other_library(data)) is not None:
+        hypergraph = converted
+    elif isinstance(data, Mapping | list | tuple | set):
         raise InputError(
             f"data must be a Hypergraph, a sparse matrix, a data frame or a 2-D array, not a "
-            f"{type(data).__name__}; for lists of members, use Hypergraph.from_edges"
+            f"{type(data).__name__}; for lists of members, use Hypergraph.from_edges, and for "
+            "columns, Hypergraph.from_table"
         )
+    else:
+        hypergraph = Hypergraph.from_table(data)
     if not hypergraph.n_pins:
         raise InputError("the data is empty: no vertex is in any edge")
+    return hypergraph
+
+
+def is_incidence(data: Any) -> bool:
+    if type(data) is not np.ndarray or data.ndim != 2 or data.dtype.kind not in "biuf":
+        return sp.issparse(data)
+    ones = int(np.count_nonzero(data == 1))
+    return 0 < ones < SPARSE_SHARE * data.size and ones == int(np.count_nonzero(data))
+
+
+def as_evidence(data: Any) -> Hypergraph:
+    """As `as_hypergraph`, for the verbs that need something to tell the vertices apart by."""
+    hypergraph = as_hypergraph(data)
+    table, sizes = hypergraph.table, hypergraph.edge_sizes
+    if table is not None:
+        sizes = sizes[~table.encoder.edges_of_kind("neighbours")]
+        if len(table) > 1 and (sizes == len(table)).all():
+            raise InputError("there is nothing to learn from: all the rows are the same")
+    if not hypergraph.edge_sizes.max() > 1:
+        cause = "no edge has two members" if table is None else "no two rows share a value"
+        raise InputError(f"there is nothing to learn from: {cause}")
     return hypergraph
 
 

@@ -1,8 +1,9 @@
 """`label`."""
 
+from dataclasses import replace
 from typing import Any
 
-from hyperweft.api.data import as_hypergraph, run_method
+from hyperweft.api.data import as_evidence, as_hypergraph, run_method
 from hyperweft.backends.budget import check_job
 from hyperweft.basics.checks import RandomState, check_random_state, listing
 from hyperweft.basics.errors import InputError
@@ -23,6 +24,7 @@ def label(
     features: Any = None,
     method: str = "auto",
     *,
+    keep_case: bool = False,
     random_state: RandomState = 0,
     **options: Any,
 ) -> Labelling:
@@ -39,6 +41,7 @@ def label(
             vertex. NaN is a missing value.
         method: `"auto"`, `"spread"`, `"p-laplacian"` or `"range"`. With a `laplacian`, `"auto"`
             is `"spread"`.
+        keep_case: Keep labels apart that differ only in case.
         random_state: The seed for folds and samples.
         **options: Those of the method, below.
 
@@ -84,11 +87,16 @@ def label(
             f"the default method has no option {listing(given)}; name the method that you mean, "
             "as in method='spread' or --method spread"
         )
-    hypergraph = as_hypergraph(data)
-    labels, rng = KnownLabels.of(known, hypergraph.vertices), check_random_state(random_state)
+    hypergraph = as_evidence(data) if features is None else as_hypergraph(data)
+    vertices, named = hypergraph.vertices, hypergraph.has_ids
+    labels = KnownLabels.read(known, vertices, named=named, keep_case=keep_case)
+    hypergraph = (
+        replace(hypergraph, notes=hypergraph.notes + labels.notes) if labels.notes else hypergraph
+    )
+    rng = check_random_state(random_state)
     check_job(hypergraph.pins, len(labels.classes))
     if features is not None:
         from hyperweft.io.features import as_features
 
-        features = as_features(features, hypergraph.vertices)
+        features = as_features(features, vertices, named)
     return run_method(METHODS, method, hypergraph, labels, rng, features=features, **options)

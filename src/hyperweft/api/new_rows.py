@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import IO, Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from hyperweft.io.files import FilePath, parsing, replacing
 from hyperweft.models.exceptions import Exceptions
 from hyperweft.models.harmonic import HarmonicExtension
 from hyperweft.models.predictor import Predictor
-from hyperweft.tables.drift import range_notes
+from hyperweft.tables.drift import drift_notes
 from hyperweft.tables.encoder import Encoder
 from hyperweft.tables.table import EncodedTable
 
@@ -39,6 +40,7 @@ class NewRows:
         labels: A cluster, or the user's own label; -1 or `None` if not reached.
         coordinates: The origin if not reached.
         notes: Sentences about values that could not be used, or are unlike the old ones.
+        drift: Those of the notes that cast doubt on all the results.
 
     Example:
         >>> h = hw.Hypergraph.from_table({"sound": ["purr", "purr", "bark", "bark"]})
@@ -49,6 +51,7 @@ class NewRows:
 
     reached: np.ndarray
     notes: tuple[str, ...]
+    drift: tuple[str, ...]
     codes: Any = None
     probabilities: Any = None
     labels: Any = None
@@ -161,10 +164,11 @@ class Model:
         return locate(old, new) if len(old) else np.full(len(new), -1)
 
     def _answer(self, values: np.ndarray, table: EncodedTable | None) -> NewRows:
-        notes = () if table is None else table.notes + range_notes(table)
+        drift = () if table is None or self.encoder is None else drift_notes(table)
+        new = partial(NewRows, notes=() if table is None else table.notes + drift, drift=drift)
         if self.verb == "embed":
             reached = np.count_nonzero(values, axis=1) > 0
-            return NewRows(reached=reached, notes=notes, coordinates=values)
+            return new(reached=reached, coordinates=values)
         labels = codes = likeliest(values)
         if self.exceptions is not None and table is not None:
             labels = codes = self.exceptions.overrule(table, codes)
@@ -173,9 +177,7 @@ class Model:
             if (codes < 0).any():
                 labels = np.where(codes < 0, np.array(None), labels.astype(object))
         probabilities = np.asarray(values, float)
-        return NewRows(
-            reached=codes >= 0, notes=notes, codes=codes, probabilities=probabilities, labels=labels
-        )
+        return new(reached=codes >= 0, codes=codes, probabilities=probabilities, labels=labels)
 
 
 def likeliest(probabilities: np.ndarray) -> np.ndarray:

@@ -22,6 +22,13 @@ def shard(
         memory_limit: Bytes, or text such as `"4GB"`. With it no cluster is used: the shards go to
             a temporary folder, and are streamed from there.
         **options: Those of `read`, but for the ones that cut or turn the hypergraph.
+
+    Returns:
+        A hypergraph whose pins stay where they are.
+
+    Example:
+        >>> hw.shard("examples/customers.csv", memory_limit="1GB").n_vertices
+        500
     """
     chosen, pool = ReadOptions(**options), pool_for(memory_limit)
-    return shard_pieces(pool, pieces_of(source, pool, chosen.header), chosen)
+    return shard_pieces(pool, pieces_of(source, pool, chosen), chosen)

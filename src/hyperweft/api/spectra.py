@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hyperweft.api.data import as_hypergraph
+from hyperweft.api.data import as_evidence, as_hypergraph
 from hyperweft.backends.budget import check_job
 from hyperweft.basics.checks import RandomState, check_between, check_count, check_random_state
 from hyperweft.core.results import Embedding, Spectrum
@@ -72,7 +72,7 @@ def embed(
     References:
         Zhou, Huang and Schölkopf (2006), Learning with hypergraphs. NIPS 19.
     """
-    hypergraph, count = as_hypergraph(data), check_count("the number of dimensions", n_components)
+    hypergraph, count = as_evidence(data), check_count("the number of dimensions", n_components)
     check_job(hypergraph.pins, count)
     operator, rng = laplacian_of(hypergraph, laplacian), check_random_state(random_state)
     pairs, notes = coordinates(operator, count, check_between("tolerance", tolerance, 0, 1), rng)

@@ -13,6 +13,7 @@ from concurrent.futures import CancelledError
 from functools import reduce
 from importlib.metadata import version
 from operator import getitem
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -168,7 +169,9 @@ def _combined(combine: Combine, results: list[Any]) -> Any:
     return reduce(combine, results[1:], copy.deepcopy(results[0]))
 
 
-def local_cluster(workers: int, memory_limit: int | None = None) -> distributed.LocalCluster:
+def local_cluster(
+    workers: int, memory_limit: int | None = None, folder: Path | None = None
+) -> distributed.LocalCluster:
     """Worker processes on this machine. Nothing listens beyond loopback."""
     # Every product needs every shard, so spilling one early only costs time.
     with dask.config.set(
@@ -178,6 +181,7 @@ def local_cluster(workers: int, memory_limit: int | None = None) -> distributed.
             n_workers=workers,
             threads_per_worker=max(1, thread_count() // workers),
             memory_limit=memory_limit or "auto",
+            local_directory=folder and str(folder),
             host="127.0.0.1",
             dashboard_address=None,
             # Even with no dashboard the scheduler serves HTTP, by default on every interface.

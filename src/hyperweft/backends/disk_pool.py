@@ -13,7 +13,7 @@ import numpy as np
 
 from hyperweft.backends.pool import Combine
 from hyperweft.basics.errors import InputError
-from hyperweft.basics.signals import exit_on_termination
+from hyperweft.basics.signals import Scratch
 
 # Building a shard takes about 40 bytes a pin, and may have a sixth of the limit.
 LIMIT_PER_PIN = 240
@@ -41,8 +41,8 @@ class DiskPool:
         self.memory_limit: int | None = memory_limit
         self.shard_memory = memory_limit // 2  # The solver's vectors share this process.
         self._shard_pins = max(1, memory_limit // LIMIT_PER_PIN)
-        exit_on_termination()
         self._folder = tempfile.TemporaryDirectory(prefix="hyperweft-")
+        self._scratch = Scratch(self._folder.name)
         self._numbers = count()
 
     def shard_count(self, pins: int) -> int:

@@ -14,9 +14,10 @@ from hyperweft.cli.job import FILE, Command, Job, job_options, with_options
 from hyperweft.core.hypergraph import TableEdge
 from hyperweft.core.results import Result
 from hyperweft.core.results.base import numbered
-from hyperweft.io.dataset import Dataset, beside
+from hyperweft.io.dataset import Dataset
 from hyperweft.io.formats import FORMATS, naming, read_table
 from hyperweft.io.options import ReadOptions
+from hyperweft.io.table import FileTable
 from hyperweft.tables.arrow import from_numpy
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 SHOWN = 8
 # The options of INPUT that hold for new rows too.
-KEPT = ("header", "vertex", "edge", "weight", "dual", "unweighted", "undirected")
+KEPT = ("shape", "header", "vertex", "edge", "weight", "dual", "unweighted", "undirected")
 EXISTING = click.Path(exists=True, path_type=Path, allow_dash=True)
 
 
@@ -70,7 +71,7 @@ def command(job: Job, model: Path, new_rows: Path, **options: Any) -> None:
     job.finish(columns, Result(method=fitted.method, notes=notes), [_gist(new, fitted)], facts)
 
 
-def applied(path: Path, data: Dataset, result: Any) -> tuple[dict[str, Any], list[str]]:
+def applied(path: Path, data: Dataset, result: Any) -> tuple[FileTable, list[str]]:
     """The new rows with their results, and lines for the summary."""
     model = _model(data, result)
     columns, new, notes = _placed(path, model)
@@ -96,7 +97,7 @@ def _model(data: Dataset, result: Any) -> "Model":
     return replace(extend(h, result), reading={name: getattr(data.options, name) for name in KEPT})
 
 
-def _placed(path: Path, model: "Model") -> tuple[dict[str, Any], "NewRows", tuple[str, ...]]:
+def _placed(path: Path, model: "Model") -> tuple[FileTable, "NewRows", tuple[str, ...]]:
     with naming(path):
         options = ReadOptions(**model.reading)
         if model.encoder is None:
@@ -113,8 +114,7 @@ def _placed(path: Path, model: "Model") -> tuple[dict[str, Any], "NewRows", tupl
     notes += new.notes
     if missed := np.count_nonzero(~new.reached):
         notes += (f"No evidence reaches {counted(missed, 'new row')}.",)
-    own = {"vertex": data.hypergraph.vertices} if model.encoder is None else table.columns
-    return beside(own, results), new, notes
+    return (data.with_results if model.encoder is None else table.beside)(results), new, notes
 
 
 def _gist(new: "NewRows", model: "Model") -> str:

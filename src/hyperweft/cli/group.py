@@ -7,7 +7,6 @@ import click
 
 from hyperweft import __version__
 from hyperweft.basics.errors import ClusterError, ConvergenceError, InputError
-from hyperweft.basics.signals import exit_on_termination
 from hyperweft.io.encoding import decoding
 
 # Each is `command` in the module of that name, imported only when it is asked for.
@@ -47,7 +46,6 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        exit_on_termination()
         try:
             return super().invoke(ctx)
         except InputError as error:

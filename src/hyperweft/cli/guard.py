@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from hyperweft.basics.errors import FormatError
-from hyperweft.io.files import is_file, is_standard_stream
+from hyperweft.io.files import is_standard_stream, names_something
 
 # These name a column if the table has one, and else a file.
 COLUMN_OR_FILE = ("target", "truth")
@@ -50,7 +50,9 @@ def _named_files() -> list[Path]:
     found = []
     for name, given in click.get_current_context().params.items():
         for value in given if isinstance(given, tuple) else [given]:
-            if isinstance(value, Path) or (name in COLUMN_OR_FILE and value and is_file(value)):
+            if isinstance(value, Path) or (
+                name in COLUMN_OR_FILE and value and names_something(value)
+            ):
                 found.append(Path(value))
     return found
 

@@ -12,7 +12,7 @@ from hyperweft.cli.job import Command, with_options
 from hyperweft.cli.shards import shard_options
 from hyperweft.io.dataset import Dataset
 from hyperweft.io.formats import FORMATS
-from hyperweft.io.options import ReadOptions
+from hyperweft.io.options import SHAPES, ReadOptions
 from hyperweft.operators.laplacian import KINDS
 
 Load = Callable[..., Dataset]
@@ -62,6 +62,11 @@ def file_options(command: Command) -> Command:
             type=click.Choice(list(FORMATS), case_sensitive=False),
             help="INPUT's format [default: its extension; csv for -, standard input].",
         ),
+        click.option(
+            "--shape",
+            type=click.Choice(SHAPES, case_sensitive=False),
+            help="What each line is: a row, a group, or a link [default: told from the content].",
+        ),
         column("--ignore", multiple=True, help="Leave out; repeatable."),
         column("--id", help="The column that names the rows."),
         click.option(
@@ -83,7 +88,7 @@ def file_options(command: Command) -> Command:
         flag("--keep-case", help="Keep 'Red' and 'red' apart."),
         column("--vertex", help="In a table with a row for each membership: the member."),
         column("--edge", help="In such a table: the group."),
-        column("--weight", help="In such a table: the weight."),
+        column("--weight", help="In such a table, or one of pairs: the weight."),
         click.option(
             "--base",
             type=click.IntRange(0, 1),

@@ -90,7 +90,15 @@ def command(
     known, origins = gathered(data, sources)
     options |= {name: list(options[name]) or None for name in ("p", "mu")}
     matrix = file.rows_for(data) if file else None
-    result = label(data.hypergraph, known, matrix, method, random_state=job.seed, **options)
+    result = label(
+        data.hypergraph,
+        known,
+        matrix,
+        method,
+        keep_case=data.options.keep_case,
+        random_state=job.seed,
+        **options,
+    )
 
     classes, codes = result.classes.tolist(), result.codes
     groups = describe_groups(data, codes, classes)
@@ -118,6 +126,7 @@ def command(
         accuracy = metrics.accuracy(data.labels["truth"][tested], result.labels[tested])
         facts["scores"] = {"error": 1 - accuracy}
         lines.append(f"Against the truth: error {1 - accuracy:.1%} where no label was given.")
+    columns: Any
     if suggest:
         columns = suggestions(data, result, suggest, target)
         lines.append(

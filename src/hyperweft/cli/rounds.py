@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
 from hyperweft.basics.checks import counted, listing
 from hyperweft.basics.errors import FormatError, InputError
@@ -13,14 +12,10 @@ from hyperweft.core.ids import locate
 from hyperweft.core.results import Labelling
 from hyperweft.io.dataset import Dataset
 from hyperweft.io.formats import read_table
-from hyperweft.io.ids import parse_ids_like
 from hyperweft.io.table import filled_text, free_name, is_filled
-from hyperweft.tables.arrow import from_numpy, to_numpy
-from hyperweft.tables.categories import categorise
+from hyperweft.tables.arrow import from_numpy
 
 TITLES = ["vertex", "label", "guess", "confidence"]
-# Up to this share of the cells beside the labels may have been corrected since.
-EDITED = 0.1
 
 
 def suggestions(data: Dataset, result: Labelling, count: int, target: str | None) -> dict[str, Any]:
@@ -47,15 +42,9 @@ def keep_answers(output: Path | None) -> None:
 def gathered(data: Dataset, sources: Mapping[str, Any]) -> tuple[np.ndarray, list[str]]:
     """The labels of all `sources`, of which a later overrules an earlier; and summary lines."""
     known, lines = np.full(data.hypergraph.n_vertices, None), []
-    given = {name: np.flatnonzero(np.not_equal(data.labels[name], known)) for name in sources}
-    cells = np.concatenate([data.labels[name][rows] for name, rows in given.items()])
-    # Spellings that differ only in case are one label, which keeps the first of them.
-    codes = categorise(from_numpy(cells), data.options.keep_case).codes
-    spelled = cells[np.unique(codes, return_index=True)[1][codes]]
-    for source, rows in zip(sources.values(), given.values(), strict=True):
-        labels, spelled = np.split(spelled, [len(rows)])
-        if isinstance(source, Path):
-            _check_rows(source, data)
+    for name, source in sources.items():
+        rows = np.flatnonzero(np.not_equal(data.labels[name], np.array(None)))
+        labels = data.labels[name][rows]
         line = f"{counted(len(rows), 'label')} from {source}"
         earlier = set(known.tolist()) - {None}
         if changed := np.count_nonzero(known[rows].astype(bool) & (known[rows] != labels)):
@@ -92,26 +81,3 @@ def _suggested(path: Path) -> dict[str, Any] | None:
     if not set(TITLES) <= set(columns):
         return None
     return {name: filled_text(cells) for name, cells in columns.items()}
-
-
-def _check_rows(path: Path, data: Dataset) -> None:
-    """Refuse suggestions whose ids now stand for other rows, as after sorting the table.
-
-    A cell that a spreadsheet has reformatted matches nothing in its column, and is passed over.
-    """
-    if not (data.table and (cells := _suggested(path))):
-        return
-    vertices = data.hypergraph.vertices
-    rows = locate(vertices, parse_ids_like(cells["vertex"], vertices))
-    compared = differing = 0
-    for name in (set(cells) - set(TITLES)) & set(data.table.columns):
-        own = filled_text(data.table.columns[name])
-        usable = to_numpy(pc.is_in(cells[name], own)) & (rows >= 0)
-        same = to_numpy(pc.equal(cells[name], own.take(from_numpy(rows.clip(min=0)))))
-        compared, differing = compared + usable.sum(), differing + (usable & ~same).sum()
-    if differing > EDITED * compared:
-        raise FormatError(
-            path,
-            "its rows are not those that INPUT has under the same ids; give the table in the "
-            "order, and with the --id, that --suggest had",
-        )

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial, wraps
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
 
 from hyperweft.basics.memory import parse_size
+from hyperweft.basics.signals import Scratch
 from hyperweft.cli.job import Command, with_options
 
 
@@ -64,6 +66,9 @@ def _pool(scheduler: str | None, workers: int | None, limit: int | None) -> Iter
     from hyperweft.backends.dask_pool import connect, local_cluster
 
     with ExitStack() as stack:
-        cluster = stack.enter_context(local_cluster(workers, limit)) if workers else scheduler
+        cluster: Any = scheduler
+        if workers:
+            scratch = Scratch(stack.enter_context(TemporaryDirectory(prefix="hyperweft-")))
+            cluster = stack.enter_context(local_cluster(workers, limit, scratch.path))
         stack.enter_context(connect(cluster))
         yield pool_for(None)

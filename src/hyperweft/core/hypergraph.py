@@ -59,6 +59,7 @@ class Hypergraph:
         metadata: Facts about the whole, such as a file's title.
         table: The encoded rows, and how each column was read, if this is the hypergraph of a table.
         notes: What was assumed or merged while the input was read.
+        id_column: The name of the table's column that gave the vertex ids, if one did.
 
     Example:
         >>> h = hw.Hypergraph.from_edges({"lunch": ["ann", "bo", "cy"], "chess": ["cy", "di"]})
@@ -77,6 +78,7 @@ class Hypergraph:
     metadata: Mapping[str, Any] = field(default_factory=dict)
     table: "EncodedTable | None" = None
     notes: tuple[str, ...] = ()
+    id_column: Any = None
     # The edge ids are only the places that the edges had in an edge list.
     _cut_from_list: bool = False
 
@@ -179,6 +181,11 @@ class Hypergraph:
     @property
     def n_pins(self) -> int:
         return self.pins.count
+
+    @property
+    def has_ids(self) -> bool:
+        """Whether the vertices came with ids, and are not merely counted from 0."""
+        return self._vertices is not None
 
     @property
     def is_directed(self) -> bool:

@@ -5,6 +5,7 @@ Ids are held as an int64 array when all are integers, and as an object array oth
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from datetime import date
 from itertools import count
 from numbers import Integral
 from typing import Any
@@ -16,7 +17,7 @@ from hyperweft.basics.errors import InputError
 
 
 def as_ids(values: Iterable[Any]) -> np.ndarray:
-    """A fresh array of ids. Integers, strings and tuples are ids; floats and `None` are not."""
+    """A fresh array of ids. Integers, strings, dates and tuples are ids; floats are not."""
     if isinstance(values, range):
         return np.arange(values.start, values.stop, values.step)
     if isinstance(values, np.ndarray) and values.dtype.kind == "i" and values.ndim == 1:
@@ -24,7 +25,7 @@ def as_ids(values: Iterable[Any]) -> np.ndarray:
     items = values.tolist() if hasattr(values, "tolist") else list(values)
     kinds = set(map(type, items))
     for kind in kinds:
-        if kind is bool or not issubclass(kind, Integral | str | tuple):
+        if kind is bool or not issubclass(kind, Integral | str | tuple | date):
             culprit = next(item for item in items if type(item) is kind)
             raise InputError(f"an id must be an integer or a string, not {plain(culprit)!r}")
     if all(issubclass(kind, Integral) for kind in kinds):

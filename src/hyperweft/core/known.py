@@ -1,14 +1,22 @@
-"""The labels that the user knows."""
+"""The labels that the user knows, and the one rule for which are unknown and which are equal."""
 
-from collections.abc import Mapping
+import operator
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from hyperweft.basics.checks import counted, is_missing, plain
+from hyperweft.basics.checks import counted, is_missing, listing, plain
 from hyperweft.basics.errors import InputError
-from hyperweft.core.ids import as_ids, distinct_ids, locate, require
+from hyperweft.basics.spelling import NULL, PLACEHOLDER, without_point, word_key
+from hyperweft.core.ids import as_ids, require
+from hyperweft.core.matching import index_ids, vertices_meant
+
+# "None" is an answer as often as not, and -1 is how scikit-learn says unknown.
+UNSURE = re.compile(rf"(?i)(?!none$|nil$|[-+]?inf)(-1$|{PLACEHOLDER.removeprefix('(?i)')})")
+SIGNS = ({"-", "+"}, {"-1", "1"}, {"-1", "+1"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,19 +27,35 @@ class KnownLabels:
     positions: np.ndarray
     codes: np.ndarray
     classes: np.ndarray
+    notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, known: Any, vertices: np.ndarray) -> Self:
+    def read(
+        cls, known: Any, vertices: np.ndarray, *, named: bool = True, keep_case: bool = False
+    ) -> "KnownLabels":
+        """As `of`, for labels as users give them: with marks for unknown, and in any spelling."""
+        given = cls.of(known, vertices, named=named)
+        marks = given.marks(each_row=not isinstance(known, Mapping))
+        (labels,) = in_one_spelling([given.without(marks, "the labels")], keep_case)
+        if not len(labels.classes):
+            raise InputError("no label is known: at least one vertex needs one")
+        return labels
+
+    @classmethod
+    def of(cls, known: Any, vertices: np.ndarray, *, named: bool = True) -> Self:
         """From a mapping by vertex id, or a sequence with `None` or NaN for unknown.
 
-        A pandas Series is a mapping by its index, unless that is the default or names no vertex.
+        A pandas Series is matched by its index, as `vertices_meant` has it.
         """
         if isinstance(known, Mapping):
             positions, values = require(vertices, as_ids(known), "vertex"), list(known.values())
         elif isinstance(known, str | bytes) or not hasattr(known, "__len__"):
             raise InputError("labels must be a mapping by vertex id, or a list with one for each")
         else:
-            positions, values = _positions(known, vertices), _values(known)
+            values = _values(known)
+            positions = vertices_meant(known, len(values), vertices, "the labels", named=named)
+            if (positions < 0).any() and (ids := index_ids(known)) is not None:
+                require(vertices, ids, "vertex")
         present = _present(values)
         if isinstance(values, np.ndarray) and values.dtype != object:
             classes, codes = np.unique(values[present], return_inverse=True)
@@ -40,6 +64,52 @@ class KnownLabels:
         if not len(classes):
             raise InputError("no label is known: at least one vertex needs one")
         return cls(len(vertices), positions[present], codes, classes)
+
+    def marks(self, each_row: bool = True) -> np.ndarray:
+        """A mask of the classes that only stand for "unknown".
+
+        `NULL` and its like always do. `NA`, `?` or -1 may be a class, and is one in a mapping or
+        beside gaps. But if every row has a value, and half of them such a one, it marks the gaps.
+        """
+        texts = self._texts()
+        null = np.array([not text or bool(re.fullmatch(NULL, text)) for text in texts], bool)
+        likely = self._placeholders()
+        is_full = each_row and len(self.codes) == self.n_vertices and not null.any()
+        return likely if is_full and 2 * likely[self.codes].sum() >= self.n_vertices else null
+
+    def without(self, marks: np.ndarray, source: str) -> Self:
+        """Without the classes in this mask, and with notes on what was taken as what."""
+        notes = list(self.notes)
+        for mask, meaning in ((marks, "unknown"), (self._placeholders() & ~marks, "a label")):
+            if words := [each for each in self.classes[mask].tolist() if str(each).strip()]:
+                rows = counted(np.count_nonzero(mask[self.codes]), "row")
+                notes.append(f"Took {listing(words)} in {rows} of {source} as {meaning}.")
+        kept = replace(self.select(~marks[self.codes]), notes=tuple(notes))
+        return kept.renamed([None if m else c for c, m in zip(self.classes, marks, strict=True)])
+
+    def renamed(self, names: Sequence[Any]) -> Self:
+        """With a new name for each class. Some may share one; a class with no label has `None`."""
+        used = np.array([name is not None for name in names], bool)
+        if used.all() and all(map(operator.eq, names, self.classes)):
+            return self
+        numbers = np.zeros(len(names), np.intp)
+        classes, numbers[used] = _encode([plain(name) for name in names if name is not None])
+        return replace(self, classes=classes, codes=numbers[self.codes])
+
+    def cells(self) -> np.ndarray:
+        """The label of each vertex, or `None`."""
+        cells = np.full(self.n_vertices, None)
+        cells[self.positions] = self.classes.astype(object)[self.codes]
+        return cells
+
+    def _texts(self) -> list[str]:
+        return [without_point(str(each).strip()) for each in self.classes.tolist()]
+
+    def _placeholders(self) -> np.ndarray:
+        texts = self._texts()
+        if set(texts) in SIGNS:
+            return np.zeros(len(texts), bool)
+        return np.array([bool(UNSURE.match(text)) for text in texts], bool)
 
     def select(self, chosen: np.ndarray) -> Self:
         """Some of the labels, by mask or by number. The classes stay."""
@@ -58,25 +128,27 @@ class KnownLabels:
         return codes
 
 
-def _positions(known: Any, vertices: np.ndarray) -> np.ndarray:
-    complete = len(known) == len(vertices)
-    if hasattr(known, "iloc"):
-        try:
-            index = distinct_ids(known.index.to_numpy(), "vertex")
-        except InputError:
-            if not complete:
-                raise
-        else:
-            found = locate(vertices, index)
-            default = np.array_equal(index, np.arange(len(vertices)))
-            if (found >= 0).all() or not (complete and (default or (found < 0).all())):
-                return require(vertices, index, "vertex")
-    if not complete:
-        raise InputError(
-            f"there are {counted(len(known), 'label')} for {len(vertices):,} vertices; give one "
-            "for each, with None for unknown, or a mapping by vertex id"
-        )
-    return np.arange(len(vertices))
+def in_one_spelling(sources: Sequence[KnownLabels], keep_case: bool) -> list[KnownLabels]:
+    """Equal labels, such as `Cat` and `cat` or 1 and `1.0`, all spelled one way.
+
+    That is the commonest spelling in the first source that has the label.
+    """
+    spellings: dict[Any, Any] = {}
+    unified = []
+    for known in sources:
+        given = known.classes.tolist()
+        keys = [word_key(text, keep_case) for text in known._texts()]
+        counts = np.bincount(known.codes, minlength=len(given))
+        firsts = np.full(len(given), len(known.codes))
+        np.minimum.at(firsts, known.codes, np.arange(len(known.codes)))
+        for code in np.lexsort((firsts, -counts)).tolist():
+            spellings.setdefault(keys[code], given[code])
+        names = [spellings[key] for key in keys]
+        if merged := {old: new for old, new in zip(given, names, strict=True) if old != new}:
+            note = f"Among the labels, read {listing(merged)} as {listing(merged.values())}."
+            known = replace(known, notes=(*known.notes, note))
+        unified.append(known.renamed(names))
+    return unified
 
 
 def _values(known: Any) -> Any:
@@ -101,7 +173,8 @@ def _encode(values: list[Any]) -> tuple[np.ndarray, np.ndarray]:
         distinct = list(dict.fromkeys(values))
     except TypeError as error:
         raise InputError(f"a label must be a single value ({error})") from None
-    if {type(plain(value)) for value in distinct} in ({str}, {int}, {float}, {bool}):
+    kinds = {type(plain(value)) for value in distinct}
+    if kinds == {int, float} or kinds in ({str}, {int}, {float}, {bool}):
         distinct.sort()
         classes = np.array(distinct)
     else:

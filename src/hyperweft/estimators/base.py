@@ -1,5 +1,6 @@
 """What the estimators share: taking in X, at first and later."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hyperweft import estimators
-from hyperweft.api.data import as_hypergraph
+from hyperweft.api.data import as_hypergraph, is_incidence
 from hyperweft.api.extension import extend
 from hyperweft.api.new_rows import Model, NewRows, write_model
 from hyperweft.basics.errors import InputError
@@ -64,6 +65,7 @@ class HypergraphEstimator(BaseEstimator):
 
     def _read(self, X: Any) -> Hypergraph:
         X = self._validated(X, reset=True)
+        X = sp.csr_array(X) if self.columns is None and is_incidence(X) else X
         self._names = None if sp.issparse(X) else list(columns_of(X))
         kinds = self.columns
         if self._names is None:
@@ -85,9 +87,14 @@ class HypergraphEstimator(BaseEstimator):
         X = self._validated(X, reset=False)
         if self._names is None:
             X = sp.csr_array(X)
-            return self.extension_(table_of_matrix(X, self._numbers) if len(self._numbers) else X)
-        cells = columns_of(X.toarray() if sp.issparse(X) else X).values()
-        return self.extension_(dict(zip(self._names, cells, strict=True)))
+            X = table_of_matrix(X, self._numbers) if len(self._numbers) else X
+        else:
+            cells = columns_of(X.toarray() if sp.issparse(X) else X).values()
+            X = dict(zip(self._names, cells, strict=True))
+        new = self.extension_(X)
+        for note in new.drift:
+            warnings.warn(note, stacklevel=3)
+        return new
 
     def _validated(self, X: Any, reset: bool) -> Any:
         if hasattr(X, "columns"):

@@ -5,22 +5,22 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
-from sklearn.metrics import accuracy_score
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, check_consistent_length, column_or_1d
 
 from hyperweft.api.labelling import label
-from hyperweft.basics.checks import RandomState, is_missing
+from hyperweft.basics.checks import RandomState
 from hyperweft.basics.errors import InputError
+from hyperweft.core.known import KnownLabels, in_one_spelling
 from hyperweft.estimators.base import HypergraphEstimator, Kinds
 
 
 class HypergraphClassifier(ClassifierMixin, HypergraphEstimator):
     """Learns from labelled and unlabelled rows of a table or of a sparse incidence matrix.
 
-    In `y`, -1 marks an unlabelled row, as do `None` and NaN. The parameters are those of
-    `hyperweft.label` and `Hypergraph.from_table`. A row that no evidence reaches gets the
-    commonest known class.
+    In `y`, -1 marks an unlabelled row, as does all that `hyperweft.label` takes for unknown. The
+    parameters are those of `label` and `Hypergraph.from_table`. A row that no evidence reaches
+    gets the commonest known class.
 
     Attributes:
         classes_: The known labels, ascending.
@@ -61,17 +61,27 @@ class HypergraphClassifier(ClassifierMixin, HypergraphEstimator):
         hypergraph = self._read(X)
         if y is None:
             raise InputError("the classifier requires y to be passed, but the target y is None")
-        given, labels = _labelled(y)
-        check_consistent_length(X, given)
-        check_classification_targets(labels)
-        classes, codes = np.unique(labels, return_inverse=True)
-        if classes.tolist() in ([1], ["1"], ["+1"]) and not given.all():
+        every = _labels_in(y)
+        check_consistent_length(X, y)
+        marks = every.marks() | _is_minus_one(every)
+        self._marks = every.classes[marks].tolist()
+        (given,) = in_one_spelling([every.without(marks, "y")], self.keep_case)
+        classes, codes = given.classes, given.codes
+        if not len(classes):
+            raise InputError("no label is known: y is -1 or missing in every row")
+        if classes.tolist() in ([1], ["1"], ["+1"]) and _is_minus_one(every).any():
             raise InputError(
                 "y holds only -1 and +1, but -1 marks an unlabelled row; use 0 and 1 instead"
             )
-        known = np.full(len(given), None)
-        known[given] = codes
-        options = {"laplacian": self.laplacian, "alpha": self.alpha, "p": self.p, "mu": self.mu}
+        assert_all_finite(classes, input_name="y")
+        check_classification_targets(classes[codes])
+        known = replace(given, classes=np.arange(len(classes))).cells()
+        options: dict[str, Any] = {
+            "laplacian": self.laplacian,
+            "alpha": self.alpha,
+            "p": self.p,
+            "mu": self.mu,
+        }
         result = label(
             hypergraph, known, method=self.method, random_state=self.random_state, **options
         )
@@ -94,23 +104,26 @@ class HypergraphClassifier(ClassifierMixin, HypergraphEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy on the labelled rows, so that cross-validation can be given unlabelled ones."""
-        given, labels = _labelled(y)
-        check_consistent_length(X, given, sample_weight)
-        weights = None if sample_weight is None else np.asarray(sample_weight)[given]
-        return float(accuracy_score(labels, self.predict(X)[given], sample_weight=weights))
+        predicted, every = self.predict(X), _labels_in(y)
+        check_consistent_length(X, y, sample_weight)
+        marks = [each in self._marks for each in every.classes.tolist()]
+        given = every.without(every.marks(each_row=False) | _is_minus_one(every) | marks, "y")
+        spelled = KnownLabels.of(self.classes_, np.arange(len(self.classes_)))
+        _, given = in_one_spelling([spelled, given], self.keep_case)
+        right = given.classes.astype(object)[given.codes] == predicted[given.positions]
+        if not len(right):
+            raise InputError("no label is known: y is -1 or missing in every row")
+        weights = None if sample_weight is None else np.asarray(sample_weight)[given.positions]
+        return float(np.average(right, weights=weights))
 
 
-def _labelled(y: Any) -> tuple[np.ndarray, np.ndarray]:
-    """A mask of the labelled rows, and their labels."""
-    y = column_or_1d(np.asarray(y), warn=True)
-    if y.dtype.kind in "biuf":
-        given = (y == y) & (y.astype(float) != -1)
-    else:
-        given = np.array([not is_missing(each) and each not in (-1, "-1") for each in y.tolist()])
-    if not given.any():
-        raise InputError("no label is known: y is -1 or missing in every row")
-    labels = y[given]
-    assert_all_finite(labels, input_name="y")
-    if labels.dtype == object and not isinstance(labels[0], str):
-        labels = np.array(labels.tolist())
-    return given, labels
+def _labels_in(y: Any) -> KnownLabels:
+    """By position, as everywhere in scikit-learn. NumPy would turn NaN among strings into text."""
+    y = np.array(y, object) if isinstance(y, list | tuple) else np.asarray(y)
+    if y.ndim != 1:
+        y = column_or_1d(np.array(y.tolist()), warn=True)
+    return KnownLabels.of(y, np.arange(len(y)))
+
+
+def _is_minus_one(labels: KnownLabels) -> np.ndarray:
+    return np.array([each in (-1, "-1", "-1.0") for each in labels.classes.tolist()], bool)

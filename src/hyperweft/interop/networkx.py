@@ -1,4 +1,4 @@
-"""NetworkX's bipartite graphs, with a node for each vertex and a node for each edge."""
+"""NetworkX's graphs: ordinary ones, and those with a node for each vertex and for each edge."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -17,6 +17,14 @@ def from_networkx(graph: Any, edges: Iterable[Any] | None = None) -> Hypergraph:
     Args:
         edges: The nodes that stand for edges. By default, those whose `bipartite` is 1. Their
             `weight` becomes the weights; that of the graph's own edges, the pin weights.
+
+    Returns:
+        The hypergraph, with the other nodes as its vertices.
+
+    Example:
+        >>> import networkx as nx
+        >>> hw.from_networkx(nx.Graph([("tea", 1), ("jam", 1), ("tea", 2)]), edges=[1, 2])
+        Hypergraph(2 vertices, 2 edges, 3 pins)
     """
     if not hasattr(graph, "is_multigraph"):
         raise InputError(f"from_networkx takes a NetworkX graph, not a {type(graph).__name__}")
@@ -36,6 +44,17 @@ def from_networkx(graph: Any, edges: Iterable[Any] | None = None) -> Hypergraph:
     return records.hypergraph()
 
 
+def from_graph(graph: Any) -> Hypergraph:
+    """As `from_networkx` if the nodes are marked for it. Else each link is an edge of two."""
+    if len(graph) and all(side in (0, 1) for _, side in graph.nodes(data=SIDE)):
+        return from_networkx(graph)
+    links = list(graph.edges(data="weight", default=1))
+    weights = [weight for _, _, weight in links]
+    if graph.is_directed():
+        return Hypergraph.from_directed([([a], [b]) for a, b, _ in links], weights, graph.nodes)
+    return Hypergraph.from_edges([(a, b) for a, b, _ in links], weights, graph.nodes)
+
+
 def _edge_nodes(graph: Any, edges: Iterable[Any] | None) -> list[Any]:
     if edges is not None:
         edges = list(edges)
@@ -46,8 +65,8 @@ def _edge_nodes(graph: Any, edges: Iterable[Any] | None) -> list[Any]:
     if unmarked := [node for node, side in sides.items() if side not in (0, 1)]:
         raise InputError(
             f"node {unmarked[0]!r} needs the attribute {SIDE!r}, 0 for a vertex or 1 for an edge, "
-            "unless edges= lists the nodes that are edges; for an ordinary graph, use "
-            "Hypergraph.from_edges(graph.edges)"
+            "unless edges= lists the nodes that are edges; the verbs take an ordinary graph as "
+            "it is"
         )
     return [node for node, side in sides.items() if side == 1]
 
@@ -57,6 +76,13 @@ def to_networkx(hypergraph: Hypergraph) -> Any:
 
     A vertex is the node of its own id, with `bipartite` 0. An edge is the node `("edge", id)`,
     with `bipartite` 1, so that a vertex and an edge may share an id.
+
+    Returns:
+        The graph, which `from_networkx` turns back into the same hypergraph.
+
+    Example:
+        >>> list(hw.to_networkx(hw.Hypergraph.from_edges([["jam", "tea"]])).edges)
+        [('jam', ('edge', 0)), ('tea', ('edge', 0))]
     """
     import networkx as nx
 

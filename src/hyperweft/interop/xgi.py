@@ -15,6 +15,14 @@ def from_xgi(network: Any) -> Hypergraph:
     """From an `xgi.Hypergraph`, `DiHypergraph` or `SimplicialComplex`, with its attributes.
 
     The edge attribute `weight` becomes the weights.
+
+    Returns:
+        The hypergraph, with the same ids.
+
+    Example:
+        >>> import xgi
+        >>> hw.from_xgi(xgi.Hypergraph([[1, 2, 3], [3, 4]]))
+        Hypergraph(4 vertices, 2 edges, 5 pins)
     """
     if not hasattr(network, "_net_attr"):
         raise InputError(f"from_xgi takes an XGI hypergraph, not a {type(network).__name__}")
@@ -39,6 +47,13 @@ def to_xgi(hypergraph: Hypergraph) -> Any:
     """An `xgi.Hypergraph`, or a `DiHypergraph`, with weights as the attribute `weight`.
 
     XGI has no place for what belongs to a pin: weights are refused, and attributes warned of.
+
+    Returns:
+        The XGI object, with the same ids.
+
+    Example:
+        >>> hw.to_xgi(hw.Hypergraph.from_edges([[1, 2, 3], [3, 4]])).edges.size.aslist()
+        [3, 2]
     """
     import xgi
 

@@ -1,30 +1,32 @@
 """An input file with the labels that go with it, and the way back from results to its rows."""
 
-import shlex
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import pyarrow.compute as pc
 
-from hyperweft.basics.checks import counted, listing
+from hyperweft.basics.checks import counted
 from hyperweft.basics.errors import InputError
 from hyperweft.core.hypergraph import Hypergraph
-from hyperweft.core.ids import locate
-from hyperweft.io.files import FilePath
-from hyperweft.io.formats import format_name, hypergraph_in, is_table, naming, read_table
-from hyperweft.io.ids import parse_ids_like
+from hyperweft.core.known import KnownLabels, in_one_spelling
+from hyperweft.io.cuts import cut, reinterpret
+from hyperweft.io.files import FilePath, names_something
+from hyperweft.io.formats import format_name, naming, read_content
 from hyperweft.io.labels import LabelFile, read_labels
-from hyperweft.io.memberships import membership_columns
+from hyperweft.io.matching import Keys, Rows
+from hyperweft.io.numbering import Numbering
 from hyperweft.io.options import ReadOptions
-from hyperweft.io.shape import cut, reinterpret
-from hyperweft.io.table import FileTable, filled_text, free_name, is_filled
-from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
-from hyperweft.tables.categories import Categories, categorise, merge_notes
+from hyperweft.io.roles import roles_in
+from hyperweft.io.rows import hypergraph_of_rows
+from hyperweft.io.table import FileTable, id_texts, is_filled
+from hyperweft.tables.arrow import from_numpy
+from hyperweft.tables.categories import categorise
 from hyperweft.tables.frames import find_column
-from hyperweft.tables.text import PLACEHOLDER, matches
+
+Sources = Mapping[str, str | Path]
+"""Where each set of labels comes from: a file, or the name of a column."""
 
 
 @dataclass(frozen=True)
@@ -34,15 +36,15 @@ class Dataset:
     Attributes:
         table: The table whose rows are the vertices, if there is one.
         labels: For each name given to `load`, a label or `None` for each vertex.
-        rows: For each vertex, its row in a matrix that has a row for every vertex of the file.
-        n_rows: The rows of such a matrix: the vertices before any were left out.
+        whole: All the vertices, before the options left any out.
+        kept: The positions among those of the hypergraph's vertices.
     """
 
     hypergraph: Hypergraph
     table: FileTable | None
     labels: Mapping[str, np.ndarray]
-    rows: np.ndarray
-    n_rows: int = 0
+    whole: Rows
+    kept: np.ndarray
     options: ReadOptions = field(default_factory=ReadOptions)
 
     @classmethod
@@ -66,26 +68,25 @@ class Dataset:
             base: The vertex that the first such row or line stands for: 0, or 1 in hMETIS.
         """
         options = options or ReadOptions()
-        if base is None:
-            base = int(format_name(path, options.format) == "hgr" and not options.dual)
         with naming(path):
-            table = read_table(path, options) if is_table(path, options) else None
+            kind, content = format_name(path, options.format), read_content(path, options)
+            table = content if isinstance(content, FileTable) else None
             sources = label_sources(table.columns if table else None, labels)
             held_out = [each for each in sources.values() if isinstance(each, str)]
-            h = reinterpret(hypergraph_in(path, table, options, held_out), options)
-            files = {
-                name: read_labels(each, h.vertices, options.id)
-                if isinstance(each, Path)
-                else column_labels(table, each, options)
-                for name, each in sources.items()
-            }
-            if table is None or options.dual or membership_columns(table, options):
-                table, numbering = None, Numbering(base, _sets_order(path, options))
+            roles = roles_in(table, options, held_out) if table else {}
+            if isinstance(content, FileTable):
+                content = hypergraph_of_rows(content, roles, options, held_out)
+            h = reinterpret(content, options)
+            columns = {each: column_labels(table, each, roles, options) for each in held_out}
+            if table is None or options.dual or roles:
+                base = int(kind == "hgr" and not options.dual) if base is None else base
+                table, numbering = None, Numbering(base, kind in ("hgr", "mtx", "npz"))
             else:
                 numbering = Numbering(None, True)
             if n_vertices is not None:
                 h = numbering.declare(h, n_vertices, "a matrix of features")
-        return cls.labelled(path, h, table, numbering, sources, files, options)
+        own = table.columns if table else {}
+        return cls.labelled(path, h, table, numbering, sources, columns, options, own, own)
 
     @classmethod
     def labelled(
@@ -93,111 +94,59 @@ class Dataset:
         path: FilePath,
         h: Hypergraph,
         table: FileTable | None,
-        numbering: "Numbering",
-        sources: Mapping[str, str | Path],
-        files: Mapping[str, LabelFile],
+        numbering: Numbering,
+        sources: Sources,
+        held_out: Mapping[str, LabelFile],
         options: ReadOptions,
+        *columns: Mapping[str, Any],
     ) -> Self:
-        """Match the labels in `files`, which were read from `sources`, to the vertices."""
+        """Match the labels of each source to the vertices. `columns` are as in `Rows`."""
+
+        def rows_of(h: Hypergraph) -> Rows:
+            named = h.has_ids or numbering.base is not None
+            return Rows(h.vertices, numbering.rows(h), named, *columns)
+
+        rows = rows_of(h)
+        files = {
+            name: read_labels(each, rows) if isinstance(each, Path) else held_out[each]
+            for name, each in sources.items()
+        }
         origins = {name: each if isinstance(each, Path) else path for name, each in sources.items()}
         for name, file in files.items():
-            if file.vertices is None:
+            if file.keys is None and numbering.base is not None:
                 with naming(origins[name]):
-                    h = numbering.declare(h, numbering.count(file, h), "one label a line")
-        found, notes, rows = {}, h.notes, numbering.rows(h)
-        for name, file in files.items():
-            categories = categorise(file.labels, options.keep_case)
-            notes += merge_notes(str(sources[name]), categories)
+                    count = numbering.count(is_filled(file.labels), h)
+                    rows = rows_of(h := numbering.declare(h, count, "one label a line"))
+        placed = []
+        # The truth comes last, so that the labels keep the spelling of the known ones.
+        for name in (names := sorted(files, key="truth".__eq__)):
             with naming(origins[name]):
-                if name == "truth" and not categories.values:
-                    raise InputError(f"there is no label in {str(sources[name])!r}")
-                if name != "truth":
-                    notes += _placeholder_notes(sources[name], categories)
-                cells = categories.cells()
-                found[name] = _place(file, cells, h, rows, table, strict=name != "truth")
-
+                source = repr(str(sources[name]))
+                placed.append(_placed(files[name], rows, source, name != "truth", options))
+                if name == "truth" and not len(placed[-1].classes):
+                    raise InputError(f"there is no label in {source}")
+        placed = in_one_spelling(placed, options.keep_case)
+        notes = h.notes + tuple(note for each in placed for note in each.notes)
         with naming(path):
             h, kept = cut(replace(h, notes=notes), options)
-        if table is not None and len(kept) < len(rows):
-            columns = {name: each.take(from_numpy(kept)) for name, each in table.columns.items()}
-            table = replace(table, columns=columns)
-        found = {name: each[kept] for name, each in found.items()}
-        return cls(h, table, found, rows[kept], len(rows), options)
+        if table is not None and len(kept) < len(rows.vertices):
+            cells = {name: each.take(from_numpy(kept)) for name, each in table.columns.items()}
+            table = replace(table, columns=cells, aside=None)
+        found = {name: each.cells()[kept] for name, each in zip(names, placed, strict=True)}
+        return cls(h, table, found, rows, kept, options)
 
     @property
     def is_table(self) -> bool:
         return self.table is not None
 
     def with_results(self, results: Mapping[str, Any]) -> Any:
-        """The table's own columns, or the vertex ids, and then the results under free names."""
-        own = self.table.columns if self.table else {"vertex": self.hypergraph.vertices}
-        return beside(own, results)
-
-
-def beside(own: Mapping[str, Any], results: Mapping[str, Any]) -> dict[str, Any]:
-    columns = dict(own)
-    for wanted, values in results.items():
-        name = free_name(wanted, {each.casefold() for each in columns})
-        columns[name] = from_numpy(values) if isinstance(values, np.ndarray) else values
-    return columns
-
-
-@dataclass(frozen=True)
-class Numbering:
-    """Which vertex line i of a file stands for: the id `base` + i, or else simply the i-th.
-
-    Attributes:
-        base: `None` for the rows of a table.
-        is_ordered: Whether the input puts its vertices in an order of its own.
-    """
-
-    base: int | None
-    is_ordered: bool
-
-    def count(self, file: LabelFile, h: Hypergraph) -> int:
-        """The labels in a file. Blank lines after an unbroken list are not unknown labels."""
-        filled = is_filled(file.labels)
-        count = int(np.count_nonzero(filled))
-        if not filled[:count].all():
-            return len(filled)
-        lowest = h.vertices.min() if h.vertices.dtype != object and h.n_vertices else 0
-        # Where ids run from 1, a stray blank line would pass for a label and shift all the others.
-        short = self._ids_fit(h, len(filled)) and not self._ids_fit(h, count)
-        return len(filled) if short and (lowest == self.base or len(filled) > count + 1) else count
-
-    def declare(self, h: Hypergraph, count: int, what: str) -> Hypergraph:
-        """With the vertices that `count` lines stand for, whether or not they are in edges."""
-        if self.base is not None and self._ids_fit(h, count):
-            ids = range(self.base, self.base + count)
-            return h if count == h.n_vertices else h.with_vertices(ids)
-        if self.base is None or self.is_ordered:
-            return h
-        outside = h.vertices[locate(self.base + np.arange(count), h.vertices) < 0].tolist()[-1]
-        advice = "say --base 1" if (self.base, outside) == (0, count) else "use vertex,label lines"
-        raise InputError(
-            f"{what} stands for the vertices {self.base} to {self.base + count - 1}, but the "
-            f"data has the vertex {outside!r}; {advice}"
-        )
-
-    def rows(self, h: Hypergraph) -> np.ndarray:
-        if self.base is not None and self._ids_fit(h, h.n_vertices):
-            return h.vertices - self.base
-        return np.arange(h.n_vertices)
-
-    def _ids_fit(self, h: Hypergraph, count: int) -> bool:
-        if self.base is None or h.vertices.dtype == object:
-            return False
-        return bool(((h.vertices >= self.base) & (h.vertices < self.base + count)).all())
-
-
-def _sets_order(path: FilePath, options: ReadOptions) -> bool:
-    return format_name(path, options.format) in ("json", "hif", "hgr", "mtx", "npz")
+        """The table as it was, or the vertex ids, and then the results under free names."""
+        return (self.table or FileTable({"vertex": self.hypergraph.vertices})).beside(results)
 
 
 def label_sources(
     columns: Collection[str] | None, labels: Mapping[str, str | Path | None]
-) -> dict[str, str | Path]:
-    """The file or the column that each of the given labels comes from."""
+) -> Sources:
     return {name: _source(columns, each) for name, each in labels.items() if each}
 
 
@@ -209,77 +158,49 @@ def _source(columns: Collection[str] | None, given: str | Path) -> str | Path:
             raise InputError(f"there is no file {given!r}, and only a table has columns")
         return str(find_column(columns, given))
     except InputError:
-        if Path(given).exists():
+        if names_something(given):
             return Path(given)
         raise
 
 
-def column_labels(table: FileTable | None, name: str, options: ReadOptions) -> LabelFile:
+def column_labels(
+    table: FileTable | None, name: str, roles: Mapping[str, str], options: ReadOptions
+) -> LabelFile:
     """In a table of memberships, a row's label belongs to its vertex."""
     assert table is not None
-    labels = filled_text(table.columns[name])
-    if parts := membership_columns(table, options):
-        vertices = filled_text(table.columns[parts["edge" if options.dual else "vertex"]])
+    labels = id_texts(table.columns[name])
+    if "vertex" in roles:
+        vertices = id_texts(table.columns[roles["edge" if options.dual else "vertex"]])
         named = from_numpy(is_filled(vertices))
-        return LabelFile(vertices.filter(named), labels.filter(named))
-    if options.dual:
-        raise InputError(f"the column {name!r} labels rows, but --dual makes the rows edges")
-    return LabelFile(None, labels)
+        return LabelFile(labels.filter(named), Keys(vertices.filter(named)))
+    if roles or options.dual:
+        cause = "the rows are links" if roles else "--dual makes the rows edges"
+        raise InputError(f"the column {name!r} labels rows, but {cause}")
+    return LabelFile(labels)
 
 
-def _placeholder_notes(source: str | Path, labels: Categories) -> tuple[str, ...]:
-    """`N/A` may be a class. But if it is most of a column that has no gap, it stands for one."""
-    marked = matches(from_strings(list(map(str, labels.values))), PLACEHOLDER)
-    if "+" in labels.values:
-        marked = marked & [each != "-" for each in labels.values]
-    if not marked.any():
-        return ()
-    words = [labels.values[code] for code in np.flatnonzero(marked)]
-    count = np.count_nonzero(np.append(marked, False)[labels.codes])
-    where = f"{listing(words)} in {counted(count, 'row')} of {str(source)!r}"
-    answers = {each.casefold() for each in words} <= {"none", "nil"}
-    is_full = isinstance(source, str) and labels.codes.min() >= 0
-    if is_full and 2 * count > len(labels.codes) and not answers:
-        raise InputError(
-            f"there is nothing to fill, as only an empty cell is unknown; empty the cells with "
-            f"{where}, or rename that value if it is a class"
-        )
-    return (f"Took {where} as a label; only an empty cell is unknown.",)
-
-
-def _id_advice(table: FileTable | None, vertex: Any) -> str:
-    """Point to the column that holds a name which is no vertex's."""
-    for name, cells in table.columns.items() if table else ():
-        texts = filled_text(cells)
-        holds = to_numpy(pc.equal(texts, from_strings([str(vertex)])[0])).any()
-        if holds and len(pc.unique(texts)) == len(texts):
-            return f"; to name the rows by the column that holds it, add --id {shlex.quote(name)}"
-    return ""
-
-
-def _place(
-    file: LabelFile,
-    cells: np.ndarray,
-    h: Hypergraph,
-    rows: np.ndarray,
-    table: FileTable | None,
-    strict: bool,
-) -> np.ndarray:
-    """A file's labels in the order of the vertices."""
-    n, given = h.n_vertices, np.not_equal(cells, np.array(None))
-    if file.vertices is None:
-        if len(cells) < n or given[n:].any():
-            cause = f"there are {counted(len(cells), 'label')} for {n:,} vertices"
+def _placed(
+    file: LabelFile, rows: Rows, source: str, strict: bool, options: ReadOptions
+) -> KnownLabels:
+    """A file's labels at the positions of their vertices, without the marks for unknown."""
+    categories, n = categorise(file.labels, keep_case=True), len(rows.vertices)
+    codes, classes = categories.codes, np.array(categories.values, object)
+    notes: list[str] = []
+    if file.keys is None:
+        if len(codes) < n or (codes[n:] >= 0).any():
+            cause = f"there are {counted(len(codes), 'label')} for {n:,} vertices"
             raise InputError(f"{cause}; give one a line, or use vertex,label lines")
-        return cells[rows]
-    ids, cells = parse_ids_like(file.vertices, h.vertices)[given], cells[given]
-    positions = locate(h.vertices, ids)
-    present = positions >= 0
-    if not (present.all() or (present.any() and not strict)):
-        stray = ids[~present].tolist()[0]
-        raise InputError(f"the data has no vertex {stray!r}{_id_advice(table, stray)}")
-    labels = np.full(n, None)
-    labels[positions[present]] = cells[present]
-    if (clashes := present & (labels[positions] != cells)).any():
-        raise InputError(f"vertex {ids[clashes].tolist()[0]!r} has two different labels")
-    return labels
+        positions, codes = np.arange(n), codes[rows.places]
+    else:
+        positions, joins = rows.find(file.keys, codes >= 0, strict)
+        notes += [f"Matched {source} to the rows {how}." for how in joins]
+    given = (codes >= 0) & (positions >= 0)
+    known = KnownLabels(n, positions[given], codes[given], classes, tuple(notes))
+    (known,) = in_one_spelling([known], options.keep_case)
+    once = np.full(n, -1)
+    once[known.positions] = known.codes
+    if (clashes := once[known.positions] != known.codes).any():
+        vertex = rows.vertices[known.positions[clashes]].tolist()[0]
+        raise InputError(f"vertex {vertex!r} has two different labels")
+    known = replace(known, positions=np.flatnonzero(once >= 0), codes=once[once >= 0])
+    return known.without(known.marks(), source)

@@ -1,167 +1,168 @@
-"""Tables in CSV, TSV and .data files. Every cell is read as text."""
+"""Tables in delimited text. Every cell is read as text."""
 
-import re
-from collections import deque
-from collections.abc import Sequence
 from functools import reduce
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv
 
 from hyperweft.basics.checks import counted
 from hyperweft.basics.errors import FormatError
 from hyperweft.basics.threads import in_parallel
-from hyperweft.io.files import FilePath, check_room, read_text
+from hyperweft.io.files import FilePath, check_room
 from hyperweft.io.formulas import restore
-from hyperweft.io.layout import SEPARATORS, Layout, find_layout, records
+from hyperweft.io.grid import split_columns, split_rows
+from hyperweft.io.header import count_header_rows, is_record, joined_titles, name_columns
+from hyperweft.io.layout import SEPARATORS, Layout, find_layout, title_notes
 from hyperweft.io.limits import MAX_COLUMNS
-from hyperweft.io.options import ReadOptions
-from hyperweft.io.table import FileTable, is_filled
-from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
+from hyperweft.io.table import Aside, FileTable, is_filled
+from hyperweft.io.totals import non_records
+from hyperweft.tables.arrow import from_numpy, to_numpy
+from hyperweft.tables.kinds import ROW_NAMES
+from hyperweft.tables.text import matches
 
-SAMPLE_ROWS = 1_000
-TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 # The least memory that a character takes, in all its copies, and that a cell takes beside them.
 CHARACTER_BYTES, CELL_BYTES = 3, 16
-
-
-def read_delimited(path: FilePath, options: ReadOptions) -> FileTable:
-    return parse_delimited(path, read_text(path, CHARACTER_BYTES), options.header)
-
-
-def read_data(path: FilePath, options: ReadOptions) -> FileTable:
-    """The layout of the UCI repository: no header, and perhaps only spaces between cells."""
-    text = read_text(path, CHARACTER_BYTES)
-    if not any(mark in text for mark in SEPARATORS):
-        text = "\n".join("\t".join(line.split()) for line in text.split("\n"))
-    return parse_delimited(path, text, bool(options.header))
 
 
 def parse_delimited(
     path: FilePath, text: str, header: bool | None, marks: str = SEPARATORS
 ) -> FileTable:
-    """Without a header the columns are named 1, 2, ... `None` expects one, but makes sure."""
-    layout = find_layout(path, text, header is not False, marks)
+    """Without a header the columns are named 1, 2, ... `None` finds where the header ends."""
+    return table_in(path, text, find_layout(path, text, header is not False, marks), header)
+
+
+def table_in(
+    path: FilePath, text: str, layout: Layout, header: bool | None, height: int | None = None
+) -> FileTable:
+    """`height` is the number of header rows, if that is known."""
     if len(layout.first.cells) > MAX_COLUMNS:
         raise FormatError(path, f"there are over {MAX_COLUMNS:,} columns", layout.first.line)
     check_room(path, CHARACTER_BYTES * len(text) + CELL_BYTES * text.count(layout.separator))
-    notes = [
-        f"Skipped line {title.line} as a title: {' '.join(title.cells).strip()[:60]!r}."
-        for title in layout.titles
-    ]
-    cells = in_parallel(pc.utf8_trim_whitespace, _parse(path, text, layout))
+    cells, short = _columns(path, text, layout, header is not False)
     if "'" in text:
         cells = list(map(restore, cells))
-    kept = reduce(np.logical_or, map(is_filled, cells))
-    if not kept.all():
-        notes.append(f"Skipped {counted(np.count_nonzero(~kept), 'empty row')}.")
-
-    titles = [""] * len(cells)
-    if header is not False:
-        titles, headers = [column[0].as_py() for column in cells], _like_first_row(cells)
-        if header is None and _is_data(titles, cells, headers):
+    notes, rows = (
+        title_notes(layout.titles),
+        np.flatnonzero(reduce(np.logical_or, map(is_filled, cells))),
+    )
+    if blank := rows[-1] + 1 - len(rows):
+        notes.append(f"Skipped {counted(blank, 'empty row')}.")
+    if header is None and height is None:
+        top = _taken(cells, rows[:1000])
+        height = count_header_rows(top)
+        if is_record(top):
             cause = "this looks like a row of data, not a header; say --no-header or --header"
-            raise FormatError(path, cause, layout.first.line)
-        if len(headers) > 1 and header is None:
-            notes.append(f"Skipped {counted(len(headers) - 1, 'repeat')} of the header.")
-        kept[headers if header is None else 0] = False
-    if kept[1:].all() and len(kept) > 1:
-        cells = [column[int(not kept[0]) :] for column in cells]
-    else:
-        cells = [column.filter(from_numpy(kept)) for column in cells]
-
-    last = [column[-1].as_py() for column in cells[:3] if len(column)]
-    if total := next(filter(TOTAL.fullmatch, last), None):
-        notes.append(f"Kept the last row, {total!r}; if it sums up the others, delete it.")
+            advice = "or if each line is a group or a link, --shape baskets or --shape pairs"
+            raise FormatError(path, f"{cause}, {advice}", layout.first.line)
+    height = int(bool(header)) if height is None else height
+    heading = [tuple(each.to_pylist()) for each in _taken(cells, rows[:height])]
+    if height > 1:
+        notes.append(f"Named the columns from the first {height} rows, which are no records.")
+    if header is None and len(repeats := _repeats(cells, rows[:height])):
+        notes.append(f"Skipped {counted(len(repeats) // height, 'repeat')} of the header.")
+        rows = np.setdiff1d(rows, repeats, assume_unique=True)
+    rows = rows[height:]
+    cells = _taken(cells, rows)
 
     # A spreadsheet pads its rows with empty columns; elsewhere they hold a place in the count.
-    used = [i for i, title in enumerate(titles) if title or is_filled(cells[i]).any()]
+    used = [i for i, titles in enumerate(heading) if any(titles) or is_filled(cells[i]).any()]
     used = list(range(used[-1] + 1)) if header is False else used
+    titles = joined_titles(heading)
     names, renamed = name_columns(titles)
-    return FileTable({names[i]: cells[i] for i in used}, (*notes, *renamed))
+    columns = {names[i]: cells[i] for i in used}
+    others = non_records(list(columns.values())) if header is None else np.zeros(len(rows), bool)
+    for row in np.intersect1d(rows[~others], list(short))[:1]:
+        raise short[row]
+    aside = None
+    if others.any():
+        places = np.flatnonzero(others)
+        aside = Aside(places, dict(zip(columns, _taken([*columns.values()], places), strict=True)))
+        columns = dict(
+            zip(columns, _taken([*columns.values()], np.flatnonzero(~others)), strict=True)
+        )
+        first = next(cell for each in aside.columns.values() if (cell := each[0].as_py()))
+        notes.append(
+            f"Kept aside {counted(len(places), 'row')} of totals or remarks, from {first[:40]!r} "
+            "on; with --header, every row under the first is a record."
+        )
+    is_indexed = (
+        height > 0 and len(used) > 1 and _names_rows(titles[used[0]], columns[names[used[0]]])
+    )
+    return FileTable(
+        columns,
+        (*notes, *renamed),
+        row_names=(names[used[0]],) * is_indexed,
+        heading={names[i]: heading[i] for i in used if height},
+        aside=aside,
+    )
 
 
-def name_columns(titles: Sequence[str]) -> tuple[list[str], list[str]]:
-    """A distinct name for each column, and notes on those that had to change."""
-    names: dict[str, None] = {}
-    notes, reserved = [], set(titles)
-    for number, title in enumerate(titles, 1):
-        name = title or str(number)
-        while name in names or (name != title and name in reserved):
-            name = f"{name} ({number})"
-        if title and name != title:
-            notes.append(f"Named the second column {title!r} {name!r}.")
-        names[name] = None
-    return list(names), notes
-
-
-def _like_first_row(cells: list[pa.ChunkedArray]) -> np.ndarray:
-    """The rows that equal the first, as the headers of files that were joined do."""
-    rows = np.flatnonzero(to_numpy(pc.equal(cells[0], cells[0][0])))
-    for column in cells[1:]:
-        if len(rows) > 1:
-            rows = rows[to_numpy(pc.equal(column.take(from_numpy(rows)), column[0]))]
-    return rows if len(cells) > 1 else rows[:1]
-
-
-def _is_data(titles: list[str], cells: list[pa.ChunkedArray], headers: np.ndarray) -> bool:
-    """Whether most titles are decimal fractions, or come again as values in their own columns."""
-    counts = [[str(first + i) for i in range(len(titles))] for first in (0, 1)]
-    if len(titles) > 2 and titles in counts:
-        return False
-    rows = from_numpy(np.setdiff1d(np.arange(min(len(cells[0]), SAMPLE_ROWS)), headers))
-
-    def is_value(title: str, column: pa.ChunkedArray) -> bool:
-        again = pc.any(pc.equal(column[:SAMPLE_ROWS].take(rows), column[0])).as_py()
-        return bool(again or re.fullmatch(r"-?\d*[.,]\d+", title))
-
-    sample = [(title, column) for title, column in zip(titles, cells, strict=True) if title][:50]
-    return 2 * sum(is_value(*each) for each in sample) > len(sample)
-
-
-def _parse(path: FilePath, text: str, layout: Layout) -> list[pa.ChunkedArray]:
-    """The columns, from the row `layout.first` on."""
-    names, mark = list(map(str, range(len(layout.first.cells)))), layout.separator
-    quoted = '"' in text
-    if quoted and mark != " " and (' "' in text or '" ' in text):
-        # Arrow sees quotation marks only right beside a separator.
-        edge = f"[^\n{re.escape(mark)}]"
-        text = re.sub(f'(?<!{edge}) *+("(?:[^"]++|"")*+") *+(?!{edge})', r"\1", text)
-    body = text.split("\n", layout.first.line - 1)[-1]
-
-    def skip_if_blank(row: csv.InvalidRow) -> str:
-        return "error" if row.text.replace(mark, "").strip() else "skip"
-
+def _columns(
+    path: FilePath, text: str, layout: Layout, has_header: bool
+) -> tuple[list[Any], dict[int, FormatError]]:
+    """From the row `layout.first` on. Short rows are padded, and each gets its error ready."""
+    first, mark = layout.first, layout.separator
+    body, width = text.split("\n", first.line - 1)[-1], len(first.cells)
+    if has_header and lacks_a_title(layout):
+        body, width = f'""{mark}{body}', width + 1
     try:
-        columns = csv.read_csv(
-            pa.py_buffer((body if body.endswith("\n") else f"{body}\n").encode()),
-            csv.ReadOptions(column_names=names, block_size=2**24, use_threads=False),
-            csv.ParseOptions(
-                delimiter=mark, newlines_in_values=quoted, invalid_row_handler=skip_if_blank
-            ),
-            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-        ).columns
-    except pa.ArrowInvalid:
-        return _parse_strictly(path, text, layout)
-    # A quotation mark left open would swallow the rows after it. The strict reader refuses that.
-    if quoted and any(pc.any(pc.match_substring(each, "\n")).as_py() for each in columns):
-        deque(records(path, text, mark, strict=True), maxlen=0)
-    return columns
+        if (columns := split_columns(path, body, mark, width)) is not None:
+            return in_parallel(pc.utf8_trim_whitespace, columns), {}
+    except FormatError:
+        pass  # The slow way finds the same fault, and counts its line from the top.
+    grid = split_rows(path, "\n" * (first.line - 1) + body, mark)
+    if width == len(first.cells):  # A header may end in spare separators.
+        width = max(
+            len("".join(c[:1] or " " for c in first.cells).rstrip()), min(width, layout.width)
+        )
+    check_room(path, CELL_BYTES * width * len(grid.filled))
+    columns, skipped = [grid.column(i) for i in range(width)], first.line - 1
+
+    def misfit(row: int) -> FormatError:
+        cause = f"{counted(grid.widths[row], 'cell')}, but line {first.line} has {width}"
+        advice = "if each line is a group of any size, say --shape baskets"
+        return FormatError(path, f"this row has {cause}; {advice}", int(grid.lines[row]))
+
+    for row in np.flatnonzero(grid.filled > sum(map(is_filled, columns)))[:1]:
+        raise misfit(row)
+    short = np.flatnonzero((grid.widths < width) & (grid.filled > 0))[:10_000]
+    return [each[skipped:] for each in columns], {row - skipped: misfit(row) for row in short}
 
 
-def _parse_strictly(path: FilePath, text: str, layout: Layout) -> list[pa.ChunkedArray]:
-    """Slower than Arrow, but knows line numbers, and that a row may end in spare separators."""
-    first, rows = layout.first, []
-    width = max(number for number, cell in enumerate(first.cells, 1) if cell.strip())
-    width = max(width, min(len(first.cells), layout.width))
-    for record in records(path, text, layout.separator, strict=True):
-        cells = record.cells
-        if record.line < first.line or not "".join(cells).strip():
-            continue
-        if len(cells) < width or "".join(cells[width:]).strip():
-            cause = f"{counted(len(cells), 'cell')}, but line {first.line} has {width}"
-            raise FormatError(path, f"this row has {cause}", record.line)
-        rows.append(cells)
-    return [pa.chunked_array([from_strings([row[i] for row in rows])]) for i in range(width)]
+def lacks_a_title(layout: Layout) -> bool:
+    """R writes none over the names of the rows."""
+    first, *others = (row.cells for row in layout.rows)
+    return (
+        len(others) > 1
+        and all(len(cells) == len(first) + 1 for cells in others[:-1] + others[:1])
+        and len({cells[0] for cells in others}) == len(others)
+        and any(cells[-1] for cells in others)
+        and (len(first) > 1 or all(cells[0].isdecimal() for cells in others))
+    )
+
+
+def _taken(columns: list[Any], rows: np.ndarray) -> list[Any]:
+    if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
+        return [each[rows[0] : rows[-1] + 1] for each in columns]
+    return [each.take(from_numpy(rows)) for each in columns]
+
+
+def _repeats(columns: list[Any], heading: np.ndarray) -> np.ndarray:
+    """The later rows that equal a header row, as they do in files that were joined."""
+    found = []
+    for own in heading if len(columns) > 1 else ():
+        rows = np.flatnonzero(to_numpy(pc.equal(columns[0], columns[0][own])))
+        rows = rows[rows > heading[-1]]
+        for column in columns[1:]:
+            if len(rows):
+                rows = rows[to_numpy(pc.equal(column.take(from_numpy(rows)), column[own]))]
+        found += rows.tolist()
+    return np.unique(np.array(found, int))
+
+
+def _names_rows(title: str, cells: Any) -> bool:
+    """Whether a first column is the index that pandas or R wrote, with no title."""
+    if (title and not ROW_NAMES.fullmatch(title)) or not len(cells):
+        return False
+    return len(pc.unique(cells)) == len(cells) or bool(matches(cells, r"^\d+$").all())

@@ -2,69 +2,69 @@
 
 import io
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from hyperweft.basics.checks import counted
 from hyperweft.basics.errors import FormatError, InputError
-from hyperweft.core.ids import distinct_ids, locate
+from hyperweft.core.ids import distinct_ids
+from hyperweft.core.matching import inverse, rows_meant
 from hyperweft.io.dataset import Dataset
 from hyperweft.io.files import FilePath, extension, parsing, read_bytes
 from hyperweft.io.formats import naming, read_table
-from hyperweft.io.ids import parse_ids_like
 from hyperweft.io.limits import open_archive
+from hyperweft.io.matching import Keys
 from hyperweft.io.npz import load_npz
 from hyperweft.io.options import ReadOptions
+from hyperweft.io.table import FileTable, id_texts
 from hyperweft.tables.arrow import from_strings
 from hyperweft.tables.categories import categorise
-from hyperweft.tables.frames import columns_of, in_column, index_ids
+from hyperweft.tables.frames import columns_of, in_column
+from hyperweft.tables.kinds import named_as_code
 from hyperweft.tables.numbers import parse_numbers
 from hyperweft.tables.text import as_arrow, floats, strays, trimmed
+from hyperweft.tables.vectors import coordinates_of
 
 # A first column with one of these titles names the vertices. pandas gives its index none.
 ID_TITLES = ("vertex", "id", "node", "")
 MAX_CATEGORIES = 200
 
 
-def as_features(features: Any, vertices: np.ndarray) -> Any:
-    """A checked dense or CSR matrix. A pandas index that names every vertex sets the order."""
+def as_features(features: Any, vertices: np.ndarray, named: bool = True) -> Any:
+    """A checked dense or CSR matrix, in the order of the vertices."""
     matrix = _matrix(features)
-    if hasattr(features, "iloc") and (ids := index_ids(features)) is not None:
-        rows = locate(ids, vertices)
-        if (rows >= 0).all() and not np.array_equal(ids, np.arange(len(vertices))):
-            return matrix[rows]
-    _check_rows(matrix, len(vertices))
-    return matrix
+    rows = rows_meant(features, matrix.shape[0], vertices, "the features", named=named)
+    return matrix if np.array_equal(rows, np.arange(matrix.shape[0])) else matrix[rows]
 
 
 @dataclass(frozen=True)
 class FeatureFile:
-    """A matrix, and as text the vertex of each row, if the file names them."""
+    """A matrix, and the ids of its rows if the file names them."""
 
     path: FilePath
     matrix: Any
-    ids: pa.Array | None = None
+    keys: Keys | None = None
 
     @property
     def declared(self) -> int | None:
         """How many vertices the rows stand for, unless they have names other than 0, 1, ..."""
-        count = self.matrix.shape[0]
-        return count if self.ids is None or _count_from_zero(self.ids.to_pylist()) else None
+        ids = self.keys.ids if self.keys else None
+        return self.matrix.shape[0] if ids is None or _count_from_zero(ids.to_pylist()) else None
 
     def rows_for(self, data: Dataset) -> Any:
         """A vertex that the file does not name gets a row of NaN."""
-        vertices = data.hypergraph.vertices
+        whole, count = data.whole, self.matrix.shape[0]
         with naming(self.path):
-            if self.ids is None:
-                _check_rows(self.matrix, data.n_rows)
-                return self.matrix[data.rows]
-            rows = locate(distinct_ids(parse_ids_like(self.ids, vertices), "vertex"), vertices)
-            if (rows < 0).all():
-                raise InputError(f"the data has no vertex {self.ids[0].as_py()!r}, nor the others")
+            if self.keys is None:
+                rows_meant(None, count, whole.vertices, "the features")
+                return self.matrix[whole.places[data.kept]]
+            positions = whole.find(self.keys, np.ones(count, bool), strict=False)[0]
+            distinct_ids(whole.vertices[positions[positions >= 0]], "vertex")
+        rows = inverse(positions, len(whole.vertices))[data.kept]
         return np.where(rows[:, None] < 0, np.nan, self.matrix[rows])
 
 
@@ -73,24 +73,36 @@ def read_features(path: FilePath) -> FeatureFile:
     with naming(path):
         if extension(path) in (".npz", ".npy"):
             return FeatureFile(path, _matrix(_stored_array(path)))
-        if extension(path) == ".parquet":
-            table = read_table(path)
-            titles, columns = list(table.columns), list(table.columns.values())
-            if table.row_names:
-                at = titles.index(table.row_names[0])
-                titles, columns = ["", *titles], [columns[at], *columns]
-                del titles[at + 1], columns[at + 1]
-        else:
-            form = "csv" if extension(path) in ("", ".txt") else None
-            columns = [*read_table(path, ReadOptions(header=False, format=form)).columns.values()]
-            titles = [str(column[0].as_py() or "").strip() for column in columns]
-            if _is_header(titles):
-                columns = [column[1:] for column in columns]
-            else:
-                titles = [str(number) for number in range(1, len(columns) + 1)]
-        named = titles[0].casefold() in ID_TITLES
-        matrix = _of_columns(list(zip(titles, columns, strict=True))[named:])
-        return FeatureFile(path, matrix, trimmed(as_arrow(columns[0])) if named else None)
+        table = _table(path)
+        first = next(iter(table.row_names or table.columns))
+        ids, is_titled = id_texts(table.columns[first]), any(table.heading.get(first, [first]))
+        is_key = bool(table.row_names) or first.casefold() in ID_TITLES or named_as_code(first)
+        is_key |= len(ids) > 2 and len(pc.unique(ids)) == len(ids) == len(_words(ids))
+        unused = (*table.row_names, *[first] * is_key)
+        matrix = _of_columns([each for each in table.columns.items() if each[0] not in unused])
+        return FeatureFile(
+            path, matrix, Keys(ids, first if is_titled else None) if is_key else None
+        )
+
+
+def _table(path: FilePath) -> FileTable:
+    options = ReadOptions(header=False, format="csv" if extension(path) in ("", ".txt") else None)
+    table = read_table(path, options)
+    if table.is_typed or extension(path) == ".arff":
+        return table
+    first = [each[0].as_py() for each in table.columns.values()]
+    # A word in the first cell alone may be the id of a vertex.
+    has_words = len(_words(from_strings(first[1:] or first))) > 0
+    is_header = has_words or first[0].casefold() in ID_TITLES or _count_from_zero(first, least=3)
+    return (
+        read_table(path, replace(options, header=True))
+        if is_header
+        else replace(table, heading=dict.fromkeys(table.columns, ()))
+    )
+
+
+def _words(cells: pa.Array) -> pa.Array:
+    return strays(cells, parse_numbers(cells).values)
 
 
 def _stored_array(path: FilePath) -> Any:
@@ -104,12 +116,6 @@ def _stored_array(path: FilePath) -> Any:
     if "format.npy" not in names:
         raise FormatError(path, "this holds several arrays; save the features alone")
     return load_npz(path)[0]
-
-
-def _is_header(cells: list[str]) -> bool:
-    """Whether a first row holds words, or the numbers that pandas gives columns with no names."""
-    words = len(strays(text := from_strings(cells), parse_numbers(text).values))
-    return bool(words) or _count_from_zero(cells[1:] if cells[0] == "" else cells, least=3)
 
 
 def _count_from_zero(cells: list[str], least: int = 1) -> bool:
@@ -143,7 +149,8 @@ def _of_columns(columns: list[tuple[Any, Any]]) -> np.ndarray:
     blocks = []
     for name, cells in columns:
         with in_column(name):
-            blocks.append(_encoded(as_arrow(cells)))
+            vectors = list(coordinates_of(name, cells).values())
+            blocks.append(np.transpose(vectors) if vectors else _encoded(as_arrow(cells)))
     return np.hstack(blocks, dtype=float)
 
 
@@ -162,9 +169,3 @@ def _encoded(cells: pa.Array) -> np.ndarray:
             "vertices, put it first and head it 'vertex' (in Python, make it the index)"
         )
     return categories.codes[:, None] == np.arange(len(categories.values))
-
-
-def _check_rows(matrix: Any, count: int) -> None:
-    if matrix.shape[0] != count:
-        rows, vertices = counted(matrix.shape[0], "row"), counted(count, "vertex", "vertices")
-        raise InputError(f"the features have {rows} for {vertices}; give a row for each")

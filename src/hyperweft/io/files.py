@@ -15,6 +15,7 @@ from typing import IO, Any
 from hyperweft.basics.checks import listing
 from hyperweft.basics.errors import FormatError
 from hyperweft.basics.memory import WAYS_OUT, check_fits
+from hyperweft.basics.signals import Scratch
 from hyperweft.io.encoding import decode
 from hyperweft.io.limits import check_unpacked, open_archive
 
@@ -43,9 +44,9 @@ def _only_member(path: FilePath, archive: zipfile.ZipFile) -> zipfile.ZipInfo:
     return files[0]
 
 
-def is_file(name: FilePath) -> bool:
-    """As `Path.is_file`, which fails on text that is too long for a file's name."""
-    return os.path.isfile(name)  # noqa: PTH113
+def names_something(text: str) -> bool:
+    """As `Path.exists`, which fails on text that is too long for a file's name."""
+    return os.path.exists(text)  # noqa: PTH110
 
 
 def is_standard_stream(path: FilePath) -> bool:
@@ -139,7 +140,8 @@ def replacing(path: FilePath) -> Iterator[IO[bytes]]:
             yield stream
         return
     target = Path(path).resolve()
-    draft = target.with_name(f".{os.urandom(8).hex()}.part")
+    scratch = Scratch(target.with_name(f".{os.urandom(8).hex()}.part"))
+    draft = scratch.path
     try:
         with draft.open("xb") as stream:
             if target.exists():

@@ -17,7 +17,7 @@ from hyperweft.basics.errors import FormatError, InputError
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.ids import as_ids
 from hyperweft.core.records import Fields, Records, merge, portable_ids
-from hyperweft.io.files import FilePath, read_text
+from hyperweft.io.files import FilePath
 from hyperweft.io.limits import MAX_NESTING
 
 NETWORK_TYPES = ("undirected", "directed", "asc")
@@ -29,18 +29,14 @@ WEIGHT_ATTRIBUTE = "attrs.weight"
 TOO_DEEP = f"values are nested more than {MAX_NESTING} deep"
 
 
-def read_hif(path: FilePath) -> Hypergraph:
-    return _hypergraph(load_json(path))
-
-
-def load_json(path: FilePath) -> Any:
-    text = read_text(path, swell=4)
+def parse_json(path: FilePath, text: str, first_line: int = 1) -> Any:
     try:
         document = json.loads(text)
         if re.search(r"\\u[dD][89a-fA-F]", text):  # Half a surrogate pair is no character.
             json.dumps(document, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
-        raise FormatError(path, f"this is not valid JSON ({error.msg})", error.lineno) from None
+        line = first_line + error.lineno - 1
+        raise FormatError(path, f"this is not valid JSON ({error.msg})", line) from None
     except RecursionError:
         raise FormatError(path, TOO_DEEP) from None
     except ValueError as error:
@@ -48,7 +44,7 @@ def load_json(path: FilePath) -> Any:
     return document
 
 
-def _hypergraph(document: Any) -> Hypergraph:
+def hif_hypergraph(document: Any) -> Hypergraph:
     optional = ("network-type", "metadata", "nodes", "edges")
     _check_keys(document, "a HIF document", ("incidences",), optional)
     kind = document.get("network-type", "undirected")

@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from hyperweft.basics.checks import counted, listing
 from hyperweft.basics.errors import InputError
+from hyperweft.basics.spelling import without_point
 from hyperweft.basics.threads import in_parallel, slices, thread_count
 from hyperweft.core.ids import encode
 from hyperweft.tables.arrow import from_numpy, to_numpy, whole
@@ -37,7 +38,11 @@ def parse_ids_like(tokens: pa.Array, ids: np.ndarray) -> np.ndarray:
     if ids.dtype != object and (numbers := _plain_decimals(tokens)) is not None:
         return numbers
     spelled = {str(each): each for each in ids.tolist()}
-    return np.fromiter((spelled.get(t, t) for t in tokens.to_pylist()), object, len(tokens))
+    return np.fromiter(
+        (spelled.get(t, spelled.get(without_point(t), t)) for t in tokens.to_pylist()),
+        object,
+        len(tokens),
+    )
 
 
 def stray_id_notes(ids: np.ndarray) -> list[str]:

@@ -9,53 +9,71 @@ import pyarrow as pa
 from hyperweft.basics.errors import FormatError
 from hyperweft.io.delimited import parse_delimited
 from hyperweft.io.files import FilePath, extension, read_text
-from hyperweft.io.formats import read_table
-from hyperweft.io.hif import load_json
-from hyperweft.io.layout import SEPARATORS, find_layout
+from hyperweft.io.formats import WORKBOOKS, read_table
+from hyperweft.io.hif import parse_json
+from hyperweft.io.layout import SEPARATORS, find_layout, from_line
+from hyperweft.io.matching import Keys, Rows
 from hyperweft.io.options import ReadOptions
-from hyperweft.io.table import filled_text
+from hyperweft.io.table import FileTable, id_texts
 from hyperweft.tables.arrow import from_strings
 
-VERTEX_TITLES = ("vertex", "id", "node", "row", "item", "name")
+VERTEX_TITLES = ("vertex", "id", "node", "row", "item", "name", "index", "")
 LABEL_TITLES = ("label", "cluster", "labels", "class", "truth", "target", "category")
-INTEGER = re.compile(r"-?\d+")
+INTEGER = re.compile(r"-?\d+(\.0)?")
+# What the commands add to a table.
+RESULTS = re.compile(r"(cluster|label|confidence|known|guess|unfamiliar)(_\d+)?")
 
 
 @dataclass(frozen=True)
 class LabelFile:
-    """Text cells; an empty label is unknown. `vertices` is `None` for one label a line."""
+    """Text cells; an empty label is unknown. There are no `keys` for one label a line."""
 
-    vertices: pa.Array | None
     labels: pa.Array
+    keys: Keys | None = None
+
+    @property
+    def vertices(self) -> pa.Array | None:
+        return self.keys.ids if self.keys else None
 
 
-def read_labels(path: FilePath, ids: np.ndarray, id_column: str | None = None) -> LabelFile:
-    """The data's vertex `ids` help to tell a header from a row, and two columns from one."""
-    if extension(path) == ".json":
-        return _choose(path, _json_columns(path), id_column, ids)
-    if extension(path) == ".parquet":
-        columns = {name: filled_text(each) for name, each in read_table(path).columns.items()}
-        return _choose(path, columns, id_column, ids)
-    if extension(path) == ".xlsx":
-        table = read_table(path, ReadOptions(header=False))
-        return _from_rows(path, list(table.columns.values()), id_column, ids)
+def read_labels(path: FilePath, data: Rows | np.ndarray) -> LabelFile:
+    """The data, or its vertex ids, help to tell a header from a row, and two columns from one."""
+    rows = data if isinstance(data, Rows) else Rows(data, np.arange(len(data)))
+    kind = extension(path)[1:]
+    if kind == "json" and isinstance(mapping := parse_json(path, read_text(path)), dict):
+        if not mapping or any(isinstance(each, dict | list) for each in mapping.values()):
+            raise FormatError(
+                path, "give an object that maps vertices to labels, or a list of rows"
+            )
+        labels = ["" if each is None else str(each) for each in mapping.values()]
+        return LabelFile(from_strings(labels), Keys(from_strings(list(mapping))))
+    if kind in ("json", "jsonl", "ndjson", "parquet", "arff"):
+        return _of_table(path, read_table(path), rows)
+    if kind in WORKBOOKS:
+        bare = read_table(path, ReadOptions(header=False))
+        return _of_bare(path, bare, rows) or _of_table(path, read_table(path), rows)
 
     text = read_text(path).removesuffix("\n")
     lines = [line.strip() for line in text.split("\n")]
     sample = [line for line in lines[:1000] if line]
-    if not any(lines):
+    if not sample and not any(lines):
         raise FormatError(path, "the file is empty")
     if 2 * sum(any(mark in line for mark in SEPARATORS) for line in sample) <= len(sample):
         firsts = [line.split()[0] for line in sample if " " in line]
-        if 2 * len(set(firsts)) <= len(sample) or firsts[-1] not in set(map(str, ids.tolist())):
+        if 2 * len(set(firsts)) <= len(sample) or not rows.knows(firsts[-1]):
             return _one_a_line(path, [line.rstrip(SEPARATORS).strip('"') for line in lines])
         text = "\n".join("\t".join([*line.split(None, 1), "", ""][:2]) for line in lines)
-    # Titles are skipped here, since the table below is parsed as if it had no header.
-    first = find_layout(path, text, header=True).first
-    if any(cell.strip().casefold() in VERTEX_TITLES + LABEL_TITLES for cell in first.cells):
-        text = "\n" * (first.line - 1) + text.split("\n", first.line - 1)[-1]
-    table = parse_delimited(path, text, header=False)
-    return _from_rows(path, list(table.columns.values()), id_column, ids)
+    layout = find_layout(path, text, header=True)
+    if layout.width > 2 and len(layout.first.filled) > 2:
+        return _of_table(path, parse_delimited(path, text, None), rows)
+    if any(_is_title(cell, rows) for cell in layout.first.filled):
+        text = from_line(text, layout.first.line)
+    bare = parse_delimited(path, text, header=False)
+    return _of_bare(path, bare, rows) or _of_table(path, parse_delimited(path, text, True), rows)
+
+
+def _is_title(cell: str, rows: Rows) -> bool:
+    return cell.casefold() in VERTEX_TITLES + LABEL_TITLES or rows.column_titled(cell) is not None
 
 
 def _one_a_line(path: FilePath, labels: list[str]) -> LabelFile:
@@ -63,75 +81,73 @@ def _one_a_line(path: FilePath, labels: list[str]) -> LabelFile:
         del labels[0]
     elif (
         sum(map(bool, labels)) > 3
-        and not INTEGER.fullmatch(labels[0] or "0")
+        and re.match(r"(?!NA$|NaN$|nan$|NULL$)[^\W\d]", labels[0])
         and all(INTEGER.fullmatch(label) for label in labels[1:] if label)
     ):
         cause = f"{labels[0][:40]!r} looks like a title above numbers; delete it"
         raise FormatError(path, cause, 1)
-    return LabelFile(None, from_strings(labels))
+    return LabelFile(from_strings(labels))
 
 
-def _from_rows(
-    path: FilePath, columns: list[pa.Array], id_column: str | None, ids: np.ndarray
-) -> LabelFile:
-    """From columns whose first row may or may not be a header."""
-    titles = [column[0].as_py() for column in columns]
+def _of_bare(path: FilePath, table: FileTable, rows: Rows) -> LabelFile | None:
+    """From columns that were read as if they had no header; `None` if they have one."""
+    columns = list(table.columns.values())
     if len(columns) == 1:
         return _one_a_line(path, columns[0].to_pylist())
-    if len(columns) == 2:
-        named = titles[0].casefold() in (*VERTEX_TITLES, str(id_column).casefold())
-        named |= titles[1].casefold() in LABEL_TITLES
-        if ids.dtype == object:
-            header = named and titles[0] not in map(str, ids.tolist())
-        else:
-            header = not INTEGER.fullmatch(titles[0])
-        if not header:
-            return LabelFile(*columns)
-    # Where titles repeat, the first column wins.
-    titled = {title: columns[titles.index(title)][1:] for title in titles}
-    return _choose(path, titled, id_column, ids)
+    if len(columns) > 2:
+        return None
+    (key, *others), (label, *later) = (each[:1000].to_pylist() for each in columns)
+    is_named = _is_title(key, rows) or _is_title(label, rows)
+    is_odd = bool(others) and rows.knows(others[0]) and label not in later
+    if not rows.knows(key) and (is_named or (is_odd and not _are_alike(key, others[0]))):
+        return None
+    return LabelFile(columns[1], Keys(id_texts(columns[0])))
 
 
-def _choose(
-    path: FilePath, columns: dict[str, pa.Array], id_column: str | None, ids: np.ndarray
-) -> LabelFile:
-    """The labels in a table, and their vertices unless it simply has a row for each."""
-    names = list(columns)
-    by_title = {name.casefold(): name for name in reversed(names)}
-    label = _result_column(names)
-    label = label or next((by_title[each] for each in LABEL_TITLES if each in by_title), None)
-    if label is None and len(names) not in (1, 2):
-        raise FormatError(path, "of its several columns, none is headed 'label'")
-    label = label or names[-1]
-    if names[0].casefold() == "vertex" or id_column is None or id_column.casefold() not in by_title:
-        vertex = next((name for name in names if name != label), None)
-    else:
-        vertex = by_title[id_column.casefold()]
-    # A table of results has the data's own columns, which need not name the rows.
-    unnamed = vertex is None or (
-        len(names) > 2
-        and vertex.casefold() not in ("vertex", str(id_column).casefold())
-        and len(columns[label]) == len(ids)
-        and set(columns[vertex].to_pylist()) != set(map(str, ids.tolist()))
+def _are_alike(one: str, other: str) -> bool:
+    """A mistyped id in the first line must not pass for a header."""
+    return bool(re.search(r"\d", one)) == bool(re.search(r"\d", other)) and not re.search(
+        r"(?i)(id|name|no|number|key)$", one
     )
-    return LabelFile(None if vertex is None or unnamed else columns[vertex], columns[label])
 
 
-def _result_column(names: list[str]) -> str | None:
-    """The column that `cluster` or `label` added, under whatever name was free."""
-    ending = " ".join(re.sub(r"_\d+$", "", name) for name in names[-3:])
-    if ending == "label confidence known":
-        return names[-3]
-    return names[-1] if ending.endswith(" cluster") and names[1:2] != ["label"] else None
+def _of_table(path: FilePath, table: FileTable, rows: Rows) -> LabelFile:
+    """The labels, and what tells their rows: a column of ids, or the data's own columns."""
+    names = [name for name in table.columns if name not in table.row_names]
+    label = _label_column(names, rows)
+    if label is None:
+        raise FormatError(path, "of its several columns, none is headed 'label'")
+    others = [name for name in names if name != label]
+    foreign = [
+        name for name in others if not rows.column_titled(name) and not RESULTS.fullmatch(name)
+    ]
+    titled = [name for name in foreign if name.casefold() in VERTEX_TITLES]
+    is_sole = len(others) == 1 and (not table.row_names or rows.column_titled(others[0]))
+    if others[:1] == ["vertex"] or is_sole:
+        key = others[0]
+    else:
+        is_joined = any(map(rows.column_titled, others))
+        key = next(iter([*titled, *table.row_names, *([] if is_joined else foreign)]), "")
+    cells = {n: table.columns[n] for n in others if n != key and not RESULTS.fullmatch(n)}
+    labels = id_texts(table.columns[label])
+    if not key:
+        return LabelFile(labels, Keys(cells=cells) if cells else None)
+    is_untitled = key in table.row_names and not any(table.heading.get(key, [key]))
+    return LabelFile(
+        labels, Keys(id_texts(table.columns[key]), None if is_untitled else key, cells)
+    )
 
 
-def _json_columns(path: FilePath) -> dict[str, pa.Array]:
-    rows = load_json(path)
-    if isinstance(rows, dict):
-        rows = [{"vertex": vertex, "label": label} for vertex, label in rows.items()]
-    if not (rows and isinstance(rows, list) and all(isinstance(r, dict) and r for r in rows)):
-        raise FormatError(path, "give an object that maps vertices to labels, or a list of rows")
-    return {
-        name: from_strings(["" if row.get(name) is None else str(row[name]) for row in rows])
-        for name in rows[0]
-    }
+def _label_column(names: list[str], rows: Rows) -> str | None:
+    """The one that a command added, under whatever name was free; or else the likeliest."""
+    if names[:2] == ["vertex", "label"]:
+        return "label"
+    added = [name for name in names if re.fullmatch(r"(label|cluster)(_\d+)?", name)]
+    if new := [name for name in added if not rows.column_titled(name)]:
+        return new[-1]
+    titles = {name.casefold(): name for name in reversed(names)}
+    foreign = [n for n in names if not rows.column_titled(n) and n.casefold() not in VERTEX_TITLES]
+    if len(foreign) == 1 and (rows.head or names[1:] == foreign or names[1:] == ["id"]):
+        return foreign[0]
+    known = next((titles[each] for each in LABEL_TITLES if each in titles), None)
+    return known or (names[-1] if len(names) in (1, 2) else None)

@@ -1,9 +1,7 @@
 """Text files that hold a list of words on each line."""
 
-import csv
 import re
 from dataclasses import dataclass
-from itertools import chain
 from typing import IO, Self
 
 import numpy as np
@@ -12,6 +10,7 @@ import pyarrow.compute as pc
 
 from hyperweft.basics.errors import FormatError
 from hyperweft.io.files import FilePath
+from hyperweft.io.grid import split_rows
 from hyperweft.io.table import as_text, is_filled
 from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
 
@@ -68,8 +67,7 @@ class Lines:
                 for mark in set(marks) - {separator}:
                     texts = pc.replace_substring(texts, mark, separator)
         if quoted:
-            rows = [self._cells(i, line, separator) for i, line in enumerate(texts.to_pylist())]
-            starts, words = np.cumsum([0, *map(len, rows)]), from_strings(list(chain(*rows)))
+            starts, words = self._quoted_cells(texts, separator)
         else:
             lists = pc.split_pattern(texts, separator)
             starts, words = to_numpy(lists.offsets), lists.values
@@ -82,12 +80,14 @@ class Lines:
     def error(self, index: int | np.integer, cause: str) -> FormatError:
         return FormatError(self.path, cause, int(self.numbers[index]))
 
-    def _cells(self, index: int, line: str, separator: str) -> list[str]:
-        line = re.sub(f'(?<!")" +(?={separator})', '"', line) if separator != " " else line
+    def _quoted_cells(self, texts: pa.Array, separator: str) -> tuple[np.ndarray, pa.Array]:
         try:
-            return next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True))
-        except csv.Error as error:
-            raise self.error(index, f"the quotation marks do not pair up ({error})") from None
+            grid = split_rows(self.path, "\n".join(texts.to_pylist()), separator)
+        except FormatError as error:
+            raise self.error((error.line or 1) - 1, error.cause) from None
+        if (spans := np.diff(grid.lines) > 1).any():
+            raise self.error(spans.argmax(), "the quotation marks do not pair up")
+        return grid.starts, grid.cells
 
 
 def write_lines(

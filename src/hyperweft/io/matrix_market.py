@@ -1,20 +1,33 @@
-"""Matrix Market files of an incidence matrix."""
+"""Matrix Market files of an incidence matrix, or of a graph's adjacency matrix."""
 
 import io
-from typing import IO
+import re
+from dataclasses import replace
+from typing import IO, Any
+
+import numpy as np
+import scipy.sparse as sp
 
 from hyperweft.basics.errors import FormatError
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.io.files import FilePath, parsing, read_text
 from hyperweft.io.losses import losses
 from hyperweft.io.matrices import check_shape, hypergraph_of_matrix, matrix_of_hypergraph
+from hyperweft.io.options import ReadOptions
+from hyperweft.tables.arrow import from_strings
+from hyperweft.tables.text import matches
+
+OURS = " rows are vertices, columns are edges"
+REAL = r"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:nan|inf(inity)?))"
 
 
-def read_matrix_market(path: FilePath) -> Hypergraph:
+def read_matrix_market(path: FilePath, options: ReadOptions) -> Hypergraph:
     from scipy.io import mminfo, mmread
 
     # SciPy's parser reads past the end of a last line that has no line feed.
-    data = f"{read_text(path, swell=3).strip()}\n".encode()
+    text = f"{read_text(path, swell=3).strip()}\n"
+    text = re.sub(r"(?<=[\d.])[dD](?=[-+]?\d)", "e", text)  # Fortran's exponents.
+    data = text.encode()
     with parsing(path, "Matrix Market"):
         *shape, entries, layout, field, symmetry = mminfo(io.BytesIO(data))
         check_shape(path, shape, len(data))
@@ -24,16 +37,51 @@ def read_matrix_market(path: FilePath) -> Hypergraph:
             raise FormatError(path, f"a {symmetry} matrix must be square")
         if layout == "array" and not entries:
             raise FormatError(path, "the matrix is empty")
-        # SciPy would read 2,5 as 2.
-        comma = data.rfind(b",")
-        if comma >= 0 and b"%" not in data[data.rfind(b"\n", 0, comma) + 1 : comma]:
-            cause = "put spaces between numbers, and write decimals with a point"
-            raise FormatError(path, cause, data.count(b"\n", 0, comma) + 1)
+        _check_numbers(path, text, r"[-+]?\d+(\.0*)?" if field == "integer" else REAL)
         matrix = mmread(io.BytesIO(data))
     # An entry of a pattern that is listed twice is still no weight.
     if (layout, field) == ("coordinate", "pattern"):
         matrix = matrix.tocsc().astype(bool)
+    is_square = shape[0] == shape[1]
+    if options.shape == "pairs" and not is_square:
+        raise FormatError(path, "the matrix of a graph must be square")
+    if is_square and options.shape != "baskets" and OURS not in text[:200]:
+        matrix = sp.csr_array(matrix)
+        if symmetry != "general" or not (matrix != matrix.T).nnz:
+            return _graph(path, sp.triu(matrix, 1, "coo"), "symmetric ")
+        if options.shape == "pairs":
+            return _graph(path, sp.coo_array(matrix), "")
+        note = "Read the columns as edges. If the matrix is that of a graph, say --shape pairs."
+        h = hypergraph_of_matrix(path, matrix)
+        return replace(h, notes=(*h.notes, note))
     return hypergraph_of_matrix(path, matrix)
+
+
+def _check_numbers(path: FilePath, text: str, number: str) -> None:
+    """SciPy reads as much of a word as makes a number: 2,5 as 2, and 1e3 among integers as 1."""
+    line = rf"[ \t]*(%.*|({number}[ \t]+)*({number})?)"
+    if not matches(from_strings([text]), rf"^({line}\n)*$")[0]:
+        lines = text.split("\n")
+        wrong = matches(from_strings(lines), f"^{line}$").argmin()
+        cause = f"{lines[wrong][:40]!r} does not hold numbers of the declared kind"
+        advice = "put spaces between numbers, and write decimals with a point"
+        raise FormatError(path, f"{cause}; {advice}", int(wrong) + 1)
+
+
+def _graph(path: FilePath, links: Any, kind: str) -> Hypergraph:
+    """Each entry off the diagonal joins its row and its column."""
+    if links.dtype.kind == "c":
+        raise FormatError(path, "the entries must be real numbers, not complex")
+    kept = (links.row != links.col) & (links.data != 0)
+    ends, weights = np.column_stack([links.row, links.col])[kept], links.data[kept].astype(float)
+    notes = [f"Read the {kind}matrix as a graph; with --shape baskets, its columns are edges."]
+    if len(weights) and (weights < 0).all():  # As in a Laplacian, or the stiffness of a mesh.
+        weights = -weights
+        notes.append("Every entry off the diagonal is negative, so their sizes are the weights.")
+    h = Hypergraph.from_edges(
+        ends, None if (weights == 1).all() else weights, range(links.shape[0])
+    )
+    return replace(h, notes=tuple(notes))
 
 
 def write_matrix_market(hypergraph: Hypergraph, stream: IO[bytes]) -> list[str]:
@@ -44,6 +92,6 @@ def write_matrix_market(hypergraph: Hypergraph, stream: IO[bytes]) -> list[str]:
         lost.append("the weights of empty edges")
     matrix, text = matrix_of_hypergraph(hypergraph), io.BytesIO()
     field = "pattern" if (matrix.data == 1).all() else "real"
-    mmwrite(text, matrix, " rows are vertices, columns are edges", field, symmetry="general")
+    mmwrite(text, matrix, OURS, field, symmetry="general")
     stream.write(text.getbuffer())
     return lost

@@ -7,45 +7,28 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hyperweft.basics.checks import counted, listing
+from hyperweft.basics.checks import counted
 from hyperweft.basics.errors import InputError
 from hyperweft.basics.threads import in_parallel
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.records import directed_pins, pins_of_pairs, with_entries
 from hyperweft.io.ids import case_notes, encode_ids, spell_ids, stray_id_notes
 from hyperweft.io.losses import losses
-from hyperweft.io.options import ReadOptions
 from hyperweft.io.output import Columns
-from hyperweft.io.table import FileTable, filled_text, is_filled
+from hyperweft.io.table import FileTable, filled_text, id_texts, is_filled
 from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy, whole
-from hyperweft.tables.frames import find_column
 from hyperweft.tables.numbers import EITHER, parse_numbers
 from hyperweft.tables.text import first, matches
 
-# A table with the first two of these columns, and no others, needs no options.
-STANDARD = ("vertex", "edge", "weight", "pin_weight", "direction")
 NOT_FINITE = "(?i)^[-+]?(inf|nan)$"
 
 
-def membership_columns(table: FileTable, options: ReadOptions) -> dict[str, str]:
-    """The column for each of the `STANDARD` parts; none if this is not a long table."""
-    names = {name.casefold(): name for name in table.columns if name not in table.row_names}
-    found = names if {"vertex", "edge"} <= names.keys() <= set(STANDARD) else {}
-    for part in options.given("vertex", "edge", "weight"):
-        found[part] = find_column(table.columns, getattr(options, part))
-    if found and not {"vertex", "edge"} <= found.keys():
-        raise InputError("a table of memberships needs both --vertex and --edge")
-    if len(set(found.values())) < len(found):
-        raise InputError("--vertex, --edge and --weight must name different columns")
-    return found
-
-
-def read_memberships(table: FileTable, parts: dict[str, str], used: list[str]) -> Hypergraph:
+def read_memberships(table: FileTable, parts: dict[str, str]) -> Hypergraph:
     """A row with no edge declares a vertex, and a row with no vertex declares an edge."""
     (vertices, rows), (edges, columns) = in_parallel(
         lambda part: encode_column(table, parts[part]), ("vertex", "edge")
     )
-    notes = [*table.notes, *stray_id_notes(vertices)]
+    notes = stray_id_notes(vertices)
     notes += case_notes(vertices, "vertex") + case_notes(edges, "edge")
     vertices, rows = _in_order_of(vertices, rows, rows[columns < 0])
     edges, columns = _in_order_of(edges, columns, columns)
@@ -54,8 +37,7 @@ def read_memberships(table: FileTable, parts: dict[str, str], used: list[str]) -
 
     if partial := np.count_nonzero(~full):
         notes.append(f"{counted(partial, 'row')} named only a vertex or only an edge.")
-    if others := [name for name in table.columns if name not in (*parts.values(), *used)]:
-        notes.append(f"Did not use {listing(others)}: only the memberships were read.")
+
     h = Hypergraph(pins, vertices, edges, notes=tuple(notes))
 
     if "weight" in parts:
@@ -86,7 +68,7 @@ def encode_column(table: FileTable, name: str) -> tuple[np.ndarray, np.ndarray]:
     if pa.types.is_signed_integer(column.type):
         filled = to_numpy(column.is_valid())
     else:
-        filled = is_filled(column := filled_text(column))
+        filled = is_filled(column := id_texts(column))
     if filled.all():
         return encode_ids(column, is_text)
     positions = np.full(len(column), -1)

@@ -3,6 +3,10 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from hyperweft.basics.checks import check_choice
+
+SHAPES = ("table", "baskets", "pairs")
+
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
@@ -10,6 +14,7 @@ class ReadOptions:
 
     format: str | None = None
     encoding: str | None = None
+    shape: str | None = None
     # Tables
     header: bool | None = None
     sheet: str | None = None
@@ -28,6 +33,14 @@ class ReadOptions:
     largest_component: bool = False
     unweighted: bool = False
     undirected: bool = False
+
+    def __post_init__(self) -> None:
+        if self.shape is not None:
+            check_choice("shape", self.shape, SHAPES)
+
+    @property
+    def ignored(self) -> list[str]:
+        return [self.ignore] if isinstance(self.ignore, str) else list(self.ignore)
 
     def given(self, *names: str) -> list[str]:
         """Those of the named options that are set."""

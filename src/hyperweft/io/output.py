@@ -2,9 +2,9 @@
 
 import json
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import IO, Any
 
 import numpy as np
@@ -16,11 +16,11 @@ from hyperweft.basics.errors import FormatError
 from hyperweft.basics.threads import in_parallel
 from hyperweft.io.files import FilePath, extension, writing
 from hyperweft.io.formulas import disarm
-from hyperweft.io.table import as_text
+from hyperweft.io.table import FileTable, as_text
 from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
 
-Columns = Mapping[str, Any] | Iterator[Mapping[str, Any]]
-"""Named NumPy or Arrow arrays of one length; or, for a large table, runs of rows in that form."""
+Columns = Mapping[str, Any] | FileTable | Iterator[FileTable]
+"""Named NumPy or Arrow arrays of one length, or a table; or, for a large one, runs of its rows."""
 
 BATCH_ROWS = 2**16
 ROW_GROUP_ROWS = 2**20
@@ -44,9 +44,11 @@ def table_writer(path: FilePath) -> Callable[[Columns, Any], None]:
 
 def write_csv(columns: Columns, stream: IO[bytes], separator: str = ",") -> None:
     """A cell that a spreadsheet would run as a formula gets a leading apostrophe."""
-    schema, batches = _batches(columns, BATCH_ROWS)
-    header = _cells(from_strings(schema.names), separator).to_pylist()
-    stream.write(f"{separator.join(header)}\n".encode())
+    schema, batches, heading = _batches(columns, BATCH_ROWS)
+    for row in zip_longest(*(heading.get(name, [name]) for name in schema.names), fillvalue=""):
+        stream.write(
+            f"{separator.join(_cells(from_strings(row), separator).to_pylist())}\n".encode()
+        )
     comma, newline, nothing = from_strings([separator, "\n", ""])
     for batch in batches:
         cells = in_parallel(lambda each: _cells(each, separator).fill_null(nothing), batch.columns)
@@ -72,7 +74,7 @@ def _cells(column: pa.Array, separator: str) -> pa.Array:
 
 def _write_json(columns: Columns, stream: IO[bytes]) -> None:
     """A list with an object for each row."""
-    schema, batches = _batches(columns, BATCH_ROWS)
+    schema, batches, _ = _batches(columns, BATCH_ROWS)
     names, opening = schema.names, "["
     encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
     for batch in batches:
@@ -93,21 +95,26 @@ def _json_values(column: pa.Array) -> list[Any]:
 def write_parquet(columns: Columns, stream: IO[bytes]) -> None:
     from pyarrow import parquet
 
-    schema, batches = _batches(columns, ROW_GROUP_ROWS)
+    schema, batches, _ = _batches(columns, ROW_GROUP_ROWS)
     with parquet.ParquetWriter(stream, schema) as writer:
         for batch in batches:
             writer.write(batch if batch.schema == schema else batch.cast(schema))
 
 
-def _batches(columns: Columns, rows: int) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
-    tables = map(_table, [columns] if isinstance(columns, Mapping) else columns)
-    first = next(tables)
-    return first.schema, (b for table in chain([first], tables) for b in table.to_batches(rows))
+def _batches(
+    columns: Columns, rows: int
+) -> tuple[pa.Schema, Iterator[pa.RecordBatch], Mapping[str, Sequence[str]]]:
+    """Also the header cells of the columns that came from a file."""
+    columns = FileTable(dict(columns)) if isinstance(columns, Mapping) else columns
+    runs = iter([columns]) if isinstance(columns, FileTable) else columns
+    first = next(runs)
+    tables = chain([opening := _table(first)], map(_table, runs))
+    return opening.schema, (b for table in tables for b in table.to_batches(rows)), first.heading
 
 
-def _table(columns: Mapping[str, Any]) -> pa.Table:
-    arrays = [from_numpy(c) if isinstance(c, np.ndarray) else c for c in columns.values()]
-    return pa.Table.from_arrays(arrays, list(columns))
+def _table(table: FileTable) -> pa.Table:
+    arrays = [from_numpy(c) if isinstance(c, np.ndarray) else c for c in table.columns.values()]
+    return pa.Table.from_arrays(arrays, list(table.columns))
 
 
 WRITERS: dict[str, Callable[[Columns, Any], None]] = {

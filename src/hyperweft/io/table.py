@@ -1,6 +1,7 @@
 """A table as a file holds it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy, whole
+from hyperweft.tables.dates import clock_time, seconds_of
+from hyperweft.tables.text import floats
+
+
+@dataclass(frozen=True)
+class Aside:
+    """Rows that are no records, such as totals, and their places among all the rows."""
+
+    places: np.ndarray
+    columns: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -17,12 +28,38 @@ class FileTable:
     Attributes:
         is_typed: Whether the file gave the columns their types. If not, every cell is text.
         row_names: Columns that only name the rows, as a stored pandas index does.
+        heading: Each column's cells in the rows of the header, as they were written.
     """
 
-    columns: dict[str, pa.ChunkedArray]
+    columns: dict[str, Any]
     notes: tuple[str, ...] = ()
     is_typed: bool = False
     row_names: tuple[str, ...] = ()
+    heading: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    aside: Aside | None = None
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def __bool__(self) -> bool:
+        return True
+
+    def beside(self, results: Mapping[str, Any]) -> "FileTable":
+        """The table as it was written, and then a result for each record, under free names."""
+        columns = dict(self.columns)
+        for wanted, values in results.items():
+            name = free_name(wanted, {each.casefold() for each in columns})
+            columns[name] = from_numpy(values) if isinstance(values, np.ndarray) else values
+        if self.aside is not None:
+            count, places = len(self), self.aside.places
+            order = np.insert(np.arange(count), places - np.arange(len(places)), -1)
+            order[places] = count + np.arange(len(places))
+            for name, cells in columns.items():
+                more = self.aside.columns.get(name, pa.nulls(len(places), cells.type))
+                columns[name] = pa.concat_arrays([whole(cells), whole(more)]).take(
+                    from_numpy(order)
+                )
+        return FileTable(columns, heading=self.heading)
 
 
 def free_name(wanted: str, taken: Any) -> str:
@@ -36,8 +73,22 @@ def free_name(wanted: str, taken: Any) -> str:
 def as_text(column: Any) -> pa.Array:
     """Cells of any type as text, in one piece. NaN becomes null."""
     array = whole(column)
+    if pa.types.is_duration(array.type):
+        seconds = seconds_of(array)
+        return from_strings(
+            [clock_time(each) for each in np.nan_to_num(seconds)], seconds == seconds
+        )
     if pa.types.is_floating(array.type):
+        values = floats(array)
         array = pc.if_else(pc.is_nan(array), pa.nulls(len(array), array.type), array)
+        # Arrow would write a long id with an exponent.
+        if (
+            is_long := (np.abs(values) >= 1e9) & (np.abs(values) < 2**63) & (values % 1 == 0)
+        ).any():
+            digits = from_numpy(np.where(is_long, values, 0).astype(np.int64))
+            return pc.if_else(
+                from_numpy(is_long), *(each.cast(pa.large_string()) for each in (digits, array))
+            )
     try:
         return array.cast(pa.large_string())
     except pa.ArrowException:  # Lists, records and bytes.
@@ -47,6 +98,13 @@ def as_text(column: Any) -> pa.Array:
 def filled_text(column: Any) -> pa.Array:
     """As `as_text`, with empty text for null."""
     return as_text(column).fill_null(from_strings([""])[0])
+
+
+def id_texts(column: Any) -> pa.Array:
+    """As `filled_text`, with a time as short as people write it."""
+    if not pa.types.is_timestamp(column.type):
+        return filled_text(column)
+    return pc.replace_substring_regex(filled_text(column), r"( 00:00:00)?(\.0+)?$", "")
 
 
 def is_filled(texts: Any) -> np.ndarray:

@@ -24,7 +24,17 @@ SUM_TOLERANCE = 0.021
 
 
 def read_uai(path: FilePath) -> FactorModel:
-    """A `MARKOV` or `BAYES` model. Evidence files that lie beside it are not read."""
+    """A `MARKOV` or `BAYES` model. Evidence files that lie beside it are not read.
+
+    Returns:
+        The model. Its `notes` name any `BAYES` table whose rows do not sum to 1.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("coin.uai").write_text("MARKOV 1 2 1 1 0 2 0.3 0.7")
+        >>> hw.infer(hw.read_uai("coin.uai")).assignment.tolist()
+        [1]
+    """
     text = _without_comments(path)
     header = re.match(r"(?i)\s*(MARKOV|BAYES)(?!\S)", text)
     if header is None:

@@ -1,10 +1,11 @@
 """One self-contained HTML page about a result, for a reader who has never heard of a hypergraph."""
 
 import io
+import re
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import jinja2
 import numpy as np
@@ -16,6 +17,7 @@ from hyperweft.basics.checks import counted, is_missing
 from hyperweft.basics.errors import InputError
 from hyperweft.core.hypergraph import TableEdge
 from hyperweft.core.ids import as_ids, locate
+from hyperweft.core.matching import rows_meant
 from hyperweft.core.results import Embedding, Labelling
 from hyperweft.core.results.recovery import Recovery
 from hyperweft.io.files import FilePath, replacing
@@ -23,8 +25,9 @@ from hyperweft.metrics.profiles import traits
 from hyperweft.report.groups import Groups, Reportable, colour, shortened
 from hyperweft.report.maps import draw_map
 from hyperweft.report.trust import SURE, confidence_bands, percent, trust_in
-from hyperweft.tables.frames import columns_of
-from hyperweft.tables.hypergraph import SUMMARIES
+from hyperweft.tables.frames import columns_of, find_column
+from hyperweft.tables.hypergraph import SUMMARIES, column_ids
+from hyperweft.tables.prose import EMAIL
 
 # With these limits, and one on the length of any text, a page stays small whatever the data.
 SHOWN_GROUPS = 100
@@ -37,15 +40,26 @@ END = 0.2
 
 
 def write_report(
-    result: Reportable, path: FilePath, table: Any = None, *, title: str | None = None
+    result: Reportable,
+    path: FilePath,
+    table: Any = None,
+    *,
+    title: str | None = None,
+    show: Iterable[Any] = (),
 ) -> None:
     """Write a self-contained HTML page about a result of `cluster`, `label`, `embed` or `recover`.
 
     Args:
         table: The table that the result is of, so that doubtful rows are shown with their cells.
+            A pandas frame may be in any order: its index says which row is which.
         title: What to call the data.
+        show: Columns to show although they were left out, as names and ids are.
+
+    Example:
+        >>> h = hw.Hypergraph.from_edges([[0, 1, 2], [2, 3], [3, 4, 5]])
+        >>> hw.write_report(hw.cluster(h, 2, "spectral"), "clusters.html")
     """
-    page = render(result, table, title=title)
+    page = render(result, table, title=title, show=[show] if isinstance(show, str) else show)
     with replacing(path) as stream:
         stream.write(page)
 
@@ -56,18 +70,19 @@ def render(
     *,
     title: str | None = None,
     command: str | None = None,
-    numbered: bool = False,
+    numbers: np.ndarray | None = None,
+    show: Iterable[Any] = (),
     scores: Mapping[str, float] | None = None,
 ) -> bytes:
-    """The page. If `numbered`, the ids count a file's rows; `scores` are against a truth."""
+    """The page. `numbers` of rows stand in place of the ids; `scores` are against a truth."""
     if not isinstance(result, Reportable):
         raise InputError("a report is of a result of cluster, label, embed or recover")
     if result.data is None:
         raise InputError("a report needs the data, which a result loses when it is pickled")
-    ids = result.vertices
+    numbered, ids = numbers is not None, result.vertices if numbers is None else numbers
     groups, reading = Groups.of(result), getattr(result.data, "table", None)
     is_table = table is not None or reading is not None or numbered
-    thing, rows = "row" if is_table else "item", _Rows(ids, _cells(result, table, reading))
+    thing, rows = "row" if is_table else "item", _Rows.of(result, ids, table, show)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("hyperweft.report", "."),
         autoescape=True,
@@ -103,9 +118,31 @@ def render(
 class _Rows:
     ids: np.ndarray
     cells: Mapping[Any, Any]
+    places: np.ndarray
+
+    @classmethod
+    def of(cls, result: Reportable, ids: np.ndarray, table: Any, show: Iterable[Any]) -> Self:
+        """With the columns asked for, and then the most important of those that were used."""
+        if table is None:
+            return cls(ids, {}, np.arange(len(ids)))
+        cells, data = columns_of(table), result.data
+        count, named = len(next(iter(cells.values()))), getattr(data, "has_ids", True)
+        id = getattr(data, "id_column", None)
+        if id is not None and id in cells:  # The rows are known by that, whatever their index.
+            places = locate(column_ids(id, cells[id]), result.vertices)
+        if id is None or id not in cells or (places < 0).any():
+            places = rows_meant(table, count, result.vertices, "the table's cells", named=named)
+        columns = data.table.columns if getattr(data, "table", None) else ()
+        importance = getattr(result, "importance", {})
+        present = [each for each in columns if each.values and each.name in cells]
+        # Free text may say anything of anyone, so it is shown only if there is nothing else.
+        used = [each.name for each in present if each.kind != "words"] or [c.name for c in present]
+        used.sort(key=lambda name: -importance.get(name, 0))
+        names = dict.fromkeys([*(find_column(cells, name) for name in show), *used[:SHOWN_CELLS]])
+        return cls(ids, {name: cells[name] for name in names}, places)
 
     def describe(self, position: int, **verdict: Any) -> dict[str, Any]:
-        values = (_cell(column, position) for column in self.cells.values())
+        values = (_cell(column, self.places[position]) for column in self.cells.values())
         return {"id": self.ids[position], "cells": list(values), **verdict}
 
 
@@ -114,29 +151,9 @@ def _cell(column: Any, position: int) -> str:
     value = value.as_py() if hasattr(value, "as_py") else value
     if isinstance(value, float | np.floating):
         return "" if is_missing(value) else f"{value:.7g}"
-    return "" if np.ndim(value) == 0 and is_missing(value) else str(value)
-
-
-def _names_rows(column: Any) -> bool:
-    """Whether a column that was left out holds short names, and not notes."""
-    sample = [_cell(column, at) for at in range(0, len(column), max(len(column) // 100, 1))]
-    return bool(np.mean([0 < len(each) <= 40 and each.count(" ") < 2 for each in sample]) >= 0.9)
-
-
-def _cells(result: Reportable, table: Any, reading: Any) -> dict[Any, Any]:
-    """The columns to show: ids, then the most important. Unused ones stay off the page."""
-    if table is None:
-        return {}
-    cells = columns_of(table)
-    if (count := len(next(iter(cells.values())))) != len(result.vertices):
-        raise InputError(f"the table has {counted(count, 'row')}, not {len(result.vertices):,}")
-    if reading is None:
-        return {}
-    importance = getattr(result, "importance", {})
-    present = (each for each in reading.columns if each.name in cells)
-    used = [each for each in present if each.values or _names_rows(cells[each.name])]
-    used.sort(key=lambda each: (each.kind != "id", -importance.get(each.name, 0)))
-    return {each.name: cells[each.name] for each in used[:SHOWN_CELLS]}
+    if np.ndim(value) == 0 and is_missing(value):
+        return ""
+    return re.sub(EMAIL, "(e-mail address)", str(value)[:200])
 
 
 def _map(result: Reportable, groups: Groups, ids: np.ndarray) -> dict[str, Any]:

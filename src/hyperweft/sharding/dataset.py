@@ -6,24 +6,23 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
 from hyperweft.backends.pool import Pool
 from hyperweft.basics.errors import NotDistributedError
-from hyperweft.io.dataset import Dataset, Numbering, column_labels, label_sources
+from hyperweft.io.dataset import Dataset, column_labels, label_sources
 from hyperweft.io.formats import naming
-from hyperweft.io.labels import LabelFile, read_labels
+from hyperweft.io.numbering import Numbering
 from hyperweft.io.options import ReadOptions
+from hyperweft.io.roles import roles_in
 from hyperweft.io.table import FileTable
-from hyperweft.sharding.pieces import pieces_of
-from hyperweft.sharding.source import long_columns, shard_pieces
+from hyperweft.sharding.pieces import Fetched, pieces_of
+from hyperweft.sharding.source import shard_pieces
 
 
 @dataclass(frozen=True)
 class ShardedDataset(Dataset):
     """`pieces` reads a table's rows again, a run at a time; `None` if they are memberships."""
 
-    pieces: Callable[[], Iterator[pa.Table]] | None = None
+    pieces: Callable[[], Iterator[FileTable]] | None = None
 
     @property
     def is_table(self) -> bool:
@@ -34,13 +33,11 @@ class ShardedDataset(Dataset):
             return super().with_results(results)
         return self._runs(self.pieces(), results)
 
-    def _runs(self, pieces: Iterator[pa.Table], results: Mapping[str, Any]) -> Iterator[Any]:
+    def _runs(self, pieces: Iterator[FileTable], results: Mapping[str, Any]) -> Iterator[Any]:
         start = 0
         for piece in pieces:
-            table = FileTable(dict(zip(piece.column_names, piece.columns, strict=True)))
             rows = slice(start, start := start + len(piece))
-            run = replace(self, table=table, pieces=None)
-            yield run.with_results({name: values[rows] for name, values in results.items()})
+            yield piece.beside({name: values[rows] for name, values in results.items()})
 
 
 def load_sharded(
@@ -56,19 +53,16 @@ def load_sharded(
     if n_vertices is not None:
         raise NotDistributedError("--features")
     with naming(path):
-        pieces = pieces_of(path, pool, options.header)
-        sources, is_long = label_sources(pieces.names, labels), long_columns(pieces, options)
+        pieces = pieces_of(path, pool, options)
+        sources = label_sources(pieces.head.columns, labels)
         held_out = [each for each in sources.values() if isinstance(each, str)]
+        is_long = roles_in(pieces.head, options, held_out)
         if is_long and held_out:
             raise NotDistributedError(f"the column {held_out[0]!r}, in place of a file of labels,")
         h = shard_pieces(pool, pieces, options, held_out)
         table = FileTable({name: pieces.column(pool, name) for name in held_out})
-        files: dict[str, LabelFile] = {
-            name: read_labels(each, h.vertices, options.id)
-            if isinstance(each, Path)
-            else column_labels(table, each, options)
-            for name, each in sources.items()
-        }
+        held = {name: column_labels(table, name, {}, options) for name in held_out}
     numbering = Numbering(base or 0, False) if is_long else Numbering(None, True)
-    data = ShardedDataset.labelled(path, h, None, numbering, sources, files, options)
+    columns = () if is_long else (Fetched(pieces, pool), pieces.head.columns)
+    data = ShardedDataset.labelled(path, h, None, numbering, sources, held, options, *columns)
     return data if is_long else replace(data, pieces=partial(pieces.in_turn, pool))

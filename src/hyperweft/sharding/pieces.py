@@ -2,27 +2,30 @@
 
 import errno
 import os
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
+from itertools import islice, pairwise
 from operator import methodcaller
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pyarrow as pa
-from pyarrow import parquet
 
 from hyperweft.backends.pool import Handle, Pool
 from hyperweft.basics.errors import FormatError, InputError, NotDistributedError
-from hyperweft.io.delimited import parse_delimited
-from hyperweft.io.encoding import decode
+from hyperweft.io.delimited import table_in
+from hyperweft.io.encoding import decode, decoding, encoding_of
 from hyperweft.io.files import parsing
 from hyperweft.io.layout import find_layout
-from hyperweft.io.parquet import STORED_INDEX, check_same_columns, parquet_files, partition_notes
+from hyperweft.io.options import ReadOptions
+from hyperweft.io.parquet import Part, joined
+from hyperweft.io.shape import find_groups
+from hyperweft.io.table import FileTable
 
 PIECE_CELLS = 2**22
 PIECE_BYTES = 2**25
+HEAD_BYTES, HEAD_ROWS = 2**20, 20_000
 
 
 @dataclass(frozen=True)
@@ -30,25 +33,24 @@ class Pieces:
     """The rows of a table, in order, in pieces that `on_table` turns into Arrow tables.
 
     Attributes:
+        head: The first rows, with all that is known of the columns.
         cells: Roughly how many there are in all.
         open: Gives a handle, or a function that reads, for each piece.
     """
 
-    names: list[str]
+    head: FileTable
     count: int
     cells: int
-    is_typed: bool
     open: Callable[[], Sequence[Any]]
-    notes: tuple[str, ...] = ()
 
     def map(self, pool: Pool, function: Callable[..., Any], *arguments: Any) -> list[Any]:
         """`function(table, *arguments)` for each piece, fetched."""
         return pool.fetch([pool.submit(on_table, function, p, *arguments) for p in self.open()])
 
-    def in_turn(self, pool: Pool) -> Iterator[pa.Table]:
-        """Each piece, brought to this process one at a time."""
+    def in_turn(self, pool: Pool) -> Iterator[FileTable]:
+        """Each piece as it was written, brought to this process one at a time."""
         for piece in self.open():
-            yield pool.fetch([pool.submit(on_table, methodcaller("slice"), piece)])[0]
+            yield pool.fetch([pool.submit(_file_table, piece)])[0]
 
     def column(self, pool: Pool, name: str) -> pa.ChunkedArray:
         """One whole column, brought to this process."""
@@ -56,20 +58,41 @@ class Pieces:
         return pa.concat_tables(tables, promote_options="permissive")[name]
 
 
+@dataclass(frozen=True)
+class Fetched(Mapping[str, pa.ChunkedArray]):
+    """The columns of all the pieces. Each comes to this process only when it is asked for."""
+
+    pieces: Pieces
+    pool: Pool
+
+    def __getitem__(self, name: str) -> pa.ChunkedArray:
+        return self.pieces.column(self.pool, name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.pieces.head.columns)
+
+    def __len__(self) -> int:
+        return len(self.pieces.head.columns)
+
+
 def on_table(function: Callable[..., Any], piece: Handle, *arguments: Any) -> Any:
+    columns = _file_table(piece).columns
+    return function(pa.Table.from_arrays(list(columns.values()), list(columns)), *arguments)
+
+
+def _file_table(piece: Any) -> FileTable:
     if callable(piece):
-        return function(piece(), *arguments)
-    return function(pa.Table.from_pandas(piece, preserve_index=False), *arguments)
+        return piece()
+    # Dask's own index starts anew in each partition, and has no name.
+    return Part(Path(), {}, False).completed(pa.Table.from_pandas(piece, preserve_index=True))
 
 
-def pieces_of(source: Any, pool: Pool, header: bool | None) -> Pieces:
+def pieces_of(source: Any, pool: Pool, options: ReadOptions) -> Pieces:
     if hasattr(source, "to_delayed") and hasattr(source, "columns"):
         if (client := getattr(pool, "client", None)) is None:
             raise InputError("a Dask data frame needs an active Client, and no memory_limit")
-        names = list(map(str, source.columns))
-        return Pieces(
-            names, source.npartitions, 0, True, lambda: client.compute(source.to_delayed())
-        )
+        head = _file_table(source.head(HEAD_ROWS, compute=False).compute())
+        return Pieces(head, source.npartitions, 0, lambda: client.compute(source.to_delayed()))
     if not isinstance(source, str | os.PathLike):
         kind = type(source).__name__
         raise InputError(f"shards come from a file, a folder or a Dask data frame, not a {kind}")
@@ -77,7 +100,7 @@ def pieces_of(source: Any, pool: Pool, header: bool | None) -> Pieces:
     if not path.exists():
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.fspath(source))
     if path.suffix.lower() in (".csv", ".tsv") and path.is_file():
-        return _text_pieces(path, header is not False)
+        return _text_pieces(path, options)
     if path.is_file() and path.suffix.lower() != ".parquet":
         raise NotDistributedError(f"reading {path.name}, which is not Parquet or plain CSV,")
     return _parquet_pieces(path)
@@ -85,65 +108,88 @@ def pieces_of(source: Any, pool: Pool, header: bool | None) -> Pieces:
 
 def _parquet_pieces(path: Path) -> Pieces:
     """Every footer is read now, so that a broken file is named before any work is done."""
-    names: list[str] = []
-    groups: list[list[tuple[Path, int]]] = []
-    cells = room = 0
-    for file in (files := parquet_files(path)):
-        with parsing(file, "Parquet"):
-            footer = parquet.read_metadata(file)
-            columns = footer.schema.to_arrow_schema().names
-        names = names or columns
-        check_same_columns(file, columns, names)
+    groups: list[list[tuple[Part, int, int]]] = []
+    heads, cells, room = [], 0, 0
+    for part in (parts := Part.all_in(path)):
+        with parsing(part.path, "Parquet"), part.open() as reader:
+            footer, top = reader.metadata, reader.iter_batches(HEAD_ROWS)
+            batches = list(islice(top, 0 if groups else 1))
+            heads.append(part.completed(pa.Table.from_batches(batches, reader.schema_arrow)))
+        first = 0
         for number in range(footer.num_row_groups):
-            size = footer.row_group(number).num_rows * len(names)
-            if size > room or not groups:
+            rows = footer.row_group(number).num_rows
+            if (size := rows * len(heads[0].columns)) > room or not groups:
                 groups.append([])
                 room = PIECE_CELLS
-            groups[-1].append((file, number))
-            cells, room = cells + size, room - size
-    names = [name for name in names if not STORED_INDEX.fullmatch(name)]
-    readers = [partial(_read_groups, each, names) for each in groups]
-    return Pieces(names, len(readers), cells, True, lambda: readers, partition_notes(path, files))
+            groups[-1].append((part, number, first))
+            cells, room, first = cells + size, room - size, first + rows
+    readers = [partial(_read_groups, each) for each in groups]
+    return Pieces(joined(path, parts, heads), len(readers), cells, lambda: readers)
 
 
-def _read_groups(groups: list[tuple[Path, int]], names: list[str]) -> pa.Table:
+def _read_groups(groups: list[tuple[Part, int, int]]) -> FileTable:
     tables = []
-    for file, number in groups:
-        with parsing(file, "Parquet"), parquet.ParquetFile(file) as reader:
-            tables.append(reader.read_row_group(number, names, use_threads=False))
-    with parsing(groups[0][0].parent, "a set of Parquet files with matching columns"):
-        return pa.concat_tables(tables, promote_options="permissive")
+    for part, number, first in groups:
+        with parsing(part.path, "Parquet"), part.open() as reader:
+            tables.append(part.completed(reader.read_row_group(number, use_threads=False), first))
+    return joined(groups[0][0].path.parent, [part for part, _, _ in groups], tables)
 
 
-def _text_pieces(path: Path, header: bool) -> Pieces:
-    """Ranges of whole lines. A cell that holds a line break cannot span two."""
-    size = path.stat().st_size
-    with path.open("rb") as file:
-        head = file.read(2**20) + file.readline()
-        if b"\0" in head:
-            raise FormatError(path, "to be read in pieces it must be UTF-8 or Windows-1252")
-        text = decode(path, head)
-        layout = find_layout(path, text, header)
-        top = parse_delimited(path, text, header)
-        names = list(top.columns)
-        above = head.splitlines(keepends=True)[: layout.first.next_line - 1 if header else 0]
-        ends = [sum(map(len, above))]
-        while ends[-1] < size:
-            file.seek(ends[-1] + PIECE_BYTES)
-            ends.append(min(size, file.tell() + len(file.readline())))
-    read = partial(_read_lines, path, b"".join(above), layout.separator, names)
-    cells = size * (head.count(b"\n") + 1) * len(names) // len(head)
+def _text_pieces(path: Path, options: ReadOptions) -> Pieces:
+    """Ranges of whole rows."""
+    with path.open("rb") as file, decoding(options.encoding, path) as notes:
+        encoding = encoding_of(path, iter(partial(file.read, PIECE_BYTES), b""))
+        if encoding.startswith(("utf-16", "utf-32")):
+            raise FormatError(path, "to be read in pieces, it must first be saved as UTF-8")
+        file.seek(0)
+        top = _whole_rows(file, HEAD_BYTES)
+        text = decode(path, top, encoding)
+        layout = find_layout(path, text, options.header is not False)
+        if find_groups(layout, options) is not None:
+            raise NotDistributedError("reading baskets, or links with no header,")
+        head = table_in(path, text, layout, options.header)
+        height = len(next(iter(head.heading.values()), ()))
+        line = layout.rows[height - 1].next_line if height else layout.first.line
+        above = b"".join(top.splitlines(keepends=True)[: line - 1])
+        ends = [file.seek(len(above))]
+        while _whole_rows(file, PIECE_BYTES):
+            ends.append(file.tell())
+    blank = replace(
+        head, columns={name: each[:0] for name, each in head.columns.items()}, aside=None
+    )
+    read = partial(_read_lines, path, above, encoding, layout.separator, options.header, blank)
+    cells = ends[-1] * (top.count(b"\n") + 1) * len(head.columns) // len(top)
     readers = [partial(read, *span) for span in pairwise(ends)]
-    return Pieces(names, len(readers), cells, False, lambda: readers, top.notes)
+    return Pieces(replace(head, notes=(*notes, *head.notes)), len(readers), cells, lambda: readers)
+
+
+def _whole_rows(file: IO[bytes], size: int) -> bytes:
+    """About so many bytes, up to a line break that is outside quotation marks."""
+    parts = [file.read(size) + file.readline()]
+    is_open = parts[0].count(b'"') % 2
+    while is_open and len(parts) < 1_000:  # Further on, it was a mark for inches.
+        parts.append(file.readline())
+        is_open ^= parts[-1].count(b'"') % 2
+    return b"".join(parts)
 
 
 def _read_lines(
-    path: Path, above: bytes, separator: str, names: list[str], start: int, stop: int
-) -> pa.Table:
+    path: Path,
+    above: bytes,
+    encoding: str,
+    separator: str,
+    header: bool | None,
+    blank: FileTable,
+    start: int,
+    stop: int,
+) -> FileTable:
+    """`blank` has the columns of the table, and no rows."""
     with path.open("rb") as file:
         file.seek(start)
         data = above + file.read(stop - start)
     where = f"{path} (lines counted from byte {start:,})" if start > len(above) else path
-    columns = parse_delimited(where, decode(path, data), bool(above), separator).columns
-    empty = pa.nulls(len(next(iter(columns.values()))), pa.large_string())
-    return pa.table({name: columns.get(name, empty) for name in names})
+    text, height = decode(where, data, encoding), len(next(iter(blank.heading.values()), ()))
+    table = table_in(where, text, find_layout(where, text, bool(height), separator), header, height)
+    empty = pa.nulls(len(table), pa.large_string())
+    columns = {name: table.columns.get(name, empty) for name in blank.columns}
+    return replace(blank, columns=columns, aside=table.aside)

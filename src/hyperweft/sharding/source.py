@@ -1,21 +1,20 @@
 """From what the user named to a sharded hypergraph."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import fields, replace
 
 from hyperweft.backends.pool import Pool
 from hyperweft.basics.errors import InputError, NotDistributedError
 from hyperweft.basics.memory import parse_size
-from hyperweft.io.memberships import membership_columns
 from hyperweft.io.options import ReadOptions
-from hyperweft.io.table import FileTable
+from hyperweft.io.roles import roles_in
 from hyperweft.sharding.hypergraph import ShardedHypergraph
 from hyperweft.sharding.memberships import shard_memberships
 from hyperweft.sharding.pieces import Pieces
 from hyperweft.sharding.table import shard_table
 
 OPTIONS = {"header", "ignore", "id", "columns", "keep_case", "vertex", "edge", "weight"}
-OPTIONS |= {"unweighted", "undirected"}
+OPTIONS |= {"unweighted", "undirected", "encoding", "shape"}
 
 
 def pool_for(memory_limit: int | str | None) -> Pool:
@@ -36,22 +35,17 @@ def pool_for(memory_limit: int | str | None) -> Pool:
     return DaskPool(client)
 
 
-def long_columns(pieces: Pieces, options: ReadOptions) -> dict[str, str]:
-    """The columns of a table of memberships; none if the rows are the vertices."""
-    return membership_columns(FileTable(dict.fromkeys(pieces.names)), options)
-
-
 def shard_pieces(
-    pool: Pool, pieces: Pieces, options: ReadOptions, held_out: Iterable[str] = ()
+    pool: Pool, pieces: Pieces, options: ReadOptions, held_out: Collection[str] = ()
 ) -> ShardedHypergraph:
     for option in fields(options):
         if getattr(options, option.name) and option.name not in OPTIONS:
             raise NotDistributedError(f"--{option.name.replace('_', '-')}")
     if not pieces.count:
         raise InputError("there are no rows")
-    if parts := long_columns(pieces, options):
+    if parts := roles_in(pieces.head, options, held_out):
         unused = ("weight", "pin_weight") * options.unweighted + ("direction",) * options.undirected
         h = shard_memberships(pool, pieces, {k: v for k, v in parts.items() if k not in unused})
     else:
         h = shard_table(pool, pieces, options, held_out)
-    return replace(h.unweighted() if options.unweighted else h, notes=pieces.notes + h.notes)
+    return replace(h.unweighted() if options.unweighted else h, notes=pieces.head.notes + h.notes)

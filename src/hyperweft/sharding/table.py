@@ -15,9 +15,9 @@ import pyarrow as pa
 from hyperweft.backends.pool import Pool
 from hyperweft.core.hypergraph import TableEdge
 from hyperweft.core.ids import distinct_ids
-from hyperweft.io.formats import hypergraph_in
 from hyperweft.io.memberships import encode_column
 from hyperweft.io.options import ReadOptions
+from hyperweft.io.rows import hypergraph_of_rows, id_column
 from hyperweft.io.table import FileTable
 from hyperweft.sharding.hypergraph import ShardedHypergraph, assemble
 from hyperweft.sharding.pieces import Pieces
@@ -36,9 +36,12 @@ def shard_table(
 ) -> ShardedHypergraph:
     lengths, samples = zip(*pieces.map(pool, _sample, 1 + SAMPLE_ROWS // pieces.count), strict=True)
     sample = pa.concat_tables(samples, promote_options="permissive")
-    cells = FileTable(dict(zip(pieces.names, sample.columns, strict=True)), (), pieces.is_typed)
-    fitted = hypergraph_in("", cells, options, held_out)
-
+    head = pieces.head
+    cells = replace(head, columns={name: sample[name] for name in head.columns}, notes=())
+    # Whether an index names the rows shows only in all of it.
+    index = [find_column(head.columns, options.id)] if options.id is not None else head.row_names
+    names = replace(head, columns={name: pieces.column(pool, name) for name in index})
+    fitted = hypergraph_of_rows(cells, {}, options, held_out)
     assert fitted.table is not None
     columns = list(fitted.table.encoder.without_neighbours().columns)
     notes = fitted.notes + (NO_NEIGHBOURS,) * (len(columns) < len(fitted.table.columns))
@@ -54,7 +57,7 @@ def shard_table(
     edges = [TableEdge(each.name, value) for each in columns for value in each.values]
     return replace(
         hypergraph,
-        _vertices=None if options.id is None else _ids(pool, pieces, options.id),
+        _vertices=_ids(names, options),
         _edge_names=np.fromiter(edges, object, len(edges)),
         sample=fitted if len(encoder.number_columns) else None,
         notes=notes,
@@ -82,9 +85,8 @@ def _rows(encoder: Encoder, first: int, rows: pa.Table) -> pa.Table:
     return pa.table(found)
 
 
-def _ids(pool: Pool, pieces: Pieces, name: str) -> np.ndarray:
-    name = find_column(pieces.names, name)
-    ids, rows = encode_column(
-        FileTable({name: pieces.column(pool, name)}, (), pieces.is_typed), name
-    )
+def _ids(table: FileTable, options: ReadOptions) -> np.ndarray | None:
+    if (name := id_column(table, options)) is None:
+        return None
+    ids, rows = encode_column(table, name)
     return distinct_ids(ids[rows] if rows.min() >= 0 else [None], "vertex")

@@ -11,7 +11,7 @@ from hyperweft.basics.checks import counted
 from hyperweft.basics.errors import InputError
 from hyperweft.core.table_values import Range
 from hyperweft.tables.column import Column, Memberships
-from hyperweft.tables.dates import DAY, parse_dates, seconds_of
+from hyperweft.tables.dates import LONGEST_CLOCK, clock_time, parse_dates, seconds_of
 from hyperweft.tables.numbers import parse_numbers
 from hyperweft.tables.scale import Scale
 from hyperweft.tables.text import as_arrow, floats, strays, trimmed
@@ -30,6 +30,7 @@ class Bins(Column):
         cuts: The boundaries between steps.
         overlap: How many bins hold each value.
         style: Its decimal mark, or its order of day and month.
+        no_answer: The numbers that stand for a missing value.
     """
 
     steps: list[Range] = field(repr=False)
@@ -37,6 +38,7 @@ class Bins(Column):
     overlap: int = field(repr=False)
     style: str | None = field(repr=False)
     scale: Scale = field(repr=False)
+    no_answer: tuple[float, ...] = field(default=(), repr=False)
 
     def parse(self, cells: Any) -> tuple[Any, list[Any]]:
         array, unread = as_arrow(cells), []
@@ -51,6 +53,8 @@ class Bins(Column):
                     f"kind {parsed.style!r}"
                 )
             values, unread = parsed.values, pc.unique(strays(text, parsed.values)).to_pylist()
+        if self.no_answer:
+            values = np.where(np.isin(values, self.no_answer), np.nan, values)
         if self.kind == "category":
             unseen = ~np.isin(values, self.values) & ~np.isnan(values)
             unread += _natural(np.unique(values[unseen]), self.kind)
@@ -146,10 +150,11 @@ def _natural(values: np.ndarray, kind: str) -> list[Any]:
     """As the user would write them: whole numbers as integers, and dates in ISO's way."""
     if kind == "date":
         moments = (values * 1e6).round().astype(np.int64).astype("datetime64[us]")
-        is_clock = values.min() >= 0 and values.max() < DAY
-        for unit in ("s", "us") if is_clock else ("D", "s", "us"):
+        if values.min() >= 0 and values.max() < LONGEST_CLOCK:
+            return [clock_time(each) for each in values.tolist()]
+        for unit in ("D", "s", "us"):
             texts = np.datetime_as_string(moments, unit).tolist()
             if len(set(texts)) == len(set(values.tolist())):
                 break
-        return [text[11:] if is_clock else text.replace("T", " ") for text in texts]
+        return [text.replace("T", " ") for text in texts]
     return [int(v) if v.is_integer() and abs(v) < 2**53 else v for v in values.tolist()]

@@ -1,19 +1,18 @@
 """A column read as categories."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
 
 from hyperweft.basics.checks import counted, is_missing, listing
 from hyperweft.basics.errors import InputError
+from hyperweft.basics.spelling import without_point, word_key
 from hyperweft.tables.arrow import from_numpy, to_numpy, whole
 from hyperweft.tables.column import Column, Read
 
-# Shorter values are codes, such as the genotypes AA and Aa, where case carries the meaning.
-SHORTEST_WORD = 3
+NEGATIVE = ("no", "n", "false", "0", "0.0")
 
 
 @dataclass(frozen=True)
@@ -35,9 +34,14 @@ class Categories:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CategoryColumn(Column):
-    """Each value is an edge."""
+    """Each value is an edge.
+
+    Attributes:
+        blank: The code of an empty cell: -1 for missing, or that of a box that was not ticked.
+    """
 
     keep_case: bool = field(repr=False)
+    blank: int = field(default=-1, repr=False)
 
     def parse(self, cells: Any) -> tuple[Any, list[Any]]:
         """7, 7.0 and "7" stand for each other: new rows may come with other types."""
@@ -46,11 +50,10 @@ class CategoryColumn(Column):
         exact = {value: code for code, value in enumerate(self.values)}
         found = [exact.get(value, codes.get(self._text(value), -1)) for value in new.values]
         unseen = [value for value, code in zip(new.values, found, strict=True) if code < 0]
-        return np.array([*found, -1], np.int32)[new.codes, None], unseen
+        return np.array([*found, self.blank], np.int32)[new.codes, None], unseen
 
     def _text(self, value: Any) -> str:
-        text = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
-        return _key(text, self.keep_case)
+        return word_key(without_point(str(value)), self.keep_case)
 
 
 def read_categories(name: Any, cells: Any, keep_case: bool) -> Read:
@@ -66,6 +69,17 @@ def read_categories(name: Any, cells: Any, keep_case: bool) -> Read:
         keep_case=keep_case,
     )
     return column, categories.codes[:, None]
+
+
+def as_tick_box(read: Read) -> Read:
+    """A column with one value and gaps is a box that some ticked. Its gaps are an answer too."""
+    column, codes = read
+    if type(column) is not CategoryColumn or len(column.values) != 1 or codes.min() >= 0:
+        return read
+    other = "(empty)" if str(column.values[0]).casefold() in NEGATIVE else "no"
+    reading = f"a tick box: an empty cell is {other!r}"
+    box = replace(column, values=[*column.values, other], blank=1, reading=reading)
+    return box, np.abs(codes)
 
 
 def categorise(column: Any, keep_case: bool = False) -> Categories:
@@ -86,7 +100,7 @@ def categorise(column: Any, keep_case: bool = False) -> Categories:
             value = value.strip()
         if is_missing(value) or value == "":
             continue
-        number = renumbered[code] = numbers.setdefault(_key(value, keep_case), len(values))
+        number = renumbered[code] = numbers.setdefault(word_key(value, keep_case), len(values))
         if number == len(values):
             values.append(value)
         elif value != values[number]:
@@ -99,14 +113,6 @@ def merge_notes(name: Any, categories: Categories) -> tuple[str, ...]:
         return ()
     words = dict.fromkeys(categories.merged.values())
     return (f"In column {name!r}, read {listing(categories.merged)} as {listing(words)}.",)
-
-
-def _key(value: Any, keep_case: bool) -> Any:
-    """What two spellings of one value have in common."""
-    if keep_case or not isinstance(value, str):
-        return value
-    word = " ".join(normalize("NFKC", value).split()).removesuffix(".")
-    return word.casefold() if len(word) >= SHORTEST_WORD else normalize("NFC", value)
 
 
 def _encode(column: Any) -> tuple[np.ndarray, list[Any]]:

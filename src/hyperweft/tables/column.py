@@ -23,6 +23,7 @@ class Column:
         values: What each of its edges stands for.
         weight: The weight of each of its edges.
         notes: What was assumed or merged.
+        filled: The share of the rows that were in one of its edges.
     """
 
     name: Any
@@ -31,6 +32,7 @@ class Column:
     values: Sequence[Any] = field(default_factory=list, repr=False)
     weight: float = field(default=1.0, repr=False)
     notes: tuple[str, ...] = field(default=(), repr=False)
+    filled: float = field(default=1.0, repr=False)
 
     def parse(self, cells: Any) -> tuple[Any, list[Any]]:
         """New cells in the form that `memberships` takes, and the values that fit no edge."""
@@ -38,6 +40,13 @@ class Column:
 
     def memberships(self, parsed: Any) -> Memberships:
         return parsed
+
+
+def filled_share(parsed: Any) -> float:
+    """Of a column's parsed cells: a matrix of tokens, numbers, or a column of codes."""
+    if sp.issparse(parsed):
+        return float(np.mean(np.diff(parsed.indptr) > 0))
+    return float(np.mean(~np.isnan(parsed) if parsed.ndim == 1 else parsed >= 0))
 
 
 Read = tuple[Column, Any]

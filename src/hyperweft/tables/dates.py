@@ -7,11 +7,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hyperweft.basics.errors import InputError
+from hyperweft.basics.spelling import PLACEHOLDER
 from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
 from hyperweft.tables.numbers import Parsed, either_of
-from hyperweft.tables.text import PLACEHOLDER, first, floats, matches, replaced
+from hyperweft.tables.text import first, floats, matches, replaced
 
 DAY = 86_400
+# With no date, a time may be a duration, and have up to three digits of hours.
+LONGEST_CLOCK = 1_000 * 3_600
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 # A year of two digits is this one, or one of the 99 after it.
@@ -20,7 +23,7 @@ EARLIEST_SHORT_YEAR = 1950
 NAME = rf"(?P<name>{'|'.join(MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
 GAP, YEAR = r"[-/.,\s]+", r"(?P<year>\d{4}|\d\d)"
 CLOCK = (
-    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?\s*(?:(?P<half>[ap])\.?m\.?)?"
+    r"(?P<hour>\d{1,3}):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?\s*(?:(?P<half>[ap])\.?m\.?)?"
     r"\s*(?:z|utc|gmt)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?"
 )
 TIME = rf"(?:(?:t|,?\s+(?:at\s+)?){CLOCK})?"
@@ -51,6 +54,13 @@ def seconds_of(array: pa.Array) -> np.ndarray:
         array = array.cast(pa.timestamp("ms"))
     ticks = array.view(pa.int32() if array.type.bit_width == 32 else pa.int64())
     return floats(ticks) / {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[array.type.unit]
+
+
+def clock_time(seconds: float) -> str:
+    """A time of day or a duration, as 07:30:00 or 36:00:00."""
+    minutes, rest = divmod(round(abs(seconds), 6), 60)
+    text = f"{minutes // 60:02.0f}:{minutes % 60:02.0f}:{rest:09.6f}".rstrip("0").rstrip(".")
+    return f"-{text}" if seconds < 0 else text
 
 
 def parse_dates(text: pa.Array, style: str | None = None, likely: str | None = None) -> Parsed:
@@ -116,7 +126,7 @@ def _seconds(parts: dict[str, np.ndarray], day_group: str, month_group: str) -> 
     zone = 60 * part("zone") + np.copysign(part("zone_minute"), part("zone"))
     seconds = (start + day - 1) * DAY + (60 * hour + part("minute") - zone) * 60 + part("second")
     real = (month >= 1) & (month <= 12) & (day >= 1) & (day <= end - start)
-    real &= (hour <= 24) & (part("minute") < 60)
+    real &= ((hour <= 24) | np.isnan(parts["year"])) & (part("minute") < 60)
     return np.where(parts["matched"] & real, seconds, np.nan)
 
 

@@ -10,7 +10,9 @@ import pyarrow as pa
 
 from hyperweft.basics.checks import listing
 from hyperweft.basics.errors import InputError
-from hyperweft.core.ids import distinct_ids
+
+# What stands between the parts of a name from several header rows.
+JOINT = " / "
 
 
 def columns_of(frame: Any) -> dict[Any, Any]:
@@ -21,21 +23,41 @@ def columns_of(frame: Any) -> dict[Any, Any]:
         if np.ma.is_masked(frame):
             frame = np.where(np.ma.getmaskarray(frame), np.array(None), frame)
         named = list(enumerate(np.asarray(frame).T))
-    elif isinstance(frame, Mapping) or (hasattr(frame, "columns") and hasattr(frame, "items")):
+    elif isinstance(frame, Mapping):
         named = [(name, _ordinary(column)) for name, column in frame.items()]
-    elif hasattr(frame, "__arrow_c_stream__") and getattr(frame, "ndim", 2) == 2:
-        table = frame if isinstance(frame, pa.Table) else pa.table(frame)
-        named = list(zip(table.column_names, table.columns, strict=True))
     else:
-        raise InputError(
-            f"a table must be a data frame, a 2-D array or a dict of columns, not a "
-            f"{type(frame).__name__}"
-        )
+        named = _columns_of_frame(frame)
     if repeated := [name for name, count in Counter(n for n, _ in named).items() if count > 1]:
         raise InputError(f"more than one column is named {listing(repeated)}")
     if len({len(column) for _, column in named}) > 1:
         raise InputError("the columns differ in length")
     return dict(named)
+
+
+def _columns_of_frame(frame: Any) -> list[tuple[Any, Any]]:
+    import narwhals as nw
+
+    if nw.dependencies.is_pandas_like_dataframe(frame):  # Names of any type, and mixed columns.
+        return [(name, _ordinary(column)) for name, column in frame.items()]
+    if isinstance(frame, pa.RecordBatch | pa.Table):
+        return list(zip(frame.column_names, frame.columns, strict=True))
+    wrapped = nw.from_native(frame, pass_through=True, allow_series=True)
+    if isinstance(wrapped, nw.DataFrame):
+        return _columns_of_frame(wrapped.to_arrow())
+    if isinstance(wrapped, nw.Series):
+        advice = "make one with .to_frame(), or if it holds lists, use Hypergraph.from_edges"
+    elif nw.dependencies.is_dask_dataframe(frame):
+        advice = "give it to hw.shard first, or bring it into memory with .compute()"
+    elif hasattr(frame, "__arrow_c_stream__"):
+        return _columns_of_frame(pa.table(frame))
+    elif isinstance(wrapped, nw.LazyFrame):
+        advice = "bring it into memory with .collect()"
+    else:
+        advice = "for lists of members, use Hypergraph.from_edges"
+    raise InputError(
+        f"a table must be a data frame in memory, a 2-D array or a dict of columns, not a "
+        f"{type(frame).__name__}; {advice}"
+    )
 
 
 def _ordinary(column: Any) -> Any:
@@ -50,24 +72,19 @@ def _ordinary(column: Any) -> Any:
 
 
 def find_column(names: Iterable[Any], wanted: Any) -> Any:
-    """The name as the table spells it. Letter case matters only where it tells two apart."""
+    """The name as the table spells it. Letter case matters only where it tells two apart.
+
+    A name that was made from several header rows answers to each of its parts.
+    """
     names = list(names)
     if wanted in names:
         return wanted
-    similar = [name for name in names if str(name).casefold() == str(wanted).strip().casefold()]
+    key = str(wanted).strip().casefold()
+    similar = [name for name in names if str(name).casefold() == key]
+    similar = similar or [name for name in names if key in str(name).casefold().split(JOINT)]
     if len(similar) != 1:
         raise InputError(f"there is no column {wanted!r}; the columns are {listing(names, 25)}")
     return similar[0]
-
-
-def index_ids(frame: Any) -> np.ndarray | None:
-    """A pandas index, if it can serve as vertex ids."""
-    if not hasattr(frame, "index"):
-        return None
-    try:
-        return distinct_ids(frame.index.to_numpy(), "vertex")
-    except InputError:
-        return None
 
 
 @contextmanager

@@ -11,16 +11,18 @@ from hyperweft.basics.checks import counted, listing
 from hyperweft.basics.errors import InputError
 from hyperweft.core.hypergraph import Hypergraph, TableEdge
 from hyperweft.core.ids import distinct_ids
+from hyperweft.core.matching import index_ids
 from hyperweft.core.pins import Pattern, Pins
 from hyperweft.tables.anchors import anchors_of
 from hyperweft.tables.arrow import to_numpy
 from hyperweft.tables.categories import categorise
 from hyperweft.tables.column import Column
 from hyperweft.tables.encoder import ORDERED, Encoder
-from hyperweft.tables.frames import columns_of, find_column, index_ids
+from hyperweft.tables.frames import columns_of, find_column
 from hyperweft.tables.kinds import chosen_kinds, read_columns
 from hyperweft.tables.table import EncodedTable
 from hyperweft.tables.text import as_arrow, is_text, trimmed
+from hyperweft.tables.vectors import coordinates_of
 
 SUMMARIES = {
     "number": "Read as numbers",
@@ -28,7 +30,7 @@ SUMMARIES = {
     "category": "Read as categories",
     "tags": "Split into tags",
     "words": "Split into words",
-    "id": "Left out as ids or free text",
+    "id": "Left out as ids",
     "empty": "Left out as empty",
 }
 
@@ -47,12 +49,13 @@ def hypergraph_of_table(
         vertices = index_ids(frame)
     else:
         left_out.append(id := find_column(cells, id))
-        vertices = _column_ids(id, cells[id])
+        vertices = column_ids(id, cells[id])
     kinds = {n: kind for n, kind in chosen_kinds(list(cells), columns).items() if n not in left_out}
     if not kinds:
         raise InputError("the table has no columns to learn from")
     if not len(cells[next(iter(kinds))]):
         raise InputError("the table has no rows")
+    cells, kinds, vectors = _with_coordinates(cells, kinds)
     read, parsed = zip(*read_columns(cells, kinds, keep_case), strict=True)
     table = EncodedTable(Encoder(read), parsed)
     if not len(table.encoder.edge_columns):
@@ -79,21 +82,42 @@ def hypergraph_of_table(
         np.fromiter(edges, object, len(edges)),
         None if (weights == 1).all() else weights,
         table=table,
-        notes=summary + tuple(note for each in table.columns for note in each.notes),
+        id_column=id,
+        notes=summary + vectors + tuple(note for each in table.columns for note in each.notes),
     )
+
+
+def _with_coordinates(
+    cells: dict[Any, Any], kinds: dict[Any, str | None]
+) -> tuple[dict[Any, Any], dict[Any, str | None], tuple[str, ...]]:
+    """Each column of vectors as its coordinates, and a note on each."""
+    cells, notes = dict(cells), []
+    expanded: dict[Any, str | None] = {}
+    for name, kind in kinds.items():
+        if kind in (None, "number") and (found := coordinates_of(name, cells[name])):
+            cells |= found
+            expanded |= dict.fromkeys(found, "number")
+            notes.append(f"Read the vectors in {name!r} as {counted(len(found), 'number')} each.")
+        else:
+            expanded[name] = kind
+    return cells, expanded, tuple(notes)
 
 
 def _summary(columns: Sequence[Column]) -> tuple[str, ...]:
     """A sentence for each kind of column."""
     names = {kind: [each.name for each in columns if each.kind == kind] for kind in SUMMARIES}
     names = {kind: found for kind, found in names.items() if found}
+    boxes = [each.name for each in columns if getattr(each, "blank", -1) >= 0]
+    ticks = (f"Read as tick boxes, where an empty cell is an answer: {listing(boxes)}.",) * bool(
+        boxes
+    )
     if len(names) == 1:
         ((kind, found),) = names.items()
-        return (f"{SUMMARIES[kind]}: {counted(len(found), 'column')}.",)
-    return tuple(f"{SUMMARIES[kind]}: {listing(found)}." for kind, found in names.items())
+        return (f"{SUMMARIES[kind]}: {counted(len(found), 'column')}.", *ticks)
+    return (*(f"{SUMMARIES[kind]}: {listing(found)}." for kind, found in names.items()), *ticks)
 
 
-def _column_ids(name: Any, column: Any) -> np.ndarray:
+def column_ids(name: Any, column: Any) -> np.ndarray:
     if isinstance(column, pa.Array | pa.ChunkedArray) or getattr(column, "dtype", "O") != "O":
         array = as_arrow(column)  # A million ids are quicker without the making of categories.
         if pa.types.is_signed_integer(array.type) and not array.null_count:

@@ -12,15 +12,19 @@ import pyarrow.compute as pc
 
 from hyperweft.basics.checks import check_choice, counted, listing
 from hyperweft.basics.errors import InputError
+from hyperweft.basics.spelling import PLACEHOLDER, name_words
 from hyperweft.basics.threads import in_parallel
 from hyperweft.tables.arrow import from_numpy, to_numpy
 from hyperweft.tables.bins import Bins, bins_of, is_typed_as, typed_kind, typed_values
-from hyperweft.tables.categories import read_categories
-from hyperweft.tables.column import Column, Read
+from hyperweft.tables.categories import as_tick_box, read_categories
+from hyperweft.tables.column import Column, Read, filled_share
 from hyperweft.tables.dates import MONTHS, WEEKDAYS, AmbiguousDatesError, parse_dates
 from hyperweft.tables.frames import find_column, in_column
+from hyperweft.tables.lists import list_mark
+from hyperweft.tables.no_answer import no_answer_codes
 from hyperweft.tables.numbers import CURRENCY_CODES, Parsed, parse_numbers
-from hyperweft.tables.text import PLACEHOLDER, as_arrow, is_text, matches, strays, trimmed
+from hyperweft.tables.prose import are_addresses, are_names, is_prose
+from hyperweft.tables.text import as_arrow, is_text, matches, sample_of, strays, trimmed
 from hyperweft.tables.tokens import is_list, read_tokens
 
 STYLES = {
@@ -32,7 +36,6 @@ STYLES = {
 KINDS = ("category", "number", "date", "tags", "words", *STYLES)
 PARSERS = {"number": parse_numbers, "date": parse_dates}
 
-SAMPLE = 1_000
 # Stray words leave a column numeric if it has this share of numbers, and this many different ones.
 NUMERIC_SHARE, NUMERIC_VALUES = 0.9, 10
 # An id has at least this many different values to a row. Short tables are too short to tell.
@@ -52,6 +55,8 @@ OPENING = (
 # Too short for a code or a date, which spares a wide table of numbers the other tests.
 SHORT_NUMBER = r"^-?(0|[1-9]\d{0,6})(\.\d+)?$"
 NO_NAME = re.compile(r"\d*|Unnamed: \d+")
+# What pandas and R call the row names of a file, once they have read them as a column.
+ROW_NAMES = re.compile(r"Unnamed: 0(\.\d+)?|\.\.\.1|rownames|__index_level_\d+__")
 
 
 @dataclass(frozen=True)
@@ -85,7 +90,15 @@ def read_columns(
 
     reads = in_parallel(attempt, requests)
     settled = [read or settle(request) for read, request in zip(reads, requests, strict=True)]
-    return [(_styled(column, shown), parsed) for column, parsed in settled]
+    return [
+        (
+            replace(_styled(column, shown), filled=filled_share(parsed))
+            if column.values
+            else column,
+            parsed,
+        )
+        for column, parsed in settled
+    ]
 
 
 def chosen_kinds(names: list[Any], given: Mapping[Any, str] | str | None) -> dict[Any, str | None]:
@@ -105,6 +118,8 @@ def _read(request: Request, shown: set[str], final: bool) -> Read | None:
     name, asked, keep_case = request.name, request.kind, request.keep_case
     if asked == "category" or (asked is None and _is_categorical(request.cells)):
         return read_categories(name, request.cells, keep_case)
+    if asked is None and ROW_NAMES.fullmatch(str(name)):
+        return _id(request)
     array = as_arrow(request.cells)
     if asked in ("tags", "words") or (asked is None and is_list(array)):
         return read_tokens(name, asked or "tags", array, keep_case)
@@ -119,7 +134,7 @@ def _read(request: Request, shown: set[str], final: bool) -> Read | None:
     text = trimmed(array)
     kind = kind or _apparent_kind(text)
     if kind is None:
-        return _left_out_text(request, text) or _unordered(request)
+        return _of_text(request, text)
     style = asked if asked in STYLES else None
     try:
         parsed = PARSERS[kind](text, style, _style_shown(kind, shown) if final else None)
@@ -132,7 +147,9 @@ def _read(request: Request, shown: set[str], final: bool) -> Read | None:
     elif parsed.style and not (style or final):
         return None
     notes = _notes(request, kind, text, parsed)
-    return (notes is not None and _ordered(request, kind, parsed, notes)) or _unordered(request)
+    if notes is None:
+        return _of_text(request, text)
+    return _ordered(request, kind, parsed, notes) or _unordered(request)
 
 
 def _style_shown(kind: str, shown: set[str]) -> str | None:
@@ -153,19 +170,13 @@ def _is_categorical(cells: Any) -> bool:
     return in_arrow or getattr(getattr(cells, "dtype", None), "name", None) == "category"
 
 
-def _sample(text: pa.Array) -> pa.Array:
-    """Filled cells, from all along the column."""
-    rows = np.flatnonzero(to_numpy(pc.binary_length(text)))
-    return text.take(from_numpy(rows[:: max(len(rows) // SAMPLE, 1)]))
-
-
 def _apparent_kind(text: pa.Array) -> str | None:
     """From a sample, so that a column of words is soon seen to be one."""
-    sample = pc.unique(_sample(text))
+    sample = pc.unique(sample_of(text))
     if len(sample) and matches(sample, SHORT_NUMBER).all():
         return "number"
     if matches(sample, PLACEHOLDER).all():
-        sample = _sample(pc.unique(text))
+        sample = sample_of(pc.unique(text))
     if not matches(sample, OPENING).any():
         return None
     sample = sample.filter(from_numpy(~matches(sample, PLACEHOLDER)))
@@ -206,19 +217,31 @@ def _advice(name: Any, kind: str) -> str:
 def _ordered(request: Request, kind: str, parsed: Parsed, notes: tuple[str, ...]) -> Read | None:
     """`None` if the numbers are codes."""
     values = parsed.values
+    codes: tuple[float, ...] = ()
     if np.isnan(values).all():
         return _empty(request)
     if kind == "number" and request.kind is None:
         known = values[~np.isnan(values)]
-        low, high = known.min(), known.max()
         if (known == np.floor(known)).all():
-            if _named_as_code(request.name):
+            if named_as_code(request.name):
                 return None
             if _is_serial(request, known):
                 return _id(request)
+        if codes := no_answer_codes(known):
+            values = np.where(marked := np.isin(values, codes), np.nan, values)
+            known, shown = values[~np.isnan(values)], ", ".join(f"{each:.12g}" for each in codes)
+            notes += (
+                f"In column {request.name!r}, took {shown} in {counted(marked.sum(), 'row')} as "
+                f"no answer. If that is wrong, {_advice(request.name, 'number')}.",
+            )
+        low, high = known.min(), known.max()
+        if low == high and len(known) < len(values):  # A tick box.
+            return None
         if ((known == low) | (known == high)).all():
             kind = "category"
-    return bins_of(request.name, kind, values, parsed.style, notes), values
+    return replace(
+        bins_of(request.name, kind, values, parsed.style, notes), no_answer=codes
+    ), values
 
 
 def _unordered(request: Request) -> Read:
@@ -226,25 +249,32 @@ def _unordered(request: Request) -> Read:
     filled = int(np.count_nonzero(codes >= 0))
     if not filled:
         return _empty(request)
-    return _id(request) if _is_id(request, len(column.values), filled) else (column, codes)
-
-
-def _left_out_text(request: Request, text: pa.Array) -> Read | None:
-    """Ids and free text, found without making a Python string of each cell."""
-    sample = _sample(text)
-    if not _is_id(request, len(pc.unique(sample)), len(sample)):
-        return None
-    filled = int(np.count_nonzero(to_numpy(pc.binary_length(text))))
-    if not _is_id(request, len(pc.unique(text)) - (filled < len(text)), filled):
-        return None
-    if matches(sample, r"(\S+\s+){3}\S").mean() < 0.5:
+    if _is_id(request, len(column.values), filled):
         return _id(request)
-    reading = "left out as free text; the kind 'words' would use it"
-    return Column(name=request.name, kind="id", reading=reading), None
+    return as_tick_box((column, codes))
+
+
+def _of_text(request: Request, text: pa.Array) -> Read:
+    """Lists, prose, ids or categories. Ids are found without a Python string for each cell."""
+    name, keep_case = request.name, request.keep_case
+    if are_addresses(text):
+        return Column(name=name, kind="id", reading="left out: it holds e-mail addresses"), None
+    if mark := list_mark(text):
+        return read_tokens(name, "tags", text, keep_case, mark)
+    if is_prose(name, text):
+        return read_tokens(name, "words", text, keep_case)
+    sample = sample_of(text)
+    if are_names(name, sample):
+        return Column(name=name, kind="id", reading="left out: it names people"), None
+    if _is_id(request, len(pc.unique(sample)), len(sample)):
+        filled = int(np.count_nonzero(to_numpy(pc.binary_length(text))))
+        if _is_id(request, len(pc.unique(text)) - (filled < len(text)), filled):
+            return _id(request)
+    return _unordered(request)
 
 
 def _is_id(request: Request, distinct: int, filled: int) -> bool:
-    enough = filled >= ID_ROWS or (filled > 2 and _named_as_code(request.name))
+    enough = filled >= ID_ROWS or (filled > 2 and named_as_code(request.name))
     return enough and distinct >= ID_SHARE * filled
 
 
@@ -256,9 +286,8 @@ def _empty(request: Request) -> Read:
     return Column(name=request.name, kind="empty", reading="left out: it is empty"), None
 
 
-def _named_as_code(name: Any) -> bool:
-    words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", str(name))
-    return bool(CODE_NAME.fullmatch(words))
+def named_as_code(name: Any) -> bool:
+    return bool(CODE_NAME.fullmatch(name_words(name)))
 
 
 def _is_serial(request: Request, integers: np.ndarray) -> bool:

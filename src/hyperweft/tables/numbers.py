@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hyperweft.basics.checks import listing
-from hyperweft.tables.text import PLACEHOLDER, first, floats, matches, replaced
+from hyperweft.basics.spelling import PLACEHOLDER
+from hyperweft.tables.text import first, floats, matches, replaced
 
 CURRENCY_CODES = "USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|zł|kr"
 # Spelled out, since Unicode's own classes take milliseconds to compile.

@@ -17,6 +17,7 @@ from hyperweft.tables.bins import Bins
 from hyperweft.tables.column import Column, Memberships
 from hyperweft.tables.encoder import ORDERED, TOKENS, Encoder
 from hyperweft.tables.frames import columns_of, find_column, in_column
+from hyperweft.tables.vectors import coordinates_of
 
 CHUNK_ROWS = 2**13
 
@@ -38,6 +39,9 @@ class EncodedTable:
     def of(cls, frame: Any, encoder: Encoder) -> Self:
         """New rows. A value not seen before counts as missing."""
         named = columns_of(frame)
+        wanted = {str(each.name) for each in encoder.columns}
+        for name in [name for name in named if f"{name}[0]" in wanted]:
+            named |= coordinates_of(name, named[name])
 
         def parse(column: Column) -> tuple[Any, list[Any]]:
             if not column.values:

@@ -7,13 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hyperweft.basics.checks import is_missing
+from hyperweft.basics.spelling import PLACEHOLDER
 from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy, whole
-
-# What people and spreadsheets put where a number or a date is unknown.
-PLACEHOLDER = (
-    r"(?i)^(|\?+|[-–—.]+|n\.?/?[ad]\.?|<na>|na[nt]|null|none|nil|missing|unknown|tb[acd]"
-    r"|[-+]?inf(inity)?|#[a-z/0]+[!?]?)$"
-)
 
 
 def as_arrow(cells: Any) -> pa.Array:
@@ -57,6 +52,12 @@ def floats(array: pa.Array, present: np.ndarray | None = None) -> np.ndarray:
     numbers = array.cast(pa.float64(), safe=False)
     values = to_numpy(numbers.fill_null(from_numpy(np.array([np.nan]))[0]))
     return np.where(np.isfinite(values), values, np.nan)
+
+
+def sample_of(text: pa.Array, count: int = 1_000) -> pa.Array:
+    """Filled cells, from all along the column."""
+    rows = np.flatnonzero(to_numpy(pc.binary_length(text)))
+    return text.take(from_numpy(rows[:: max(len(rows) // count, 1)]))
 
 
 def strays(text: pa.Array, values: np.ndarray) -> pa.Array:

@@ -12,13 +12,12 @@ from hyperweft.basics.checks import counted
 from hyperweft.tables.arrow import to_numpy
 from hyperweft.tables.categories import CategoryColumn, categorise, merge_notes
 from hyperweft.tables.column import Read
-from hyperweft.tables.text import as_arrow, matches, replaced, trimmed
+from hyperweft.tables.lists import likeliest_mark, split_lists
+from hyperweft.tables.text import as_arrow, replaced, trimmed
 
-# The first of these that the column holds divides its tags.
-SEPARATORS = (r"\|", ";", r"\n", ",", r"\s")
 BETWEEN_WORDS = r"[^\pL\pN\pM]+"
-# The brackets and quotation marks of a list that a program wrote: ['a', 'b'].
-LIST_MARKS = r"""^[\[{]\s*["']?|["']?\s*[\]}]$|["'](,)\s*["']"""
+# Scripts with no spaces between words. Each character counts as one.
+UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}])"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -38,12 +37,13 @@ def is_list(array: pa.Array) -> bool:
     return isinstance(array.type, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
 
 
-def read_tokens(name: Any, kind: str, array: pa.Array, keep_case: bool) -> Read:
+def read_tokens(
+    name: Any, kind: str, array: pa.Array, keep_case: bool, mark: str | None = None
+) -> Read:
     """A word that only one row uses joins nothing, and one in most rows tells nothing."""
-    separator = BETWEEN_WORDS
+    separator = ","
     if kind == "tags" and not is_list(array):
-        text = trimmed(array)
-        separator = next((mark for mark in SEPARATORS if matches(text, mark).any()), ",")
+        separator = mark or likeliest_mark(trimmed(array))
     rows, tokens = _split(array, kind, separator, keep_case)
     categories = categorise(tokens, keep_case)
     matrix = _matrix(rows, categories.codes, (len(array), len(categories.values)))
@@ -65,15 +65,20 @@ def read_tokens(name: Any, kind: str, array: pa.Array, keep_case: bool) -> Read:
     return column, matrix
 
 
+def split_words(text: pa.Array) -> pa.Array:
+    if not pc.all(pc.string_is_ascii(text)).as_py():
+        text = replaced(text, UNSPACED, r" \1 ")
+    return pc.split_pattern_regex(text, BETWEEN_WORDS)
+
+
 def _split(array: pa.Array, kind: str, separator: str, keep_case: bool) -> tuple[np.ndarray, Any]:
     """Every token, and the row that it is in."""
     if not is_list(array):
         text = trimmed(array)
         if kind == "tags":
-            text = replaced(text, LIST_MARKS, r"\1")
-        elif not keep_case:
-            text = pc.utf8_lower(text)
-        array = pc.split_pattern_regex(text, separator)
+            array = split_lists(text, separator)
+        else:
+            array = split_words(text if keep_case else pc.utf8_lower(text))
     lengths = pc.list_value_length(array)
     filled = np.flatnonzero(to_numpy(lengths.is_valid()))
     return np.repeat(filled, to_numpy(lengths.drop_null())), pc.list_flatten(array)

@@ -192,7 +192,7 @@ def test_pin_weights_and_shards_get_the_methods_that_suit_them(tmp_path):
     st.sampled_from(["edges", "features", "table"]),
 )
 def test_any_small_input_gives_probabilities(edges, known, kind):
-    data = hw.Hypergraph.from_edges(edges, vertices=range(12))
+    data = hw.Hypergraph.from_edges([*edges, [0, 1]], vertices=range(12))
     features = data.incidence.toarray() if kind == "features" else None
     if kind == "table":
         data = pd.DataFrame(data.incidence.toarray() > 0).assign(size=data.degrees / 3)

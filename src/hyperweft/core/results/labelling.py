@@ -111,12 +111,17 @@ class Labelling(Result):
         return self.vertices[self._advisor("suggest").suggest(check_count("count", count))]
 
     def _advisor(self, verb: str) -> Advisor:
+        if self.advisor is None and self.data is None:
+            raise InputError(f"to {verb} needs the data, which a result loses when it is pickled")
         if self.advisor is None:
             raise InputError(
                 f"the method {self.method!r} cannot {verb}; the default method can, on data "
                 "that is not sharded and has no directions or pin weights"
             )
         return self.advisor
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "advisor": None}  # It holds the hypergraph.
 
     @property
     def codes(self) -> np.ndarray:

@@ -1,7 +1,10 @@
 import datetime
+import itertools
 
 import openpyxl
+import pandas as pd
 import pytest
+import xlwt
 from samples import PETS, put
 
 import hyperweft as hw
@@ -51,7 +54,38 @@ def test_a_far_cell_is_refused_before_the_sheet_is_filled_in(tmp_path):
 
 
 def test_what_is_no_workbook(tmp_path):
-    with pytest.raises(hw.FormatError, match="cannot be read as an xlsx"):
+    with pytest.raises(hw.FormatError, match="cannot be read as a workbook"):
         hw.read(put(tmp_path, "t.xlsx", PETS))
     with pytest.raises(hw.FormatError, match="empty"):
         hw.read(workbook(tmp_path, S=[]))
+
+
+def test_cells_come_as_they_are_shown(tmp_path):
+    def pad(sheet):
+        sheet["A2"].number_format, sheet["A3"].number_format = "00000", "000\\-00\\-0000"
+
+    hours = [datetime.timedelta(hours=each) for each in (36, 0.5, 2)]
+    rows = [
+        ["zip", "found", "time"],
+        *zip([501, 78051120, 7], ["#N/A", "x", "#DIV/0!"], hours, strict=True),
+    ]
+    path = workbook(tmp_path, pad, S=rows)
+    assert cells(path) == {
+        "zip": ["00501", "078-05-1120", "7"],
+        "found": ["#N/A", "x", "#DIV/0!"],
+        "time": ["36:00:00", "00:30:00", "02:00:00"],
+    }
+    assert hw.read(path).table.numbers.ravel().tolist() == [36 * 3600, 1800, 7200]
+
+
+@pytest.mark.parametrize("suffix", ["ods", "xls"])
+def test_other_workbooks(tmp_path, suffix):
+    path = tmp_path / f"book.{suffix}"
+    if suffix == "ods":
+        pd.DataFrame(ROWS).to_excel(path, header=False, index=False)
+    else:
+        sheet = (book := xlwt.Workbook()).add_sheet("S")
+        for row, column in itertools.product(range(len(ROWS)), range(4)):
+            sheet.write(row, column, ROWS[row][column])
+        book.save(path)
+    assert cells(path) == cells(put(tmp_path, "t.csv", PETS))

@@ -1,0 +1,108 @@
+"""Delimited text to cells. Arrow is the only parser, for tables and for ragged lines alike."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from hyperweft.basics.errors import FormatError
+from hyperweft.io.files import FilePath, parsing
+from hyperweft.io.table import is_filled
+from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy, whole
+from hyperweft.tables.text import matches
+
+QUOTED = '"(?:[^"]++|"")*+"'
+# No text holds a zero, so that can stand for the end of a row.
+END = "\0"
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Row i is `cells[starts[i]:starts[i + 1]]`, on the lines from `lines[i]` to `lines[i + 1]`."""
+
+    starts: np.ndarray
+    cells: pa.Array
+    lines: np.ndarray
+
+    @property
+    def widths(self) -> np.ndarray:
+        return np.diff(self.starts)
+
+    @cached_property
+    def filled(self) -> np.ndarray:
+        """How many cells of each row are not empty."""
+        return np.diff(np.append(0, is_filled(self.cells).cumsum())[self.starts])
+
+    def row(self, number: int) -> list[str]:
+        return self.cells[self.starts[number] : self.starts[number + 1]].to_pylist()
+
+    def column(self, number: int) -> pa.Array:
+        """Empty in the rows that are too short."""
+        present = self.widths > number
+        places = from_numpy(np.where(present, self.starts[:-1] + number, 0), present)
+        return self.cells.take(places).fill_null(from_strings([""])[0])
+
+
+def split_rows(path: FilePath, text: str, separator: str, lenient: bool = False) -> Grid:
+    """Rows of any lengths. If `lenient`, a quotation mark that is left open is only a character."""
+    # With a line for each cell, all rows are one cell long, as Arrow needs them to be.
+    text = _tidied(path, text, separator, lenient).replace("\n", f"\n{END}\n")
+    with parsing(path, "delimited text"):
+        cells = whole(_parse(text.replace(separator, "\n"), separator, 1)[0])
+    is_end = to_numpy(pc.equal(cells, from_strings([END])[0]))
+    ends = np.flatnonzero(is_end)
+    lines = np.arange(1, len(ends) + 1)
+    if '"' in text:
+        lines = to_numpy(pc.count_substring(cells, END)).cumsum()[ends]
+        for old, new in ((f"\n{END}\n", END), ("\n", separator), (END, "\n")):
+            cells = pc.replace_substring(cells, old, new)
+    cells = pc.utf8_trim_whitespace(cells.filter(from_numpy(~is_end)))
+    return Grid(np.append(0, ends - np.arange(len(ends))), cells, np.append(0, lines) + 1)
+
+
+def split_columns(path: FilePath, text: str, separator: str, width: int) -> list[Any] | None:
+    """The quick way, if every row has this many cells. A blank line is a row of empty ones."""
+    with suppress(pa.ArrowInvalid):
+        return _parse(_tidied(path, text, separator, False), separator, width)
+    return None
+
+
+def _parse(text: str, separator: str, width: int) -> list[pa.ChunkedArray]:
+    names = list(map(str, range(width)))
+    return csv.read_csv(
+        pa.py_buffer(text.encode()),
+        csv.ReadOptions(column_names=names, block_size=2**24, use_threads=False),
+        csv.ParseOptions(
+            delimiter=separator, newlines_in_values='"' in text, ignore_empty_lines=False
+        ),
+        csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+    ).columns
+
+
+def _tidied(path: FilePath, text: str, separator: str, lenient: bool) -> str:
+    """Arrow would let an open quotation mark swallow the rows after it, and drop stray ones."""
+    text = text if text.endswith("\n") else f"{text}\n"
+    if separator == " ":
+        text = re.sub(rf"(?m)({QUOTED})|^ +| +(?= |$)", r"\1", text)
+    ends = f"\n{re.escape(separator)}"
+    sound = f'^(("([^"]|"")*"| *([^" {ends}][^{ends}]*)?)[{ends}])*$'
+    if '"' not in text or matches(from_strings([text]), sound)[0]:
+        return text
+    inner = f"[^{ends}]"
+    if separator != " ":
+        text = re.sub(f"(?<!{inner}) *+({QUOTED}) *+(?!{inner})", r"\1", text)
+    run = re.compile(f'(?:[^"]++|(?<!{inner}){QUOTED}(?!{inner})|(?<={inner})")*+({inner}*)')
+    parts, start = [], 0
+    while (match := run.match(text, start)) and (cell := match[1]):
+        if cell.count('"') % 2 and not lenient:
+            line = text.count("\n", 0, match.end()) + 1
+            raise FormatError(path, "the quotation marks do not pair up", line)
+        parts += [text[start : match.start(1)], '"', cell.replace('"', '""'), '"']
+        start = match.end()
+    return "".join([*parts, text[start:]])

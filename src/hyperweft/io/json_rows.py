@@ -1,0 +1,68 @@
+"""JSON: a HIF document, a list of rows, or JSON lines."""
+
+import json
+import re
+from typing import Any
+
+import pyarrow as pa
+
+from hyperweft.basics.errors import FormatError
+from hyperweft.core.hypergraph import Hypergraph
+from hyperweft.io.files import FilePath, check_room, read_text
+from hyperweft.io.hif import hif_hypergraph, parse_json
+from hyperweft.io.limits import MAX_COLUMNS, check_declared
+from hyperweft.io.table import FileTable
+from hyperweft.tables.arrow import from_strings
+
+DEEPEST_NAME = 4
+
+
+def read_json(path: FilePath, lines: bool = False) -> FileTable | Hypergraph:
+    """An object is a row, and a list is an edge."""
+    text = read_text(path, swell=4)
+    if lines or re.match(r"\s*[\[{].*[\]}] *\n\s*[\[{]", text):
+        numbered = enumerate(text.split("\n"), 1)
+        document = [parse_json(path, line, number) for number, line in numbered if line.strip()]
+    else:
+        document = parse_json(path, text)
+    if not isinstance(document, list):
+        return hif_hypergraph(document)
+    if (kinds := set(map(type, document))) == {list}:
+        return Hypergraph.from_edges(document)
+    if kinds != {dict}:
+        raise FormatError(
+            path, "a list must hold objects, which are rows, or lists, which are edges"
+        )
+    rows = list(map(_flat, document))
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    if not 0 < len(names) <= MAX_COLUMNS:
+        raise FormatError(path, f"the rows must have from 1 to {MAX_COLUMNS:,} different keys")
+    check_declared(path, len(names) * len(rows), "cells", len(text))
+    check_room(path, 8 * len(names) * len(rows))
+    return FileTable({name: _column([row.get(name) for row in rows]) for name in names}, (), True)
+
+
+def _flat(row: dict[str, Any], depth: int = 1) -> dict[str, Any]:
+    """An object within a row gives the columns `outer.inner`."""
+    flat: dict[str, Any] = {}
+    for name, value in row.items():
+        if isinstance(value, dict) and value and depth < DEEPEST_NAME:
+            inner = {f"{name}.{key}": each for key, each in _flat(value, depth + 1).items()}
+            flat |= {name: value} if inner.keys() & row.keys() else inner
+        else:
+            flat[name] = value
+    return flat
+
+
+def _column(cells: list[Any]) -> pa.Array:
+    """Typed if the cells are alike and simple, and else as text."""
+    try:
+        array = pa.array(cells)
+        if not pa.types.is_nested(
+            array.type.value_type if pa.types.is_list(array.type) else array.type
+        ):
+            return array
+    except (pa.ArrowException, OverflowError):
+        pass
+    texts = (c if isinstance(c, str) else json.dumps(c, ensure_ascii=False) for c in cells)
+    return from_strings(["" if c is None else text for c, text in zip(cells, texts, strict=True)])

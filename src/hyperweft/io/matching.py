@@ -1,0 +1,188 @@
+"""Which vertices a file of labels or features means. `core.matching` has the rule."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hyperweft.basics.checks import counted, listing
+from hyperweft.basics.errors import InputError
+from hyperweft.core.ids import locate
+from hyperweft.core.matching import only_reading
+from hyperweft.io.ids import parse_ids_like
+from hyperweft.io.table import id_texts, is_filled
+from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
+
+# Up to this share of the cells that a file repeats from the table may have been corrected since.
+EDITED = 0.1
+SAMPLE_ROWS = 2_000
+# The readings that are no column of the table.
+IDS, POSITIONS = 0, 1
+
+
+@dataclass(frozen=True)
+class Keys:
+    """What a file says of which rows it means.
+
+    Attributes:
+        ids: As text; `None` if it has none.
+        title: The one above them, if any.
+        cells: Its other columns, which may repeat those of the table.
+    """
+
+    ids: pa.Array | None = None
+    title: str | None = None
+    cells: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The vertices of some data and, if they are the rows of a table, its columns.
+
+    Attributes:
+        places: For each vertex, its row in a file that simply has one for each.
+        named: Whether the vertices have ids of their own.
+        head: The first cells of each column, which may be much quicker to get than all.
+    """
+
+    vertices: np.ndarray
+    places: np.ndarray
+    named: bool = True
+    columns: Mapping[str, Any] = field(default_factory=dict)
+    head: Mapping[str, Any] = field(default_factory=dict)
+
+    def knows(self, text: str) -> bool:
+        """Whether this is a vertex's id, or a cell of a column that could name the rows."""
+        cell = from_strings([text])
+        found = (self._by_id(cell), *(self._by_column(name, cell) for name in self._key_columns))
+        return any(each[0] >= 0 for each in found)
+
+    def column_titled(self, title: str | None) -> str | None:
+        key = str(title).strip().casefold()
+        return next((name for name in self.head if title and name.casefold() == key), None)
+
+    def find(self, keys: Keys, needed: np.ndarray, strict: bool) -> tuple[np.ndarray, list[str]]:
+        """The position of each row's vertex, or -1; and a note, if a column joined them.
+
+        Args:
+            needed: A mask of the rows that say something.
+            strict: Whether all of those must be in the data.
+        """
+        shared = {own: cells for t, cells in keys.cells.items() if (own := self.column_titled(t))}
+        readings = self._readings(keys, shared, len(needed))
+        whole = {how: each for how, each in readings.items() if (each[needed] >= 0).all()}
+        # A number past the last row shows that the others are not row numbers either.
+        if POSITIONS in readings and keys.ids is not None:
+            if (readings[POSITIONS][is_filled(keys.ids)] < 0).any():
+                whole.pop(POSITIONS, None)
+            readings = readings if strict else {h: e for h, e in readings.items() if h != POSITIONS}
+        if not (usable := whole or ({} if strict else _fullest(readings, needed))):
+            raise InputError(self._stray(keys, readings, needed))
+        if shared:
+            agreeing = (how for how, each in usable.items() if self._agrees(shared, each))
+            if (how := next(agreeing, None)) is None:
+                raise InputError(
+                    "its rows are not those that the data has in those places; give both a column "
+                    "that names the rows, or the table in the order that it had"
+                )
+        elif (how := only_reading(usable)) is None:
+            raise InputError(_ambiguity(list(usable)))
+        return usable[how], [f"by the column {how!r}"] * isinstance(how, str)
+
+    def _readings(self, keys: Keys, shared: Mapping[str, Any], count: int) -> dict[Any, np.ndarray]:
+        """Every way in which the file may mean the rows, the likeliest first."""
+        ids = keys.ids
+        found: dict[Any, np.ndarray] = {}
+        if (own := self.column_titled(keys.title)) and ids is not None and keys.title != "vertex":
+            if own not in self._key_columns:
+                raise InputError(f"in the data, several rows have the same {own!r}, or none")
+            return {own: self._by_column(own, ids)}
+        if ids is not None:
+            if self.named:
+                found[IDS] = self._by_id(ids)
+            # Suggestions count the rows of a table that is given no --id, and repeat their cells.
+            if not self.named or shared:
+                found[POSITIONS] = locate(self.places, parse_ids_like(ids, self.places))
+            is_settled = (found.get(IDS, np.array([-1])) >= 0).any() or keys.title == "row"
+            if not is_settled:
+                found |= {name: self._by_column(name, ids) for name in self._key_columns}
+        for name in (name for name in shared if name in self._key_columns):
+            joined = self._by_column(name, id_texts(shared[name]))
+            found[name] = joined if name not in found or (joined >= 0).any() else found[name]
+        if ids is None and count == len(self.vertices):
+            found[POSITIONS] = np.argsort(self.places)
+        return found
+
+    @cached_property
+    def _key_columns(self) -> dict[str, pa.Array]:
+        """The columns in which every row has a value of its own."""
+
+        def are_distinct(texts: pa.Array) -> bool:
+            return len(pc.unique(texts)) == np.count_nonzero(is_filled(texts)) == len(texts)
+
+        likely = (
+            name for name, top in self.head.items() if are_distinct(id_texts(top[:SAMPLE_ROWS]))
+        )
+        texts = {name: id_texts(self.columns[name]) for name in likely}
+        return {name: each for name, each in texts.items() if are_distinct(each)}
+
+    def _by_id(self, ids: pa.Array) -> np.ndarray:
+        return locate(self.vertices, parse_ids_like(ids, self.vertices))
+
+    def _by_column(self, name: str, ids: pa.Array) -> np.ndarray:
+        found = pc.index_in(_without_points(ids), _without_points(self._key_columns[name]))
+        return to_numpy(found.cast(pa.int64()).fill_null(from_numpy(np.array([-1]))[0]))
+
+    def _agrees(self, shared: Mapping[str, Any], positions: np.ndarray) -> bool:
+        """A cell that a spreadsheet has reformatted is unlike any in its column, and is skipped."""
+        rows = np.flatnonzero(positions >= 0)
+        rows = rows[:: len(rows) // SAMPLE_ROWS + 1]
+        compared = differing = 0
+        for name, cells in shared.items():
+            own, given = id_texts(self.columns[name]), id_texts(cells).take(from_numpy(rows))
+            usable = to_numpy(pc.is_in(given, own)) & is_filled(given)
+            same = to_numpy(pc.equal(given, own.take(from_numpy(positions[rows]))))
+            compared, differing = compared + usable.sum(), differing + (usable & ~same).sum()
+        return differing <= EDITED * compared
+
+    def _stray(self, keys: Keys, readings: Mapping[Any, np.ndarray], needed: np.ndarray) -> str:
+        if keys.ids is None:
+            rows = counted(len(needed), "row")
+            return (
+                f"it has {rows} for {len(self.vertices):,} vertices, and no column that names them"
+            )
+        best = next(iter(_fullest(readings, needed).values()), self._by_id(keys.ids))
+        lost = (best < 0) & (needed if (best[needed] < 0).any() else is_filled(keys.ids))
+        cause = (
+            f"the data has no vertex {parse_ids_like(keys.ids, self.vertices)[lost].tolist()[0]!r}"
+        )
+        return cause if self.named else f"{cause}; with no --id, its rows are counted from 0"
+
+
+def _fullest(readings: Mapping[Any, np.ndarray], needed: np.ndarray) -> dict[Any, np.ndarray]:
+    counts = {how: np.count_nonzero(each[needed] >= 0) for how, each in readings.items()}
+    return {how: readings[how] for how in counts if counts[how] == max(counts.values()) > 0}
+
+
+def _without_points(texts: pa.Array) -> pa.Array:
+    if not pc.any(pc.ends_with(texts, ".0")).as_py():
+        return texts
+    return pc.replace_substring_regex(texts, r"^(-?\d+)\.0$", r"\1")
+
+
+def _ambiguity(readings: list[Any]) -> str:
+    names = [how for how in readings if isinstance(how, str)]
+    advice = f"say --id {shlex.quote(names[0])}"
+    if POSITIONS not in readings:
+        return (
+            f"its ids could be those of any of the columns {listing(names)}; {advice}, or another"
+        )
+    return (
+        f"its ids could be those of the column {listing(names)}, or count the rows from 0; "
+        f"{advice}, or head them 'row'"
+    )
