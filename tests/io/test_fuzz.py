@@ -25,6 +25,15 @@ PIECES = [
     "\x1f",
 ]
 JSON_VALUES = [None, True, -1, 1.5, 10**30, "", "head", [], {}, [[]], {"weight": []}, {"tail": 1}]
+SEEDS = {
+    "arff": "@attribute a {x,'y z'}\n@attribute b real\n@data\nx,1\n'y z',?\nx,2\n",
+    "gmt": "A\tna\tx\ty\nB\t\ty\tz\n",
+    "jsonl": '{"a": 1, "b": ["x"]}\n{"a": 1, "b": ["x", "y"], "c": {"d": null}}\n',
+    "baskets.csv": "a,b,c\nb\nc,a\nd,b,a,c\nb,c\nd,a\n",
+    "pairs.csv": "Source,Target,Weight\na,b,1\nb,c,2.5\nc,a,1\n",
+    "pairs.txt": "1 2 {'weight': 2}\n2 3 {}\n",
+    "totals.csv": ",A,,B\nn,x,y,z\n,kg,m,\n" + "p,1,2,u\nq,3,4,v\n" * 3 + "Total,12,18,\n",
+}
 
 
 def seed_file(folder, kind):
@@ -34,6 +43,8 @@ def seed_file(folder, kind):
         h = hw.Hypergraph.from_directed([({"a": 2}, ["b", "a"]), (["b"], [])], [2, 3])
     if kind in ("csv", "data"):
         return PETS.encode()
+    if kind in SEEDS:
+        return SEEDS[kind].encode()
     if kind == "xlsx":
         book = openpyxl.Workbook()
         for line in PETS.split():
@@ -63,7 +74,8 @@ def mutate_json(value, rng):
 
 
 @pytest.mark.parametrize(
-    "kind", ["csv", "data", "long.csv", "txt", "hgr", "json", "mtx", "npz", "parquet", "xlsx"]
+    "kind",
+    ["csv", "data", "long.csv", "txt", "hgr", "json", "mtx", "npz", "parquet", "xlsx", *SEEDS],
 )
 def test_damaged_files(tmp_path, monkeypatch, kind):
     rng, seed, accepted = random.Random(kind), seed_file(tmp_path, kind), 0

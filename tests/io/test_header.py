@@ -20,6 +20,7 @@ SUBTOTAL = ["Subtotal", "12", "345", ""]
 FORMS = {
     "units": [TITLES, ["", "years", "kg", ""], *RECORDS],
     "one unit": [TITLES, ["", "", "(kg)", ""], *RECORDS],
+    "no units": [TITLES, ["", "-", "-", ""], *RECORDS],
     "groups": [["", "Body", "", "Home"], TITLES, *RECORDS],
     "questions": [
         ["id", "Q1", "Q2", "Q3"],

@@ -44,6 +44,7 @@ SAVED_BASKETS = {
     "with a header": lines([ITEMS, *padded()]),
     "by pandas": pd.DataFrame(BASKETS).to_csv(),
     "with a title": "Sales in May\n\n" + lines(BASKETS),
+    "with remarks": "# Exported: 1 May\n" + lines(BASKETS),
     "with receipts": lines([f"T{i}", *basket] for i, basket in enumerate(BASKETS)),
     "with dates": lines([f"2024-05-{i // 9 + 1:02}", *basket] for i, basket in enumerate(BASKETS)),
     "with counts": lines(
@@ -88,6 +89,7 @@ SAVED_LINKS = {
         ]
     ),
     "plain.csv": lines([("Source", "Target", "Weight"), *weighted()]),
+    "reversed.csv": lines(row[::-1] for row in [("from", "to", "weight"), *weighted()]),
     "other titles.csv": lines([("winner", "loser", "games"), *weighted(NAMED)]),
     "no header.csv": lines(weighted(NAMED)),
 }

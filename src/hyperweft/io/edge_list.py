@@ -19,7 +19,7 @@ from hyperweft.io.encoding import decode
 from hyperweft.io.files import FilePath, parsing
 from hyperweft.io.formulas import restore
 from hyperweft.io.grid import split_rows
-from hyperweft.io.ids import encode_ids, parse_ids_like, spell_ids, stray_id_notes
+from hyperweft.io.ids import case_notes, encode_ids, parse_ids_like, spell_ids, stray_id_notes
 from hyperweft.io.lines import NUMBERS, Lines, scan_if_large, write_lines
 from hyperweft.io.links import MOST_FIELDS, link_fields, read_links
 from hyperweft.io.losses import filled_starts, losses
@@ -100,6 +100,7 @@ def _hypergraph(
         _refuse_floats(path, ids.tolist())
     if announce:
         notes = [*notes, "Read each line as a basket of members; --shape names another reading."]
+        notes += case_notes(ids, "member")
     return Hypergraph(
         Pins(by_edge=Pattern.of_rows(starts, positions, len(ids))),
         ids if ids.dtype == object else ids.astype(np.int64),

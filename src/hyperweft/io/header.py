@@ -75,6 +75,8 @@ def name_columns(titles: Sequence[str]) -> tuple[list[str], list[str]]:
 def _continues_header(sample: list[list[str]], row: int) -> bool:
     if all(cells[row] == cells[0] for cells in sample):
         return False
+    if {cells[row] for cells in sample} in ({"", dash} for dash in "-–—"):  # No column has a unit.
+        return True
     verdicts: Counter[bool | None] = Counter()
     for cells in (each for each in sample if each[row]):
         verdicts[_fits(cells[row], cells[row + 1 :])] += 1

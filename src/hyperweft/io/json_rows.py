@@ -20,7 +20,7 @@ DEEPEST_NAME = 4
 def read_json(path: FilePath, lines: bool = False) -> FileTable | Hypergraph:
     """An object is a row, and a list is an edge."""
     text = read_text(path, swell=4)
-    if lines or re.match(r"\s*[\[{].*[\]}] *\n\s*[\[{]", text):
+    if (lines and text.lstrip().startswith("{")) or re.match(r"\s*[\[{].*[\]}] *\n\s*[\[{]", text):
         numbered = enumerate(text.split("\n"), 1)
         document = [parse_json(path, line, number) for number, line in numbered if line.strip()]
     else:

@@ -39,6 +39,15 @@ def read_observations(path: FilePath, hints: FilePath | None = None) -> Observat
 
     Hints for the same vertex add up. An `.alist` file is a code: each check reports +1, and the
     number of hints tells its bits from its checks.
+
+    Returns:
+        The `Observations`, for `recover`.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("parities.txt").write_text("+1 0 1 2\\n-1 1 2 3\\n")
+        >>> hw.read_observations("parities.txt").signs.tolist()
+        [1.0, -1.0]
     """
     found = _read_code(path, hints) if extension(path) == ".alist" else _read_lines(path)
     if hints is None:

@@ -113,7 +113,8 @@ def _named_memberships(table: FileTable, options: ReadOptions) -> dict[str, str]
 
 def _links(sample: dict[str, pa.Array], options: ReadOptions, has_labels: bool) -> dict[str, str]:
     names = list(sample)
-    titled = next((pair for pair in pairwise(names[:5]) if are_ends(*pair)), None)
+    pairs = (pair[::step] for pair in pairwise(names[:6]) for step in (1, -1))
+    titled = next((pair for pair in pairs if are_ends(*pair)), None)
     ends = titled or names[:2]
     rest = [name for name in names if name not in ends]
     unknown = [n for n in rest if not (WEIGHTS.fullmatch(_bare(n)) or OF_LINKS.fullmatch(_bare(n)))]
@@ -129,10 +130,16 @@ def _links(sample: dict[str, pa.Array], options: ReadOptions, has_labels: bool) 
         if not titled and any(pc.is_in(from_strings(ends), t).true_count for t in texts):
             raise InputError("the first row looks like a link too; say --shape pairs --no-header")
     numbers = [n for n in rest if _are_numbers(sample[n]) and not OF_LINKS.fullmatch(_bare(n))]
-    weights = [name for name in numbers if WEIGHTS.fullmatch(_bare(name))]
+    weights = [
+        n for n in rest if _bare(n) == "weight" or (n in numbers and WEIGHTS.fullmatch(_bare(n)))
+    ]
     if options.weight is not None:
         weights = [find_column(sample, options.weight)]
-    elif len(numbers) == 1 and not matches(filled_text(sample[numbers[0]]), MOMENT).all():
+    elif (
+        not weights
+        and len(numbers) == 1
+        and not matches(filled_text(sample[numbers[0]]), MOMENT).all()
+    ):
         weights = numbers
     return dict(zip(("source", "target", "weight"), (*ends, *weights), strict=False))
 

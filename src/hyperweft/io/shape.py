@@ -85,7 +85,9 @@ def find_groups(layout: Layout, options: ReadOptions) -> Groups | None:
     # Among groups, a line of one cell is no title, unless it stands apart.
     is_apart = layout.titles and layout.first.line > layout.titles[-1].next_line
     rows = layout.rows if is_apart else layout.titles + layout.rows
-    notes = title_notes(layout.titles if is_apart else [])
+    remarks = list(takewhile(lambda row: row.cells[0].startswith("# "), rows[:-1]))
+    notes = title_notes((layout.titles if is_apart else []) + remarks)
+    rows = rows[len(remarks) :]
     first, *body = (_unpadded(row.cells) for row in rows)
     if options.shape == "pairs":
         is_titled = options.header if options.header is not None else _is_header(first, body)
