@@ -27,7 +27,7 @@ def kmeans(
     inertias, candidates = [], []
     for restart in range(RESTARTS):
         report("Running k-means", restart / (RESTARTS + 1))
-        labels, centres, inertia = _lloyd(sample, weights, _seed(sample, weights, k, rng))
+        labels, centres, inertia = _lloyd(sample, weights, seed_centres(sample, weights, k, rng))
         inertias.append(inertia)
         candidates.append(centres)
         agreeing = np.isclose(inertias, min(inertias), rtol=1e-4).sum()
@@ -59,7 +59,9 @@ def _sample(
     return points[chosen].astype(float), 1 / chances[chosen].astype(float)
 
 
-def _seed(points: np.ndarray, weights: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
+def seed_centres(
+    points: np.ndarray, weights: np.ndarray, k: int, rng: np.random.Generator
+) -> np.ndarray:
     """Greedy k-means++: of a few candidates for each centre, keep the one that helps most."""
     squares = np.einsum("ij,ij->i", points, points)
     distances, chosen = np.full(len(points), 4 * squares.max()), []

@@ -110,6 +110,10 @@ class EncodedTable:
         blocks = [column.memberships(cells) for column, cells in self._of_kind("category")]
         return self._stacked(blocks, np.int32)
 
+    def codes_of(self, position: int) -> np.ndarray:
+        """The `codes` of the category at this position in `columns`."""
+        return np.asarray(self.columns[position].memberships(self.cells[position]))[:, 0]
+
     @property
     def tokens(self) -> tuple[sp.csr_array, ...]:
         """For each of `encoder.token_columns`, a Boolean matrix of rows by its tags or words."""

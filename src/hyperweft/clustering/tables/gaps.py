@@ -1,0 +1,132 @@
+"""Which components of a mixture a gap parts, and so which of them make one group.
+
+Two neighbours are seen along the axis that tells them apart best. In one population the rows thin
+out from a single peak, whatever its shape; between groups there is a valley (Hennig 2010, Methods
+for merging Gaussian mixture components).
+"""
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.special import xlogy
+
+from hyperweft.clustering.tables.amounts import LEAST_ROWS
+from hyperweft.models.cells import Cells
+from hyperweft.models.student_mixture import StudentMixture
+
+# A valley has at most this share of the lower peak's density. Its deviance from a plain is at least
+# this, and more where there are many places for chance to make one.
+DEPTH, DEVIANCE = 0.4, 11.0
+# A few large components can leave a valley in a curved population, but not one this deep.
+DEEP = 0.2
+# The widths at which density is measured, as shares of the distance between the two medians.
+WINDOWS = np.array([0.25, 0.4, 0.6])[:, None]
+# A component is a fringe of another if it has under this share of that one's density.
+HAZE = 0.2
+# A row is passed over if its missing cells hold more than this share of the difference.
+MOST_MISSING = 0.3
+
+
+def groups_of(
+    cells: Cells, model: StudentMixture, rng: np.random.Generator, depth: float = DEPTH
+) -> np.ndarray:
+    """Each component's group, or -1 for one that is only stray rows, or a haze around groups."""
+    scores = model.log_joint(cells)[0]
+    k, sizes = len(scores), np.bincount(scores.argmax(axis=0), minlength=len(scores))
+    kept = sizes >= min(LEAST_ROWS, sizes.max())
+    scores[~kept] = -np.inf
+    labels = scores.argmax(axis=0)
+    scores[labels, np.arange(len(labels))] = -np.inf
+    neighbours, uphill = np.zeros((2, k, k), bool)
+    neighbours[labels, scores.argmax(axis=0)] = True
+    neighbours &= kept & kept[:, None]
+    groups = np.arange(k)
+    for a, b in np.argwhere(np.triu(neighbours | neighbours.T, 1)):
+        if groups[a] != groups[b]:
+            rows = np.flatnonzero((labels == a) | (labels == b))
+            deviance, ratio = valley(*_discriminant(cells[rows], labels[rows] == a, rng), depth)
+            parted = deviance > DEVIANCE + 2.5 * np.log(k - 1)
+            uphill[a, b], uphill[b, a] = (
+                not parted and ratio < HAZE,
+                not parted and ratio > 1 / HAZE,
+            )
+            if not (parted or uphill[a, b] or uphill[b, a]):
+                groups[groups == groups[a]] = groups[b]
+    # A thin fringe belongs to the groups that it touches, but must not join them.
+    for fringe in np.unique(groups):
+        inside = groups == fringe
+        above = np.setdiff1d(groups[uphill[inside].any(axis=0)], [fringe, -1])
+        if len(above) and sizes[inside].sum() < max(sizes[groups == each].sum() for each in above):
+            groups[inside] = above[0] if len(above) == 1 else -1
+    groups[~kept] = -1
+    return np.unique(np.append(groups, -1), return_inverse=True)[1][:-1] - 1
+
+
+def valley(places: np.ndarray, side: np.ndarray, depth: float) -> tuple[float, float]:
+    """The deviance of the clearest one between the two sides, and the ratio of their peaks."""
+    if side.all() or not side.any():
+        return 0.0, 1.0
+    low, high = np.median(places[~side]), np.median(places[side])
+    if high <= low:
+        return 0.0, 1.0
+    ordered, centres = np.sort((places - low) / (high - low)), np.linspace(0, 1, 21)
+    counts = np.searchsorted(ordered, centres + WINDOWS / 2)
+    counts -= np.searchsorted(ordered, centres - WINDOWS / 2)
+    before = np.maximum.accumulate(counts, axis=1)
+    peaks = np.minimum(before, np.maximum.accumulate(counts[:, ::-1], axis=1)[:, ::-1])
+    means = (peaks + counts) / 2 + 1e-9
+    deviance = 2 * (xlogy(peaks, peaks / means) + xlogy(counts, counts / means))
+    ratio = (counts[0, centres > 0.75].max() + 1) / (counts[0, centres < 0.25].max() + 1)
+    return float(deviance[counts <= depth * peaks].max(initial=0)), ratio
+
+
+def _discriminant(
+    cells: Cells, side: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's place on Fisher's axis, and its side.
+
+    The axis is fitted without the row itself, or many columns would part any two sets. The places
+    are dithered by the largest step that a discrete variable makes, or any step would be a gap.
+    """
+    sides = np.array([~side, side], np.float32)
+    means = sides @ cells.numbers.T / (sides @ cells.observed.T).clip(min=1)
+    numbers = np.where(cells.observed, cells.numbers, means.mean(axis=0)[:, None])
+    odds, steps = _log_odds(cells, sides)
+    features = np.vstack([numbers, odds]).astype(float)
+    features -= features.mean(axis=1, keepdims=True)
+    steps = np.append(
+        [_step(x[seen]) for x, seen in zip(numbers, cells.observed, strict=True)], steps
+    )
+    gram = features @ features.T
+    # Rounding is noise on the axis too, so a coarse variable cannot decide it alone.
+    ridge = len(side) * (steps**2 / 12 + 1e-6) + gram.diagonal() * len(gram) / len(side) / 10
+    solved, target = np.linalg.solve(gram + np.diag(ridge), features), side - side.mean()
+    axis, leverage = solved @ target, np.einsum("dn,dn->n", solved, features)
+    places = (axis @ features - leverage * target) / (1 - leverage)
+    places += np.abs(axis * steps).max() * (rng.random(len(side)) - 0.5)
+    told = np.abs(axis * (features @ target))
+    whole = told[: len(numbers)] @ ~cells.observed <= MOST_MISSING * told.sum()
+    return places[whole], side[whole]
+
+
+def _step(values: np.ndarray) -> float:
+    """The distance from the commonest value to the next, if that value is much tied."""
+    values, counts = np.unique(values, return_counts=True)
+    if len(values) < 2 or 10 * counts.max() < counts.sum() + 20:
+        return 0.0
+    return float(np.diff(values)[max(counts.argmax() - 1, 0) :][:2].min())
+
+
+def _log_odds(cells: Cells, sides: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """What each nominal says of each row's side, by the other rows; and its widest step."""
+    counts = sides @ cells.values + 1
+    totals, held = cells.by_variable(counts), cells.values.tocoo()
+    own = sides[:, held.row] * held.data
+    logs = np.log((counts[:, held.col] - own).clip(min=1) / totals[:, held.col])
+    shape = cells.owners.max(initial=-1) + 1, len(cells)
+    places = cells.owners[held.col], held.row
+    odds = sp.coo_array(((logs[1] - logs[0]) * held.data, places), shape).toarray()
+    used = counts.sum(axis=0) > 2
+    by_value, owners = np.diff(np.log(counts / totals), axis=0)[0, used], cells.owners[used]
+    order, steps = np.lexsort((by_value, owners)), np.zeros(shape[0])
+    np.maximum.at(steps, owners[1:], np.diff(by_value[order]) * (np.diff(owners) == 0))
+    return odds, steps

@@ -1,0 +1,192 @@
+"""Mixtures of every size, by backward elimination from too many components.
+
+EM cannot move a component across a gap, but it can close ranks when one is taken away. So a
+descent from many finds small and unequal clusters that restarts at the right number miss
+(Figueiredo and Jain 2002, Unsupervised learning of finite mixture models).
+"""
+
+from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import Self
+
+import numpy as np
+
+from hyperweft.models.cells import Cells
+from hyperweft.models.student_mixture import (
+    DIAGONAL,
+    FULL,
+    TIED,
+    TIED_DIAGONAL,
+    Covariance,
+    Fit,
+    StudentMixture,
+    fit_mixture,
+)
+from hyperweft.solvers.kmeans import seed_centres
+
+FIRST_STEPS, STEPS, POLISHING_STEPS = 8, 4, 100
+RESTARTS = 2
+# A repeat has failed if it saves under half as much as the original's model, less this.
+MISSED = 50
+# The first descent starts from this many, doubled while that adds such a share of the saving.
+TOP, GROWTH = 16, 0.15
+# The multiplications that the first step with correlations may take.
+MOST_WORK = 10**9
+SCORE = attrgetter("score")
+
+
+@dataclass(frozen=True, eq=False)
+class Descent:
+    """Rough `fits` to some cells by their number of components. Large numbers may be skipped."""
+
+    cells: Cells
+    covariance: Covariance
+    whitening: float
+    fits: dict[int, Fit]
+    _polished: dict[int, Fit] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        cells: Cells,
+        covariance: Covariance,
+        whitening: float,
+        top: int,
+        rng: np.random.Generator,
+    ) -> Self:
+        return cls._down_from(started(cells, covariance, top, rng, whitening), cells, whitening)
+
+    @classmethod
+    def _down_from(cls, fit: Fit, cells: Cells, whitening: float) -> Self:
+        covariance = fit.covariance
+        fits = {len(fit.model): fit}
+        while len(fit.model) > 1:
+            fewer = _without_weakest(cells, fit.model, 1 + len(fit.model) // 12, stops_short=True)
+            fits[len(fewer)] = fit = fit_mixture(cells, fewer, covariance, STEPS)
+        return cls(cells, covariance, whitening, fits)
+
+    @property
+    def best(self) -> Fit:
+        return max(self.fits.values(), key=SCORE)
+
+    @property
+    def savings(self) -> dict[int, float]:
+        """By how many nats each number of components beats one."""
+        return {k: self.fits[k].score - self.fits[1].score for k in sorted(self.fits)}
+
+    def repeated(self, rows: np.ndarray, top: int, rng: np.random.Generator) -> Self:
+        """On some rows. A repeat that misses most of what this found says nothing of the data."""
+        cells = self.cells[rows]
+        repeat = self.of(cells, self.covariance, self.whitening, top, rng)
+        guided, one = fit_mixture(cells, self.best.model, self.covariance, 1), repeat.fits[1].score
+        if guided.score - one > 2 * (repeat.best.score - one) + MISSED:
+            return self._down_from(guided, cells, self.whitening)
+        return repeat
+
+    def polished(self, k: int) -> Fit:
+        """With k components, or all that there are."""
+        if k not in self._polished:
+            above = min((each for each in self.fits if each >= k), default=max(self.fits))
+            start = _without_weakest(self.cells, self.fits[above].model, above - k)
+            self._polished[k] = fit_mixture(self.cells, start, self.covariance, POLISHING_STEPS)
+        return self._polished[k]
+
+    def restarted(self, k: int, hints: list[StudentMixture], rng: np.random.Generator) -> Fit:
+        """Also from the `hints` and, where a long descent has merged greedily, from k-means."""
+        if 3 * k <= 2 * len(self.best.model):
+            fresh = (started(self.cells, self.covariance, k, rng) for _ in range(RESTARTS))
+            hints = [*hints, max(fresh, key=SCORE).model]
+        starts = (each for each in hints if len(each) == k)
+        rivals = [fit_mixture(self.cells, s, self.covariance, POLISHING_STEPS) for s in starts]
+        return max([self.polished(k), *rivals], key=SCORE)
+
+
+def enough_components(cells: Cells, rng: np.random.Generator) -> int:
+    """More than the cells can use."""
+    count = min(TOP, max(len(cells) // 4, 2))
+    one, fewer, score = (started(cells, DIAGONAL, k, rng).score for k in (1, count // 2, count))
+    while score - fewer > GROWTH * abs(score - one) and 8 * count <= len(cells):
+        count, fewer, score = 2 * count, score, started(cells, DIAGONAL, 2 * count, rng).score
+    return count
+
+
+def pilots(cells: Cells, top: int, rng: np.random.Generator) -> list[Descent]:
+    """A descent without correlations and, if it can be afforded, one that no scale can mislead."""
+    found = [Descent.of(cells, DIAGONAL, 0.0, top, rng)]
+    if (most := _affordable(cells, TIED, top)) > 1:
+        found.append(Descent.of(cells, TIED, 1.0, most, rng))
+    return found
+
+
+def completed(
+    piloted: list[Descent], top: int, k: int | None, rng: np.random.Generator
+) -> list[Descent]:
+    """With the other covariances; those with correlations only if there is a sign of any."""
+    plain, cells = piloted[0], piloted[0].cells
+    kinds = [(TIED_DIAGONAL, 0.0)] if len(cells.blur) else []
+    fit = plain.polished(k) if k else plain.best
+    trials = (fit_mixture(cells, fit.model, each, STEPS) for each in (TIED, FULL))
+    if len(piloted) > 1 and (
+        piloted[1].best.score > plain.best.score or any(each.score > fit.score for each in trials)
+    ):
+        kinds += [(TIED, 0.5), (FULL, 0.0)]
+    sized = [(*kind, _affordable(cells, kind[0], top)) for kind in kinds]
+    return piloted + [Descent.of(cells, *each, rng) for each in sized if each[2] >= (k or 2)]
+
+
+def _affordable(cells: Cells, covariance: Covariance, top: int) -> int:
+    """The most components, up to `top`, that there are rows and time for."""
+    rows, width = len(cells), len(cells.blur)
+    if not covariance.correlated:
+        return top
+    if not 1 < width <= rows / 3:
+        return 0
+    most = MOST_WORK // (rows * width**2)
+    if covariance.tied:
+        return min(top, most) if len(cells.incomplete) > rows / 10 else top
+    return min(top, most // 4, 2 * rows // (width + 20))
+
+
+def started(
+    cells: Cells, covariance: Covariance, k: int, rng: np.random.Generator, whitening: float = 0.0
+) -> Fit:
+    """From one short run of k-means. With a `whitening` of 1, no direction is favoured."""
+    numbers = cells.numbers.T * cells.weight**0.5
+    if whitening:
+        variances, axes = np.linalg.eigh(numbers.T @ numbers / len(cells) + np.diag(cells.blur))
+        numbers = numbers @ (axes / variances ** (whitening / 2))
+    points = np.hstack([numbers, cells.common_values])
+    return fit_mixture(cells, k_means(points, k, rng), covariance, FIRST_STEPS)
+
+
+def k_means(points: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
+    """One short run, as responsibilities. An empty cluster is left out."""
+    centres = seed_centres(points, np.ones(len(points), np.float32), k, rng)
+    for _ in range(STEPS):
+        labels = (points @ centres.T - np.square(centres).sum(axis=1) / 2).argmax(axis=1)
+        members = (labels == np.flatnonzero(np.bincount(labels))[:, None]).astype(np.float32)
+        centres = members @ points / members.sum(axis=1)[:, None]
+    return members
+
+
+def _without_weakest(
+    cells: Cells, model: StudentMixture, count: int, stops_short: bool = False
+) -> StudentMixture:
+    """Drop the components whose rows the others explain best, one by one.
+
+    It `stops_short` of one that is much stronger than the first, so that a descent skips no elbow.
+    """
+    if count <= 0:
+        return model
+    scores, kept, limit = model.log_joint(cells)[0], np.arange(len(model)), np.inf
+    for _ in range(count):
+        others, labels = scores[kept], scores[kept].argmax(axis=0)
+        best = others.max(axis=0)
+        others[labels, np.arange(len(cells))] = -np.inf
+        losses = np.bincount(labels, np.logaddexp(0, best - others.max(axis=0)), len(kept))
+        losses += len(cells) * np.log1p(-model.shares[kept].clip(max=1 - 1e-6))
+        if stops_short and losses.min() > limit:
+            break
+        limit = min(limit, 2 * abs(losses.min()) + np.log(len(cells)))
+        kept = np.delete(kept, losses.argmin())
+    return model.keeping(kept)

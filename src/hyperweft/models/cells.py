@@ -1,0 +1,176 @@
+"""A table as a mixture reads it: amounts on a chosen scale, and nominal variables."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
+from typing import Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from hyperweft.tables.table import EncodedTable
+
+COMMON_VALUES = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Some rows. They lie along the last axis, so that NumPy's inner loops are long.
+
+    Attributes:
+        numbers: Standard scores, amounts by rows; 0 where not `observed`.
+        blur: For each amount, the variance that rounding hides. Without it, ties would be clusters.
+        values: How much each row counts for each value of the nominal variables and bags.
+        owners: For each value, the number of its variable, ascending from 0.
+        weight: How much the numbers count beside the values.
+    """
+
+    numbers: np.ndarray
+    observed: np.ndarray
+    blur: np.ndarray
+    values: sp.csr_array
+    owners: np.ndarray
+    weight: float = 1.0
+
+    def __len__(self) -> int:
+        return self.values.shape[0]
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        numbers, observed = self.numbers.take(rows, 1), self.observed.take(rows, 1)
+        return replace(self, numbers=numbers, observed=observed, values=self.values[rows])
+
+    @cached_property
+    def powers(self) -> np.ndarray:
+        """The powers 0, 1 and 2 of the observed numbers: the sufficient statistics."""
+        squares = np.square(self.numbers) + self.blur[:, None] * self.observed
+        return np.vstack([self.observed, self.numbers, squares], dtype=np.float32)
+
+    @cached_property
+    def counts(self) -> np.ndarray | sp.csr_array:
+        """`values`, dense if that multiplies faster."""
+        return (
+            self.values.toarray()
+            if len(self) * len(self.owners) <= 12 * self.values.nnz
+            else self.values
+        )
+
+    @cached_property
+    def incomplete(self) -> np.ndarray:
+        return np.flatnonzero(~self.observed.all(axis=0))
+
+    def by_variable(self, by_value: np.ndarray) -> np.ndarray:
+        """In place of each value's entry, on the last axis, the sum over its variable's values."""
+        return np.add.reduceat(by_value, self._firsts, axis=-1).take(self.owners, axis=-1)
+
+    @cached_property
+    def _firsts(self) -> np.ndarray:
+        return np.flatnonzero(np.diff(self.owners, prepend=-1))
+
+    @cached_property
+    def common_values(self) -> np.ndarray:
+        """The commonest columns of `values`, dense."""
+        common = np.argsort(-self.values.sum(axis=0), kind="stable")[:COMMON_VALUES]
+        return self.values[:, common].toarray()
+
+
+@dataclass(frozen=True, eq=False)
+class Amount:
+    """A number, date or ordered answer. Its score is (log(1 + (x − origin)/bend) − centre)/spread.
+
+    Attributes:
+        column: Its position in the table.
+        ranks: For ordered answers, the number that each stands for; else empty.
+        atoms: Values that are no amounts, such as the 0 of "none" or the 99 of "no answer".
+        bend: Negative to draw in the lower tail. If it is not `curved`, there is no logarithm.
+        fences: The scores beyond which a cell is taken for a mistake, unless its row has another.
+    """
+
+    column: int
+    ranks: np.ndarray
+    atoms: np.ndarray
+    origin: float = 0.0
+    bend: float = 1.0
+    curved: bool = False
+    centre: float = 0.0
+    spread: float = 1.0
+    blur: float = 0.0
+    fences: tuple[float, float] = (-1e9, 1e9)
+
+    def read(self, table: EncodedTable) -> np.ndarray:
+        if len(self.ranks):
+            return np.append(self.ranks, np.nan)[table.codes_of(self.column)]
+        return np.asarray(table.cells[self.column])
+
+    def amounts(self, table: EncodedTable) -> np.ndarray:
+        """NaN for a missing cell or an atom."""
+        values = self.read(table)
+        return np.where(np.isin(values, self.atoms), np.nan, values)
+
+    def scores(self, amounts: np.ndarray) -> np.ndarray:
+        with np.errstate(over="ignore"):
+            values = amounts / self.bend - self.origin / self.bend
+        if self.curved:
+            values = np.copysign(np.log1p(np.abs(values)), values)
+        return ((values - self.centre) / self.spread).clip(-1e6, 1e6)
+
+
+@dataclass(frozen=True, eq=False)
+class Nominal:
+    """A category, a bag of tags or words, or which of the `atoms` a number is.
+
+    Attributes:
+        reading: What each of the column's values counts for each of this variable's. Two more
+            rows stand for a number that is no atom, and for an empty cell.
+    """
+
+    column: int
+    atoms: np.ndarray
+    reading: sp.csr_array
+
+    def values(self, table: EncodedTable) -> sp.csr_array:
+        cells = table.cells[self.column]
+        if sp.issparse(cells):
+            return cells @ self.reading[:-2]
+        return self.reading[self.codes(table)]
+
+    def codes(self, table: EncodedTable) -> np.ndarray:
+        if not len(self.atoms):
+            return table.codes_of(self.column)
+        numbers = np.asarray(table.cells[self.column])
+        cases = [*(numbers == atom for atom in self.atoms), np.isnan(numbers)]
+        return np.select(cases, [*range(len(self.atoms)), -1], -2)
+
+
+@dataclass(frozen=True, eq=False)
+class Variables:
+    """What a mixture reads of a table. See `Cells` for `weight`."""
+
+    amounts: tuple[Amount, ...]
+    nominals: tuple[Nominal, ...]
+    weight: float = 1.0
+
+    @property
+    def columns(self) -> np.ndarray:
+        """The column of each amount, and then of each nominal."""
+        return np.array([a.column for a in self.amounts] + [n.column for n in self.nominals], int)
+
+    def keeping(self, mask: np.ndarray) -> Self:
+        """`mask` is in the order of `columns`."""
+        nominals = tuple(compress(self.nominals, mask[len(self.amounts) :]))
+        return replace(self, amounts=tuple(compress(self.amounts, mask)), nominals=nominals)
+
+    def cells(self, table: EncodedTable) -> Cells:
+        scores = [each.scores(each.amounts(table)) for each in self.amounts]
+        numbers = np.array(scores, np.float32).reshape(len(scores), len(table))
+        low, high = np.reshape([each.fences for each in self.amounts], (-1, 2, 1)).swapaxes(0, 1)
+        wild = (numbers < low) | (numbers > high)
+        observed = ~np.isnan(numbers) & ~(wild & (wild.sum(axis=0) == 1))
+        blocks = [each.values(table) for each in self.nominals]
+        return Cells(
+            np.where(observed, numbers, 0),
+            observed,
+            np.array([each.blur for each in self.amounts], np.float32),
+            sp.hstack([sp.csr_array((len(table), 0)), *blocks], "csr", np.float32),
+            np.repeat(np.arange(len(blocks)), [each.shape[1] for each in blocks]),
+            self.weight,
+        )
