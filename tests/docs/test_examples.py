@@ -8,6 +8,7 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import reduce
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,8 @@ PAGES = [
     if FENCE.search(page.read_text(encoding="utf-8"))
 ]
 RELEASE = "868d62c"
+# The steps that the changelog asks of those examples.
+UPGRADES = {"result.clarity": "result.stability"}
 
 
 def git(*arguments):
@@ -73,7 +76,8 @@ def _in_a_fresh_folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize("blocks", list(released_pages()))
 def test_released_examples(blocks):
     names = {}
-    for language, code in inputs(blocks):
+    for language, released in inputs(blocks):
+        code = reduce(lambda text, step: text.replace(*step), UPGRADES.items(), released)
         if language == "shell":
             shell(code)
         else:

@@ -15,10 +15,6 @@ import hyperweft as hw
 
 ROOT = Path(__file__).resolve().parents[2]
 PARTS = "", ".calculus", ".estimators", ".generators", ".metrics", ".structure"
-PENDING = {
-    "cluster",
-
-}  # fmt: skip
 
 
 def public():
@@ -27,7 +23,7 @@ def public():
         for name in getattr(module, "__all__", own):
             item = getattr(module, name)
             is_error = inspect.isclass(item) and issubclass(item, Exception)
-            if callable(item) and not is_error and name not in PENDING:
+            if callable(item) and not is_error:
                 yield pytest.param(item, id=f"{module.__name__}.{name}")
 
 

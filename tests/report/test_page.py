@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import hyperweft as hw
+from hyperweft.core.results.clustering import Stability
 from hyperweft.core.results.labelling import Suspect
 from hyperweft.report.page import render
 
@@ -44,15 +45,17 @@ def test_a_page_says_what_sets_clusters_apart_and_how_columns_were_read(clusters
     ("changes", "tone"),
     [
         ({}, "good"),
-        ({"clarity": 0.2}, "fair"),
+        ({"refits": Stability(0.7, np.full(9, 0.7))}, "fair"),
+        ({"refits": Stability(0.4, np.full(9, 0.4))}, "poor"),
+        ({"verdict": "continuum"}, "fair"),
         ({"confidence": np.full(150, 0.8)}, "fair"),
         ({"converged": False}, "fair"),
-        ({"structured": False}, "poor"),
-        ({"structured": None, "confidence": None}, "plain"),
+        ({"verdict": "none"}, "poor"),
+        ({"verdict": None, "confidence": None}, "plain"),
     ],
 )
 def test_the_verdict_follows_the_evidence(clusters, changes, tone):
-    sure = replace(clusters, confidence=np.ones(150), structured=True, converged=True)
+    sure = replace(clusters, confidence=np.ones(150), verdict="groups", converged=True, refits=None)
     assert f'class="verdict {tone}"'.encode() in render(replace(sure, **changes))
 
 

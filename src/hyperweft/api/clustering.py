@@ -33,13 +33,13 @@ def cluster(
         method: `"auto"`, `"spectral"`, `"p-spectral"` or `"total-variation"`.
         **options: Those of the method, below.
 
-    `"auto"` refines several spectral starts by likelihood and combines them or, for a table with
-    numbers, fits a mixture to its cells. Its result has a `confidence` for each vertex, says
-    whether the data is `structured` at all, and gives the `clarity` of its choice of `n_clusters`.
-    With directions or pin weights it only chooses that number, and `"spectral"` divides.
+    `"auto"` fits a mixture of Student's t distributions and latent classes to a table, and a model
+    of the edges to a network. Its result names the model (`method`) and the `reason`. It says
+    whether there are groups at all (`verdict`), and how well they come back (`stability`).
 
-    Its option:
-        - `laplacian`: The one that gives the first start and `ncut`; as for `"spectral"`.
+    Its options:
+        - `level`: Which of the result's `levels` to return as `labels`; 0 is the coarsest.
+        - `laplacian`: The one that measures `ncut`; as for `"spectral"`.
 
     Options of `"spectral"`:
         - `laplacian`: `"zhou"` (the default), `"saito"` or `"clique"`.
@@ -56,6 +56,22 @@ def cluster(
 
     Options of `"total-variation"`, which bisects by the weight of the cut edges, repeatedly:
         - `restarts`: How many random starts to try beside the spectral one.
+
+    Returns:
+        A `Clustering`. Its `labels` number the clusters from 0, largest first.
+
+    Example:
+        >>> rng = np.random.default_rng(0)
+        >>> points = rng.normal(size=(90, 3)) + 8 * (np.arange(90) < 30)[:, None]
+        >>> result = hw.cluster(points)
+        >>> result.verdict, result.sizes.tolist(), result.stability
+        ('groups', [60, 30], 1.0)
+
+    References:
+        Peel and McLachlan (2000), Robust mixture modelling using the t distribution. Statistics
+        and Computing 10.
+
+        Zhou, Huang and Schölkopf (2006), Learning with hypergraphs. NIPS 19.
     """
     k = None if n_clusters is None else check_count("the number of clusters", n_clusters)
     hypergraph, rng = as_evidence(data), check_random_state(random_state)

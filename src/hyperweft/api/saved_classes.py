@@ -24,9 +24,11 @@ CLASSES = {
         "harmonic extension": "models.harmonic:HarmonicExtension",
         "exceptions": "models.exceptions:Exceptions",
         # Clustering.
-        "edge mixture": "clustering.auto.mixture:Mixture",
-        "segments": "clustering.auto.segments:Segments",
-        "gaussians": "clustering.auto.gaussian:Gaussians",
+        "merged mixture": "models.merged_mixture:MergedMixture",
+        "student mixture": "models.student_mixture:StudentMixture",
+        "variables": "models.cells:Variables",
+        "amount": "models.cells:Amount",
+        "nominal": "models.cells:Nominal",
         # Labelling.
         "stacked rows": "models.stacked_rows:StackedRows",
         "layout": "models.layout:Layout",

@@ -13,7 +13,13 @@ from hyperweft.cli.apply import applied, apply_option
 from hyperweft.cli.inputs import Load, input_options, laplacian_option, truth_option
 from hyperweft.cli.job import Job, job_options
 from hyperweft.cli.report import Reporting
-from hyperweft.cli.summary import column_facts, describe_groups, group_lines, headline
+from hyperweft.cli.summary import (
+    column_facts,
+    describe_groups,
+    group_lines,
+    headline,
+    stability_line,
+)
 
 
 @click.command("cluster", cls=Reporting)
@@ -28,6 +34,7 @@ from hyperweft.cli.summary import column_facts, describe_groups, group_lines, he
 )
 @click.option("--tolerance", type=float, help="How exact the spectral methods' eigenvectors are.")
 @click.option("--restarts", type=int, help="The random starts of total-variation [default: 4].")
+@click.option("--level", type=click.IntRange(0), help="Another level of clusters; 0 is coarsest.")
 @click.option("--confidence", is_flag=True, help="Add a column with each cluster's probability.")
 @apply_option
 @truth_option
@@ -53,12 +60,20 @@ def command(
         results["confidence"] = result.confidence.round(4)
 
     groups = describe_groups(data, result.labels, range(result.n_clusters))
+    # Refits take time, which a quiet run that writes only labels has no use for.
+    measured = result.n_clusters > 1 and (job.summary or not job.quiet)
+    stability = result.stability if measured else None
+    if stability is not None and result.cluster_stability is not None:
+        for group, share in zip(groups, result.cluster_stability.tolist(), strict=False):
+            group["stability"] = share
     facts: dict[str, Any] = {
         "clusters": groups,
         "unassigned": np.count_nonzero(result.labels < 0),
         "ncut": result.ncut,
         "structured": result.structured,
-        "clarity": result.clarity,
+        "verdict": result.verdict,
+        "levels": [int(each.max()) + 1 for each in result.levels],
+        "stability": stability,
         "savings": result.savings,
         **column_facts(data),
     }
@@ -70,6 +85,11 @@ def command(
     if result.confidence is not None and result.structured:
         facts["mean_confidence"] = mean = result.confidence[result.labels >= 0].mean()
         lines.append(f"Mean confidence: {mean:.0%}.")
+    if stability is not None:
+        lines.append(stability_line(stability))
+    if len(result.levels) > 1:
+        counts = ", ".join(f"{n} has {count:,}" for n, count in enumerate(facts["levels"]))
+        lines.append(f"Clusters at each --level: {counts}.")
     if truth:
         pair = data.labels["truth"], result.labels
         facts["scores"] = scores = {

@@ -57,7 +57,15 @@ class Job:
         """
         contents = {}
         if self.summary is not None:
-            account = ("method", "parameters", "iterations", "residual", "converged", "notes")
+            account = (
+                "method",
+                "reason",
+                "parameters",
+                "iterations",
+                "residual",
+                "converged",
+                "notes",
+            )
             content = {name: getattr(result, name) for name in account} | dict(facts)
             text = json.dumps(content, indent=2, ensure_ascii=False, default=_jsonable)
             contents[self.summary] = f"{text}\n".encode()

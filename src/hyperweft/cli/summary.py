@@ -7,6 +7,7 @@ import numpy as np
 
 from hyperweft import metrics
 from hyperweft.basics.checks import counted
+from hyperweft.core.results.clustering import FAIRLY_STABLE, STABLE
 from hyperweft.core.table_values import Range
 from hyperweft.io.dataset import Dataset
 
@@ -51,16 +52,28 @@ def describe_groups(data: Dataset, codes: np.ndarray, names: Iterable[Any]) -> l
 
 def group_lines(title: str, groups: list[dict[str, Any]]) -> list[str]:
     by_traits = "traits" in groups[0]
-    rows = [(title, "size", "set apart by (share here, elsewhere)" if by_traits else "hubs")]
+    rows: list[tuple[str, ...]] = [
+        (title, "size", "set apart by (share here, elsewhere)" if by_traits else "hubs")
+    ]
     for group in groups[:SHOWN_GROUPS]:
         if by_traits:
             text = "; ".join(_trait_text(**trait) for trait in group["traits"])
         else:
             text = ", ".join(map(str, group["hubs"]))
         rows.append((str(group["name"]), f"{group['size']:,}", text))
+    if "stability" in groups[0]:
+        shares = ["stability", *(f"{group.get('stability', 0):.2f}" for group in groups)]
+        rows = [(*row[:2], share, row[2]) for row, share in zip(rows, shares, strict=False)]
     hidden = len(groups) - SHOWN_GROUPS
     more = [f"and {hidden:,} more; --summary lists them all"] if hidden > 0 else []
     return [f"  {line}" for line in aligned(rows) + more]
+
+
+def stability_line(stability: float) -> str:
+    outcome = "the same clusters come back"
+    if stability < STABLE:
+        outcome = "they come back only in part" if stability >= FAIRLY_STABLE else "others come out"
+    return f"Stability: {stability:.2f}. On resampled data, {outcome}."
 
 
 def _trait_text(column: Any, value: Any, inside: float, outside: float) -> str:

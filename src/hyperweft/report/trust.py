@@ -7,12 +7,18 @@ import numpy as np
 
 from hyperweft.basics.checks import counted
 from hyperweft.core.results import Clustering, Embedding, Labelling
+from hyperweft.core.results.clustering import FAIRLY_STABLE, STABLE
 from hyperweft.core.results.recovery import Recovery
 from hyperweft.report.groups import DOUBT, Groups, Reportable
 
 SURE = 0.9
 # An axis is about outliers if this share of its spread comes from the outer 5% of the vertices.
 OUTLYING = 0.75
+VERDICTS = {
+    "groups": ("Groups", "Real gaps part some or all of the clusters."),
+    "continuum": ("Continuum", "There is a pattern, but no gap: one cluster shades into the next."),
+    "none": ("No structure", "Nothing in the data is more related than chance allows."),
+}
 
 
 class Measure(NamedTuple):
@@ -67,35 +73,31 @@ def confidence_bands(groups: Groups) -> list[tuple[str, int]]:
 
 
 def _clusters(result: Clustering, groups: Groups, things: str) -> Trust:
-    from hyperweft.clustering.auto.count import CLEAR
-
-    if result.structured is None or result.confidence is None:
+    if result.verdict is None or result.confidence is None:
         kept = percent(max(0, 1 - result.ncut / result.n_clusters))
         meaning = f"The share of an average cluster's links that stay among its own {things}."
         verdict = "These clusters were not tested against chance: judge by what sets them apart."
         return Trust("plain", verdict, [Measure("Links kept inside", kept, meaning)])
-    meaning = "Whether the clusters describe the data better than chance allows."
-    measures = [Measure("Real structure", "Yes" if result.structured else "No", meaning)]
-    if not result.structured:
+    measures = [Measure("Verdict", *VERDICTS[result.verdict])]
+    if result.verdict == "none":
         verdict = "Do not rely on these clusters: the data cannot tell them from chance."
         if result.n_clusters == 1:
             verdict = f"No clusters were found: no division of the {things} beats chance."
         return Trust("poor", verdict, measures)
-    unclear = result.clarity is not None and result.clarity < CLEAR
-    if result.clarity is None:
-        choice = "Given", f"{result.n_clusters} were asked for; other numbers were not tried."
-    else:
-        meaning = f"{result.n_clusters} was chosen with a clarity of {result.clarity:.2f} out of 1."
-        choice = "Unclear" if unclear else "Clear", meaning
+    if (stability := result.stability) is not None:
+        meaning = "How well a new fit to resampled data agrees: 1 if fully, 0 if only by chance."
+        measures.append(Measure("Stability", f"{stability:.2f}", meaning))
     mean = result.confidence[groups.judged].mean()
     meaning = "The chance of being in the right cluster, if the fitted model is true."
-    measures += [
-        Measure("Number of clusters", *choice),
-        Measure("Average confidence", percent(mean), meaning),
-    ]
-    verdict = "The clusters are more than chance"
-    if unclear:
-        return Trust("fair", f"{verdict}, but another number of them might do as well.", measures)
+    measures.append(Measure("Average confidence", percent(mean), meaning))
+    is_cut = result.verdict == "continuum"
+    verdict = "These are cuts through one population" if is_cut else "The data has real groups"
+    if stability is not None and stability < FAIRLY_STABLE:
+        return Trust("poor", f"{verdict}, but a new fit gives other clusters.", measures)
+    if stability is not None and stability < STABLE:
+        return Trust("fair", f"{verdict}, but a new fit gives these only in part.", measures)
+    if is_cut:
+        return Trust("fair", f"{verdict}: useful as segments, but not natural groups.", measures)
     if mean < SURE:
         return Trust("fair", f"{verdict}, but they overlap: many {things} lie between.", measures)
     return Trust("good", f"{verdict}, and most {things} clearly belong to one.", measures)

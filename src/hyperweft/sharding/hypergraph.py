@@ -32,7 +32,7 @@ class ShardedHypergraph(Hypergraph):
 
     # For a table, shards know an edge by its position in this.
     _edge_names: np.ndarray | None = None
-    # For a table with numbers, some of its rows in memory: shards keep only their ranges.
+    # For a table, some of its rows in memory: shards keep only their edges.
     sample: Hypergraph | None = None
 
     @cached_property

@@ -59,7 +59,7 @@ def shard_table(
         hypergraph,
         _vertices=_ids(names, options),
         _edge_names=np.fromiter(edges, object, len(edges)),
-        sample=fitted if len(encoder.number_columns) else None,
+        sample=fitted,
         notes=notes,
     )
 

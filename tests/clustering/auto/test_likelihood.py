@@ -5,19 +5,22 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.special import gammaln
 from scipy.stats import dirichlet_multinomial, multinomial
 from truth import random_hypergraph
 
 import hyperweft as hw
 from hyperweft.backends.choice import backend_for
 from hyperweft.clustering.auto.background import fit_background
-from hyperweft.clustering.auto.likelihood import MIXINGS, Likelihood, label_cost, log_gamma
 from hyperweft.clustering.auto.refinement import refine, unrefined
+from hyperweft.models.dirichlet_multinomial import (
+    MIXINGS,
+    DirichletMultinomial,
+    label_cost,
+)
 
 
 def model_of(h):
-    return Likelihood(backend_for(h.pins), h.weights, h.degrees > 0)
+    return DirichletMultinomial(backend_for(h.pins), h.weights, h.degrees > 0)
 
 
 def counts_and_shares(h, labels):
@@ -29,11 +32,6 @@ def log_ratios(counts, shares, mixing):
     sizes = counts.sum(axis=1)
     mixed = dirichlet_multinomial.logpmf(counts, mixing * shares, sizes)
     return mixed - multinomial.logpmf(counts, sizes, shares)
-
-
-def test_log_gamma():
-    values = np.geomspace(1e-15, 1e12, 500)
-    assert_allclose(log_gamma(values), gammaln(values), rtol=1e-12, atol=3e-9)
 
 
 def test_evidence_is_a_dirichlet_multinomial_likelihood_ratio(each_backend):

@@ -15,9 +15,15 @@ import scipy.sparse as sp
 
 from hyperweft.backends.scipy_backend import class_matrix
 from hyperweft.basics.threads import in_parallel
-from hyperweft.clustering.auto.likelihood import MIXINGS, TINY, Likelihood, label_cost, log_rising
 from hyperweft.clustering.auto.refinement import SETTLED, Fit, softmax
 from hyperweft.core.pins import Pattern
+from hyperweft.models.dirichlet_multinomial import (
+    MIXINGS,
+    TINY,
+    DirichletMultinomial,
+    label_cost,
+    log_rising,
+)
 
 COARSE_MIXINGS = MIXINGS[MIXINGS <= 64][::3]
 TELLING_SHARES = np.array([0.03, 0.06, 0.1, 0.15, 0.22, 0.3, 0.4, 0.5, 0.65, 0.8, 1 - 1e-6])
@@ -40,7 +46,7 @@ class Background(NamedTuple):
     shares: np.ndarray
 
 
-def fit_background(model: Likelihood, labels: np.ndarray, k: int) -> Background:
+def fit_background(model: DirichletMultinomial, labels: np.ndarray, k: int) -> Background:
     volumes = np.bincount(labels + 1, model.degrees, k + 1)[1:] + TINY
     shares = (volumes / volumes.sum()).clip(min=TINY)
     stride = model.backend.n_edges // SAMPLE
@@ -50,7 +56,7 @@ def fit_background(model: Likelihood, labels: np.ndarray, k: int) -> Background:
     return Background(saving, float(COARSE_MIXINGS[row]), float(TELLING_SHARES[column]), shares)
 
 
-def revise(model: Likelihood, fit: Fit) -> Fit:
+def revise(model: DirichletMultinomial, fit: Fit) -> Fit:
     """Move doubtful vertices for as long as that fits better; `fit` itself, if nothing does."""
     k = fit.memberships.shape[1]
     doubtful = np.flatnonzero(model.active & (fit.memberships.max(axis=1) < 1 - DOUBT))
@@ -124,7 +130,7 @@ def _gains(
 def _scores(
     shard: Any, weights: np.ndarray, labels: np.ndarray, vertices: np.ndarray, model: Background
 ) -> np.ndarray:
-    """As `Likelihood.scores`, with each edge trusted as far as its other members agree."""
+    """As the model's `scores`, with each edge trusted as far as its other members agree."""
     k, mixing = len(model.shares), model.mixing
     pins = shard.pins.by_vertex.take(vertices).matrix()
     touched = np.flatnonzero(pins.sum(axis=0))

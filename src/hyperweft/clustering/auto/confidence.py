@@ -2,20 +2,17 @@
 
 import numpy as np
 
-from hyperweft.clustering.auto.likelihood import Likelihood
-from hyperweft.clustering.auto.refinement import Fit, scored
+from hyperweft.clustering.auto.refinement import Fit
 from hyperweft.clustering.auto.search import Found
 
 # A rival casts doubt on the chosen fit if it saves this share of as much.
 NEARLY = 0.9
 
 
-def confidence_of(fit: Fit, found: Found, judge: Likelihood | None) -> np.ndarray:
-    """The least of the probabilities that the fit, its rivals and a stricter `judge` give."""
+def confidence_of(fit: Fit, found: Found) -> np.ndarray:
+    """The least of the probabilities that the fit and its rivals give."""
     own = np.arange(len(fit.labels)), fit.labels
     opinions = [fit.memberships[own]]
-    if judge is not None:
-        opinions.append(scored(judge, fit.labels, fit.memberships.shape[1]).memberships[own])
     if rivals := [labels for saving, labels in found.rivals if saving > NEARLY * found.fit.saving]:
         opinions.append(np.mean([_agreement(fit.labels, each) for each in rivals], axis=0))
     return np.min(opinions, axis=0).astype(float)

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from hyperweft.clustering.auto.background import fit_background
-from hyperweft.clustering.auto.likelihood import TINY, Likelihood
 from hyperweft.clustering.auto.refinement import Fit, refine
 from hyperweft.clustering.auto.search import rounded_rows, start_from
 from hyperweft.embedding.spectrum import eigenpairs
+from hyperweft.models.dirichlet_multinomial import TINY, DirichletMultinomial
 from hyperweft.operators.laplacian import Laplacian
 from hyperweft.solvers.eigen import Eigenpairs
 
@@ -43,7 +43,7 @@ class Count:
 
 
 def savings_of(
-    fit: Fit, model: Likelihood, judge: Likelihood, rng: np.random.Generator
+    fit: Fit, model: DirichletMultinomial, judge: DirichletMultinomial, rng: np.random.Generator
 ) -> Iterator[float]:
     """What the division saves: as it is, if some edges ignore it, and if its labels are vague."""
     yield fit.saving if judge is model else judge.evidence(fit.labels).saving
@@ -51,7 +51,7 @@ def savings_of(
     yield _vague_saving(judge, fit if judge is model else refine(judge, fit), rng)
 
 
-def _vague_saving(model: Likelihood, fit: Fit, rng: np.random.Generator) -> float:
+def _vague_saving(model: DirichletMultinomial, fit: Fit, rng: np.random.Generator) -> float:
     """Overlapping clusters may not repay the naming of every label, but any likely labels will do.
 
     So draw them, and refund the nats of the draw. This importance sample of the marginal likelihood
@@ -72,7 +72,10 @@ def _vague_saving(model: Likelihood, fit: Fit, rng: np.random.Generator) -> floa
 
 
 def choose_count(
-    laplacian: Laplacian, model: Likelihood, judge: Likelihood, rng: np.random.Generator
+    laplacian: Laplacian,
+    model: DirichletMultinomial,
+    judge: DirichletMultinomial,
+    rng: np.random.Generator,
 ) -> Count:
     """Each component is at least one cluster. `model` refines a proposal, and `judge` scores it."""
     components, room = int(laplacian.components.max()) + 1, int(model.active.sum())

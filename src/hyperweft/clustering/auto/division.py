@@ -1,4 +1,4 @@
-"""What each of the default method's models finds, and the result that is made of it."""
+"""What the search on a network finds, and the result that is made of it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ import numpy as np
 
 from hyperweft.clustering.auto.confidence import chance_confidence
 from hyperweft.clustering.auto.count import CLEAR
+from hyperweft.clustering.sizes import made_up_to
 from hyperweft.core.hypergraph import Hypergraph
-from hyperweft.core.pins import number_by_size
 from hyperweft.core.results import Clustering
 from hyperweft.operators.cuts import normalised_cut
 from hyperweft.operators.laplacian import Laplacian
@@ -42,7 +42,7 @@ class Division:
             confidence = self.confidence.clip(min=1 / k) * (self.labels >= 0)
         else:
             confidence = chance_confidence(self.labels)
-        labels, confidence = _made_up_to(k, self.labels, confidence)
+        labels, confidence = made_up_to(k, self.labels, confidence)
         clarity = self.clarity if structured else None
         verdict = _verdict(k, structured, clarity, self.savings)
         if structured is False and np.count_nonzero(labels >= 0) < ENOUGH_TO_TELL:
@@ -56,9 +56,10 @@ class Division:
             ncut=normalised_cut(major, labels),
             spectrum=pairs.values[:k],
             structured=structured,
-            clarity=clarity,
+            verdict=None if structured is None else "groups" if structured else "none",
+            levels=(labels,),
             savings=self.savings,
-            method="likelihood",
+            method="dirichlet-multinomial",
             parameters={
                 "n_clusters": k,
                 **self.parameters,
@@ -72,19 +73,6 @@ class Division:
         )
 
 
-def _made_up_to(k: int, labels: np.ndarray, confidence: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Number the clusters by size, after giving each empty one a vertex that fits nowhere well."""
-    labels = number_by_size(labels)
-    if missing := k - 1 - labels.max():
-        order = np.argsort(confidence, kind="stable")[::-1]
-        order = order[labels[order] >= 0]
-        # Each cluster keeps its surest vertex.
-        spare = np.delete(order, np.unique(labels[order], return_index=True)[1])[-missing:]
-        labels[spare], confidence[spare] = k - missing + np.arange(missing), 0
-        labels = number_by_size(labels)
-    return labels, confidence
-
-
 def _verdict(
     k: int, structured: bool | None, clarity: float | None, savings: Mapping[int, float]
 ) -> tuple[str, ...]:
@@ -94,7 +82,7 @@ def _verdict(
     if clarity is None:
         return ()
     if clarity >= CLEAR:
-        return (f"Chose {k} clusters, a clear choice (clarity {clarity:.2f}).",)
+        return (f"Chose {k} clusters, at a clear eigengap.",)
     rivals = [str(other) for other, saving in savings.items() if other != k and saving > 0]
     also = f"; {' or '.join(rivals)} would also fit" if rivals else ""
-    return (f"Chose {k} clusters, but not clearly (clarity {clarity:.2f}){also}.",)
+    return (f"Chose {k} clusters, but at no clear eigengap{also}.",)

@@ -1,183 +1,45 @@
-"""The default clustering: spectral starts, refined by likelihood and chosen without labels."""
+"""The default clustering: which model suits the data."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from hyperweft.basics.checks import counted
-from hyperweft.clustering.auto.background import revise
-from hyperweft.clustering.auto.confidence import confidence_of
-from hyperweft.clustering.auto.count import (
-    LEAST_SAVING,
-    SPECTRUM_LENGTHS,
-    Count,
-    choose_count,
-    savings_of,
-)
-from hyperweft.clustering.auto.division import Division
-from hyperweft.clustering.auto.islands import islands, neighbour_spectrum
-from hyperweft.clustering.auto.likelihood import Likelihood
-from hyperweft.clustering.auto.mixture import Mixture
-from hyperweft.clustering.auto.observations import likelihoods
-from hyperweft.clustering.auto.refinement import SETTLED, Fit, scored, unrefined
-from hyperweft.clustering.auto.search import TOLERANCE, Found, search
-from hyperweft.clustering.auto.segments import segment
-from hyperweft.clustering.spectral import spectral
+from hyperweft.basics.errors import InputError
 from hyperweft.core.hypergraph import Hypergraph
-from hyperweft.core.pins import number_by_size
 from hyperweft.core.results import Clustering
-from hyperweft.embedding.components import left_out_notes, major_components
-from hyperweft.embedding.spectrum import check_room, eigenpairs, tie_notes
-from hyperweft.operators.laplacian import Laplacian
-from hyperweft.solvers.eigen import Eigenpairs
+from hyperweft.tables.encoder import Encoder
 
-ON_SHARDS = "On shards, at most two spectral starts are refined; in memory there may be more."
-ON_MEMBERS = "The number of clusters was judged without the directions or pin weights."
+# Past this, a column's values are names of things, which link rows as a network's edges do.
+MOST_CATEGORIES = 300
 
 
 def auto(
-    hypergraph: Hypergraph, k: int | None, rng: np.random.Generator, *, laplacian: str = "zhou"
-) -> Clustering:
-    """See `hyperweft.cluster`."""
-    if not hypergraph.is_plain:
-        return _by_walk(hypergraph, k, rng, laplacian)
-    whole = Laplacian.of(hypergraph, laplacian)
-    check_room(whole, k or 1, counted(k, "cluster") if k else "clusters")
-    nearby = neighbour_spectrum(hypergraph, k, rng)
-    pieces = None if nearby is None else islands(nearby, k, rng)
-    apart = 0 if pieces is None else int(pieces.max()) + 1
-    if apart != k and (segmented := segment(hypergraph, k, apart, rng)):
-        division, model = segmented
-        result = division.result(hypergraph, whole, eigenpairs(whole, division.k, TOLERANCE, rng))
-        notes = result.notes + left_out_notes(whole, whole, "Left unassigned")
-        result = replace(result, model=model, notes=notes)
-    else:
-        result = _by_edges(hypergraph, whole, k, nearby, pieces, rng)
-    return replace(result, parameters={**result.parameters, "laplacian": laplacian})
-
-
-def _by_walk(
-    hypergraph: Hypergraph, k: int | None, rng: np.random.Generator, laplacian: str
-) -> Clustering:
-    """The likelihood knows only who is in each edge, but that can still say how many clusters."""
-    if k:
-        return spectral(hypergraph, k, rng, laplacian=laplacian)
-    plain = auto(replace(hypergraph, pin_attributes={}), None, rng)
-    result = spectral(hypergraph, plain.n_clusters, rng, laplacian=laplacian)
-    return replace(
-        result,
-        structured=plain.structured,
-        clarity=plain.clarity,
-        savings=plain.savings,
-        notes=(*plain.notes[:1], ON_MEMBERS, *result.notes),
-    )
-
-
-def _by_edges(
     hypergraph: Hypergraph,
-    whole: Laplacian,
     k: int | None,
-    nearby: Eigenpairs | None,
-    pieces: np.ndarray | None,
     rng: np.random.Generator,
+    *,
+    laplacian: str = "zhou",
+    level: int | None = None,
 ) -> Clustering:
-    """`nearby` is the spectrum of a table's neighbour edges, and `pieces` are their islands."""
-    asked, count = k, None
-    if pieces is not None:
-        k = int(pieces.max()) + 1
-    if k is None:
-        major, model, judge, count = _choose(hypergraph, whole, rng)
-        k, pairs = count.k, count.pairs
+    """See `hyperweft.cluster`. Only the kinds of the columns pick the model: no weight does."""
+    source = getattr(hypergraph, "sample", None) or hypergraph
+    if source.table is not None and _has_measurements(source.table.encoder):
+        from hyperweft.clustering.tables.method import segments
+
+        result = segments(hypergraph, source, k, rng, laplacian=laplacian, level=level)
+        reason = "The rows are described by numbers or categories, which a mixture reads as such."
     else:
-        major = major_components(whole, k)
-        model, judge = likelihoods(hypergraph, major)
-        pairs = eigenpairs(major, k, TOLERANCE, rng)
+        from hyperweft.clustering.auto.network import by_edges
 
-    notes = left_out_notes(whole, major, "Left unassigned")
-    shared = _shared_out(hypergraph, whole, major, k, rng) if asked else None
-    if shared is not None:
-        pieces, gathered = shared, len(np.unique(major.components[shared == k - 1]))
-        notes += (f"One cluster gathers {gathered} components that share no edge.",) * (
-            gathered > 1
-        )
-    elif pieces is None and major.components.max() + 1 >= k:
-        pieces = np.minimum(major.components, k - 1)
-        notes += tie_notes(pairs) if k > 1 else ()
-    if pieces is not None:
-        found = Found((unrefined if shared is None else scored)(model, pieces, k), pieces)
-        saving, structured = found.fit.saving, None if asked == 1 else k > 1
-    else:
-        found = search(major, model, pairs, nearby, k, rng)
-        found = found._replace(fit=revise(model, found.fit))
-        saving = count.savings[k] if count else _saving(found.fit, model, judge, rng)
-        structured = saving > LEAST_SAVING and found.fit.n_clusters > 1
-        if asked and not structured:  # Refinement has only drifted towards one cluster.
-            found = Found(unrefined(model, found.spectral, k), found.spectral)
-
-    fit, k = found.fit, asked or found.fit.n_clusters
-    if fit.n_clusters < k:
-        notes += (f"The data supports only {fit.n_clusters} of the {k} clusters.",)
-        if found.consensus is not None:  # It still has the clusters that refinement emptied.
-            fit = scored(model, found.consensus, k)
-    if fit.moved >= SETTLED:
-        notes += (f"The refinement did not settle: {fit.moved:.1%} of the vertices still move.",)
-    if not whole.backend.local:
-        notes += (ON_SHARDS,)
-    # Neighbour edges count a table's numbers twice, but only they can vouch for islands.
-    twice = hypergraph.table is not None and judge is not model and pieces is None
-    result = Division(
-        k=k,
-        labels=fit.labels,
-        confidence=confidence_of(fit, found, judge if twice else None),
-        structured=structured,
-        clarity=None if asked else count.clarity if count else 1.0,
-        savings=count.savings if count else {k: saving},
-        parameters={"mixing": fit.mixing},
-        steps=found.fit.sweeps,
-        residual=fit.moved,
-        converged=fit.moved < SETTLED,
-        notes=notes,
-    ).result(hypergraph, major, pairs)
-    if hypergraph.table is None:
-        return result
-    return replace(result, model=Mixture.of(model, result.labels, fit.mixing))
+        if level:
+            raise InputError(f"there is no level {level}: a network has only level 0")
+        result = by_edges(hypergraph, k, rng, laplacian)
+        reason = "The data says only which vertices share edges."
+    return replace(result, reason=result.reason or reason)
 
 
-def _shared_out(
-    hypergraph: Hypergraph, whole: Laplacian, major: Laplacian, k: int, rng: np.random.Generator
-) -> np.ndarray | None:
-    """Labels that give the largest component its share of k, if a crowd of others would take it."""
-    components = major.components
-    share = min(int(k * np.mean(components[major.active] == 0) + 0.5), k - 1)
-    if whole.components.max() < k or share <= 2 * max(k - components.max(), 1):
-        return None
-    largest = major.on_components(1)
-    model, judge = likelihoods(hypergraph, largest)
-    fit = search(largest, model, eigenpairs(largest, share, TOLERANCE, rng), None, share, rng).fit
-    if fit.n_clusters == 1 or _saving(fit, model, judge, rng) <= LEAST_SAVING:
-        return None
-    others = np.minimum(components + fit.n_clusters - 1, k - 1)
-    return np.where(components > 0, others, number_by_size(fit.labels))
-
-
-def _choose(
-    hypergraph: Hypergraph, whole: Laplacian, rng: np.random.Generator
-) -> tuple[Laplacian, Likelihood, Likelihood, Count]:
-    """Choose k, and again whenever that k makes more components too small to count."""
-    major = major_components(whole, min(SPECTRUM_LENGTHS[0], int(whole.active.sum())))
-    while True:
-        model, judge = likelihoods(hypergraph, major)
-        count = choose_count(major, model, judge, rng)
-        smaller = major_components(whole, count.k)
-        if smaller.active.sum() >= major.active.sum():
-            return major, model, judge, count
-        major = smaller
-
-
-def _saving(fit: Fit, model: Likelihood, judge: Likelihood, rng: np.random.Generator) -> float:
-    """The first saving that is more than chance, since the later ones cost more passes."""
-    best = -np.inf
-    for saving in savings_of(fit, model, judge, rng):
-        if (best := max(best, saving)) > LEAST_SAVING:
-            break
-    return best
+def _has_measurements(encoder: Encoder) -> bool:
+    """Whether there is a number, or most columns are categories and not tags, words or names."""
+    used = [each for each in encoder.columns if each.values]
+    few = sum(each.kind == "category" and len(each.values) <= MOST_CATEGORIES for each in used)
+    return len(encoder.number_columns) > 0 or 2 * few > len(used)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hyperweft.clustering.auto.likelihood import TINY, Likelihood
+from hyperweft.models.dirichlet_multinomial import TINY, DirichletMultinomial
 from hyperweft.solvers import blocks
 
 # At a high mixing no single edge holds a vertex, so borders can cross sparse regions.
@@ -40,13 +40,13 @@ class Fit:
         return int(np.count_nonzero(np.bincount(self.labels + 1)[1:]))
 
 
-def unrefined(model: Likelihood, labels: np.ndarray, k: int) -> Fit:
+def unrefined(model: DirichletMultinomial, labels: np.ndarray, k: int) -> Fit:
     # The label -1 picks the last row, of zeros.
     memberships = np.eye(k + 1, k, dtype=np.float32)[labels]
     return Fit(labels, memberships, *model.evidence(labels))
 
 
-def refine(model: Likelihood, start: Fit, anneal: bool = False) -> Fit:
+def refine(model: DirichletMultinomial, start: Fit, anneal: bool = False) -> Fit:
     """Sweep at the mixing that fits best, after first cooling from a high one if `anneal`."""
     state, mixing = _State(model, start), start.mixing
     del start  # Lets a block as large as the eigenvectors go.
@@ -59,7 +59,7 @@ def refine(model: Likelihood, start: Fit, anneal: bool = False) -> Fit:
     return Fit(state.labels, state.probabilities, *evidence, state.sweeps, state.moved)
 
 
-def finish(model: Likelihood, fit: Fit) -> Fit:
+def finish(model: DirichletMultinomial, fit: Fit) -> Fit:
     """Refine until the vertices have settled, which only the chosen fit is worth."""
     for _ in range(FINISHING_ROUNDS):
         if fit.moved < SETTLED:
@@ -68,7 +68,7 @@ def finish(model: Likelihood, fit: Fit) -> Fit:
     return fit
 
 
-def scored(model: Likelihood, labels: np.ndarray, k: int) -> Fit:
+def scored(model: DirichletMultinomial, labels: np.ndarray, k: int) -> Fit:
     """The labels as they are, with the probabilities that each vertex's edges then give it."""
     fit = unrefined(model, labels, k)
     state = _State(model, fit)
@@ -84,7 +84,7 @@ def softmax(scores: np.ndarray) -> np.ndarray:
 
 
 class _State:
-    def __init__(self, model: Likelihood, start: Fit) -> None:
+    def __init__(self, model: DirichletMultinomial, start: Fit) -> None:
         self.model, self.labels, self.memberships = model, start.labels, start.memberships.copy()
         self.probabilities = self.memberships
         self.sweeps, self.moved = start.sweeps, 1.0

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hyperweft.basics.progress import on_progress, report
-from hyperweft.clustering.auto.likelihood import Likelihood
 from hyperweft.clustering.auto.refinement import Fit, finish, refine, unrefined
 from hyperweft.embedding.spectrum import eigenpairs
+from hyperweft.models.dirichlet_multinomial import DirichletMultinomial
 from hyperweft.operators.laplacian import Laplacian
 from hyperweft.solvers.eigen import Eigenpairs
 from hyperweft.solvers.kmeans import kmeans
@@ -56,25 +56,23 @@ def rounded_rows(
     return labels
 
 
-def start_from(model: Likelihood, vectors: np.ndarray, k: int, rng: np.random.Generator) -> Fit:
+def start_from(
+    model: DirichletMultinomial, vectors: np.ndarray, k: int, rng: np.random.Generator
+) -> Fit:
     return unrefined(model, rounded_rows(vectors, model.active, k, rng), k)
 
 
 def search(
     laplacian: Laplacian,
-    model: Likelihood,
+    model: DirichletMultinomial,
     pairs: Eigenpairs,
-    nearby: Eigenpairs | None,
     k: int,
     rng: np.random.Generator,
 ) -> Found:
-    """`pairs` has k vectors or more. `nearby` is the spectrum of a table's neighbour edges."""
+    """`pairs` has k vectors or more."""
     labels = rounded_rows(pairs.vectors[:, :k], model.active, k, rng)
     report(STAGE, 0.0)
     plain = refine(model, unrefined(model, labels, k))
-    if nearby is not None:
-        shaped = refine(model, start_from(model, nearby.vectors[:, :k], k, rng))
-        plain = max(plain, shaped, key=SAVING)
     following = np.append(pairs.values, pairs.next_value)[k]
     if is_wide(pairs.values[k - 1], following) and plain.n_clusters == k:
         return Found(finish(model, plain), labels)
@@ -97,18 +95,22 @@ def search(
     return Found(finish(model, best), labels, rivals, start.labels)
 
 
-def _extra_starts(model: Likelihood, k: int) -> int:
+def _extra_starts(model: DirichletMultinomial, k: int) -> int:
     effort = k * model.backend.n_pins if model.backend.local else np.inf
     return next((count for count, most in EXTRA_STARTS.items() if effort <= most), 1)
 
 
-def _annealed(model: Likelihood, starts: Iterable[np.ndarray], k: int, count: int) -> Iterator[Fit]:
+def _annealed(
+    model: DirichletMultinomial, starts: Iterable[np.ndarray], k: int, count: int
+) -> Iterator[Fit]:
     for done, labels in enumerate(starts, 1):
         yield refine(model, unrefined(model, labels, k), anneal=True)
         report(STAGE, done / (count + 1))
 
 
-def _consensus(model: Likelihood, fits: list[Fit], k: int, rng: np.random.Generator) -> Fit:
+def _consensus(
+    model: DirichletMultinomial, fits: list[Fit], k: int, rng: np.random.Generator
+) -> Fit:
     """A start that keeps together the vertices that the fits keep together."""
     return start_from(model, np.hstack([fit.memberships for fit in fits]), k, rng)
 

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from hyperweft.models.predictor import Predictor
 
 Verdict = Literal["groups", "continuum", "none"]
+VERDICTS = {"groups": "groups", "continuum": "a continuum", "none": "no structure"}
+# From these values of `stability` up, clusters come back, or mostly do.
+STABLE, FAIRLY_STABLE = 0.85, 0.6
 
 
 class Stability(NamedTuple):
@@ -43,7 +46,6 @@ class Clustering(Result):
             little data to tell.
         refits: What `stability` and `cluster_stability` give, or a function that measures it on
             first use.
-        clarity: If k was chosen, how clearly, from 0 to 1. From 2/3 up, the choice is clear.
         savings: For each k tried, by how many nats its clusters shorten a description of the data.
         model: For a table, the fitted model, which places new rows.
 
@@ -64,7 +66,6 @@ class Clustering(Result):
     verdict: Verdict | None = None
     structured: bool | None = None
     refits: Stability | Callable[[], Stability] | None = None
-    clarity: float | None = None
     savings: Mapping[int, float] = field(default_factory=dict)
     model: "Predictor | None" = None
 
@@ -110,7 +111,7 @@ class Clustering(Result):
             counted(len(self.labels), "vertex", "vertices"),
             counted(self.n_clusters, "cluster"),
             f"{unassigned:,} unassigned" if unassigned else "",
-            "no structure" if self.structured is False else "",
+            VERDICTS.get(self.verdict or "", ""),
             f"ncut {self.ncut:.4g}",
         ]
 

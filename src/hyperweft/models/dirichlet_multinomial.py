@@ -1,24 +1,26 @@
-"""How probable a division makes the edges.
+"""The Dirichlet-multinomial model of edges, given a division of the vertices.
 
 Each edge draws its own mix of the clusters from a Dirichlet distribution with mean p, the
 clusters' shares of the volume, and then its members from that mix, in proportion to degree. The
-one parameter, the mixing α, is small where edges keep to one cluster and infinite where they
-ignore the clusters. Given its other members, an edge makes cluster c more likely for a vertex by
+one parameter, the concentration or mixing α, is small where edges keep to one cluster and infinite
+where they ignore the clusters. Given its other members, an edge favours cluster c for a vertex by
 
     1 + (the other members in c) / (α·p_c).
 
-On a table this is a latent class model; on a graph, a degree-corrected planted partition.
+On a graph this is a degree-corrected planted partition.
+
+Mosimann (1962), On the compound multinomial distribution, the multivariate β-distribution, and
+correlations among proportions. Biometrika 49.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from scipy.special import gammaln
 
 from hyperweft.backends.interface import Backend
-from hyperweft.backends.scipy_backend import class_matrix
 from hyperweft.solvers import blocks
 
 MIXINGS = 2 ** np.arange(-6, 16, 0.5)
@@ -35,7 +37,7 @@ class Evidence(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Likelihood:
+class DirichletMultinomial:
     """The model of the `active` vertices, in which each edge counts `weights` times."""
 
     backend: Backend
@@ -53,7 +55,7 @@ class Likelihood:
             return Evidence(0.0, MIXINGS[-1])
         # Slot offsets[c] + j holds the weight of the edges with j members in cluster c.
         offsets = np.append(0, np.cumsum(sizes + 1))
-        tally = self.backend.sum_over_shards(_tally, (self.weights,), labels, offsets)
+        tally = self.backend.tally(labels, offsets, self.weights)
         slots = np.flatnonzero(tally)
         clusters = np.searchsorted(offsets, slots, "right") - 1
         volumes = np.bincount(labels + 1, self.degrees)[1:]
@@ -73,11 +75,6 @@ class Likelihood:
             _scores, (self.weights,), memberships, self._pseudocounts(memberships, mixing)
         )
 
-    def votes(self, memberships: np.ndarray, mixing: float) -> np.ndarray:
-        """What each edge adds to the scores of a new vertex."""
-        counts = self.backend.edge_sums(memberships)
-        return self.weights[:, None] * np.log1p(counts / self._pseudocounts(memberships, mixing))
-
     def _pseudocounts(self, memberships: np.ndarray, mixing: float) -> np.ndarray:
         volumes = blocks.gram(self.degrees[:, None].astype(np.float32), memberships)[0] + TINY
         return (mixing * volumes / volumes.sum()).clip(min=TINY).astype(np.float32)
@@ -86,54 +83,28 @@ class Likelihood:
 def label_cost(sizes: np.ndarray) -> float:
     """The nats that name a division, if its sizes are unknown and its clusters' order is free."""
     k = np.count_nonzero(sizes)
-    return float(
-        log_gamma(sizes.sum() + k) - log_gamma(sizes + 1).sum() - log_gamma([k, k + 1]).sum()
-    )
+    return float(gammaln(sizes.sum() + k) - gammaln(sizes + 1).sum() - gammaln([k, k + 1]).sum())
 
 
 def log_rising(start: np.ndarray | float, count: np.ndarray) -> np.ndarray:
     """The log of (1 + 1/start)(1 + 2/start)…, up to `count` − 1."""
-    return log_gamma(start + count) - log_gamma(start) - count * np.log(start)
-
-
-def log_gamma(values: ArrayLike) -> np.ndarray:
-    """Stirling's series, six steps up. Importing SciPy's would slow a small command by a tenth."""
-    x = np.asarray(values, float)
-    y, steps = x + 6, x * (x + 1) * (x + 2) * (x + 3) * (x + 4) * (x + 5)
-    series = (1 / 12 - (1 / 360 - 1 / (1260 * y * y)) / (y * y)) / y
-    return (y - 0.5) * np.log(y) - y + series + np.log(np.sqrt(2 * np.pi) / steps)
-
-
-def _tally(shard: Any, weights: np.ndarray, labels: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    if shard.name == "numba":
-        from hyperweft.clustering.auto.likelihood_kernels import tally
-
-        return tally(shard.pins.by_edge, weights, labels, offsets)
-    counts = (shard.pins.by_edge.matrix() @ class_matrix(labels, len(offsets) - 1)).tocoo()
-    slots = offsets[counts.col] + counts.data.astype(int)
-    return np.bincount(slots, weights[counts.row], offsets[-1])
+    return gammaln(start + count) - gammaln(start) - count * np.log(start)
 
 
 def _scores(
-    shard: Any, weights: np.ndarray, memberships: np.ndarray, pseudocounts: np.ndarray
+    shard: Backend, weights: np.ndarray, memberships: np.ndarray, pseudocounts: np.ndarray
 ) -> np.ndarray:
     """Leave each vertex out of its edges, by a chord of the logarithm that is exact at 0 and 1.
 
     The logarithms are then taken once an edge, not once a pin.
     """
-    if shard.name == "numba":
-        from hyperweft.clustering.auto.likelihood_kernels import single_precision_sums
-
-        edge_sums, vertex_sums = single_precision_sums(shard.pins)
-    else:
-        incidence = shard.pins.by_vertex.matrix(np.float32)
-        edge_sums, vertex_sums = incidence.T.dot, incidence.dot
     scores = np.empty_like(memberships)
     for first in range(0, len(pseudocounts), PANEL):
         panel = slice(first, first + PANEL)
         own = memberships[:, panel]
         width = own.shape[1]
-        sums = vertex_sums(_chords(edge_sums(own), weights, pseudocounts[panel]))
+        chords = _chords(shard.edge_sums(own, np.float32), weights, pseudocounts[panel])
+        sums = shard.vertex_sums(chords, np.float32)
         half = sums.shape[1] // 2
         scores[:, panel] = sums[:, :width] - own * sums[:, half : half + width]
     return scores
