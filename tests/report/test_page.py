@@ -96,11 +96,13 @@ def test_a_page_is_small_at_a_million_vertices():
     n, k = 10**6, 1000
     ids = np.arange(n)
     hypergraph = hw.Hypergraph.from_edges(ids.reshape(k, -1))
-    shared = {"vertices": ids, "method": "given", "eigenvalues": np.zeros(1), "data": hypergraph}
+    shared = {"vertices": ids, "method": "given", "data": hypergraph}
     notes = ("x" * 10**4,) * 10**3
     results = (
-        hw.Clustering(labels=ids // k, ncut=0, confidence=ids / n, notes=notes, **shared),
-        hw.Embedding(coordinates=np.sin(ids)[:, None], **shared),
+        hw.Clustering(
+            labels=ids // k, ncut=0, spectrum=np.zeros(1), confidence=ids / n, notes=notes, **shared
+        ),
+        hw.Embedding(coordinates=np.sin(ids)[:, None], eigenvalues=np.zeros(1), **shared),
     )
     assert all(len(render(result)) < 2.5e6 for result in results)
 
