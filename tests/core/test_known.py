@@ -43,6 +43,7 @@ def test_beside_gaps_or_in_a_mapping_it_is_a_class(name, other):
 
 
 def test_equal_labels_are_one_class(tmp_path):
+    assert len(hw.label(TABLE, {0: "hid", 1: "hId", 2: "Aa", 3: "AA"}).classes) == 4
     assert hw.label(TABLE, {0: "Cat", 2: "cat ", 4: "Cat", 1: 1, 3: "1.0"}).classes.tolist() == [
         "Cat",
         1,

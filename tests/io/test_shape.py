@@ -42,7 +42,7 @@ SAVED_BASKETS = {
     "padded": lines(padded()),
     "padded by R": lines([[f"V{i + 1}" for i in range(WIDEST)], *padded("NA")]),
     "with a header": lines([ITEMS, *padded()]),
-    "by pandas": pd.DataFrame(BASKETS).to_csv(),
+    "by pandas": pd.DataFrame(padded()).to_csv(),
     "with a title": "Sales in May\n\n" + lines(BASKETS),
     "with remarks": "# Exported: 1 May\n" + lines(BASKETS),
     "with receipts": lines([f"T{i}", *basket] for i, basket in enumerate(BASKETS)),

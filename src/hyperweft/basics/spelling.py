@@ -6,6 +6,8 @@ from unicodedata import normalize
 
 # Shorter values are codes, such as the genotypes AA and Aa, where case carries the meaning.
 SHORTEST_WORD = 3
+# So are those up to this length with a capital inside, such as the vowel sound hId beside hid.
+LONGEST_CODE = 4
 # What programs write for a missing value. Nobody names a class so.
 NULL = r"NaN|nan|NaT|NULL|\\N|<NA>|#N/A"
 # What people and spreadsheets put where something is unknown. Each can be a value too.
@@ -20,7 +22,8 @@ def word_key(value: Any, keep_case: bool) -> Any:
     if keep_case or not isinstance(value, str):
         return value
     word = " ".join(normalize("NFKC", value).split()).removesuffix(".")
-    return word.casefold() if len(word) >= SHORTEST_WORD else normalize("NFC", value)
+    is_odd = len(word) <= LONGEST_CODE and word not in (word.lower(), word.upper(), word.title())
+    return word.casefold() if len(word) >= SHORTEST_WORD and not is_odd else normalize("NFC", value)
 
 
 def without_point(text: str) -> str:

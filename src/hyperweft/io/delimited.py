@@ -61,7 +61,7 @@ def table_in(
         notes.append(f"Named the columns from the first {height} rows, which are no records.")
     if header is None and len(repeats := _repeats(cells, rows[:height])):
         notes.append(f"Skipped {counted(len(repeats) // height, 'repeat')} of the header.")
-        rows = np.setdiff1d(rows, repeats, assume_unique=True)
+        rows = rows[~np.isin(rows, repeats)]
     rows = rows[height:]
     cells = _taken(cells, rows)
 
@@ -72,8 +72,9 @@ def table_in(
     names, renamed = name_columns(titles)
     columns = {names[i]: cells[i] for i in used}
     others = non_records(list(columns.values())) if header is None else np.zeros(len(rows), bool)
-    for row in np.intersect1d(rows[~others], list(short))[:1]:
-        raise short[row]
+    for row, error in short.items():
+        if row in rows[~others]:
+            raise error
     aside = None
     if others.any():
         places = np.flatnonzero(others)

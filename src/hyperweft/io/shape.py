@@ -28,6 +28,7 @@ HEAD_BYTES = 2**16
 MIXED, TWICE = 0.15, 0.25
 FEWEST_ROWS = 4
 COMMENTS = re.compile(r"(?:(?:[#%]+(?: .*)?)?\n)*")
+FRACTION = re.compile(r"[-+]?\d*[.,]\d+([eE][-+]?\d+)?")
 LIST_TITLE = re.compile(r"(?i)(item|product|member|author|basket|transaction)\(?s?\)?")
 
 
@@ -166,10 +167,10 @@ def _unpadded(cells: list[str]) -> list[str]:
 
 
 def _look_like_groups(rows: list[list[str]], is_ragged: bool) -> bool:
-    if sum("" in cells or any(map(_is_fraction, cells)) for cells in rows) > 0.05 * len(rows):
-        return False
     several = [cells for cells in rows if len(cells) > 1]
     if not several or sum(len(set(cells)) < len(cells) for cells in several) > TWICE * len(several):
+        return False
+    if sum("" in cells or any(map(_is_fraction, cells)) for cells in rows) > 0.05 * len(rows):
         return False
     places: dict[str, Counter[int]] = defaultdict(Counter)
     for cells in rows:
@@ -248,4 +249,4 @@ def _is_number(cell: str) -> bool:
 
 
 def _is_fraction(cell: str) -> bool:
-    return bool(re.fullmatch(r"[-+]?\d*[.,]\d+([eE][-+]?\d+)?", cell))
+    return bool(FRACTION.fullmatch(cell))
