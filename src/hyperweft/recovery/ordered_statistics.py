@@ -25,6 +25,8 @@ MET, IMPOSSIBLE, TOO_LARGE = 0, 1, 2
 FURTHER, EXTRA = 4, 50
 # Weights that differ by less than this, in nats, are equal.
 NEGLIGIBLE = 1e-3
+# Beliefs are ranked by their square roots, in steps of one over this.
+STEPS, BUCKETS = 32, 1024
 
 
 class Basis(NamedTuple):
@@ -187,19 +189,19 @@ def _weight(places: np.uint64, word: int, owners: np.ndarray, weights: np.ndarra
 
 
 @kernel
-def _ascending(values: np.ndarray) -> np.ndarray:
-    """A radix sort by the leading 16 bits, since `argsort` would cost more than all the rest."""
-    bits = values.view(np.int32)
-    keys = ((bits ^ ((bits >> 31) & 0x7FFFFFFF)) >> 16) + 2**15
-    order, sorted_order = np.arange(len(keys)), np.empty(len(keys), np.int64)
-    for shift in (0, 8):
-        free = np.zeros(257, np.int64)
-        for key in keys:
-            free[(key >> shift & 255) + 1] += 1
-        free = np.cumsum(free)
-        for i in order:
-            digit = keys[i] >> shift & 255
-            sorted_order[free[digit]] = i
-            free[digit] += 1
-        order, sorted_order = sorted_order, order
+def _ascending(beliefs: np.ndarray) -> np.ndarray:
+    """A counting sort of the rounded beliefs. `argsort` would cost more than all the rest."""
+    keys = np.empty(len(beliefs), np.uint32)
+    for i in range(len(beliefs)):
+        root = min(np.sqrt(abs(beliefs[i])) * np.float32(STEPS), np.float32(BUCKETS // 2 - 1))
+        keys[i] = np.int32(BUCKETS // 2 + np.copysign(root, beliefs[i]))
+    free, order = np.zeros(BUCKETS, np.uint32), np.empty(len(keys), np.int32)
+    for key in keys:
+        free[key] += 1
+    total = 0
+    for key in range(BUCKETS):
+        free[key], total = total, total + free[key]
+    for i, key in enumerate(keys):
+        order[free[key]] = i
+        free[key] += 1
     return order

@@ -50,9 +50,9 @@ def ratio_of(mean: single) -> single:
 def check_messages(heard: np.ndarray, told: np.ndarray, order: int, width: int) -> None:
     """Many checks of one order, side by side: different edges, or one edge in different syndromes.
 
-    Both arrays are flat, in rows of `width`. `heard` has a row for each member and then one of
-    reports, and is used up. `told` gets each member's message, and then the mean that the members
-    expect of their product.
+    The arrays are flat, in rows of `width`, and separately allocated. `heard` has a row for each
+    member and then one of reports, and is used up. `told` gets each member's message, and then the
+    mean that the members expect of their product.
     """
     # The product of all rows but one is the product before it times the product after it. The last
     # rows hold these two as they grow. Unsigned indices spare the tests for negative ones.

@@ -147,7 +147,7 @@ def _advance(
     n_checks, widest = len(lanes.reports), 0
     for check in range(n_checks):
         widest = max(widest, code.starts[check + 1] - code.starts[check])
-    scratch = np.empty((2, (widest + 1) * width), single)
+    heard, told = np.empty((widest + 1) * width, single), np.empty((widest + 1) * width, single)
     ones, unmet = np.empty(n_bits, np.uint64), np.empty(width, np.int64)
     error = np.zeros(8 * batch.errors.shape[1], np.uint8)
     tableau = empty_tableau(n_checks if eliminate else 0)
@@ -159,7 +159,7 @@ def _advance(
                 lanes.due[lane], first = wait, first + 1
         if first >= last and (not drain or lanes.rows.max() == IDLE):
             return
-        _sweep(code, lanes, scratch[0], scratch[1])
+        _sweep(code, lanes, heard, told)
         _count_unmet(code, lanes, ones, unmet)
         for lane in range(width):
             row = lanes.rows[lane]
