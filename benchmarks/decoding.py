@@ -1,6 +1,7 @@
 """`decode` beside `ldpc` and PyMatching: time for a syndrome, and wrong answers, on the same shots.
 
-Slow decoders get only the first shots, and our errors are counted again on those.
+Slow decoders get only the first shots, and our errors are counted again on those. Runs on one
+thread are timed by the processor's clock, which other work on the machine disturbs less.
 """
 
 import time
@@ -38,9 +39,9 @@ def compare(title, checks, priors, observables, syndromes, flips, peers):
         with hw.use_threads(threads):
             return hw.decode(checks, shots, priors).errors
 
-    def timed(decoder, shots):
-        start = time.perf_counter()
-        return decoder(shots), (time.perf_counter() - start) / len(shots)
+    def timed(decoder, shots, clock=time.process_time):
+        start = clock()
+        return decoder(shots), (clock() - start) / len(shots)
 
     def wrong(found):
         """Of errors, or of the flips that they cause."""
@@ -49,7 +50,8 @@ def compare(title, checks, priors, observables, syndromes, flips, peers):
         return (found != flips[: len(found)]).any(axis=1)
 
     ours(None, syndromes[:64])
-    (errors, alone), (_, together) = (timed(partial(ours, t), syndromes) for t in (1, None))
+    errors, alone = timed(partial(ours, 1), syndromes)
+    together = timed(partial(ours, None), syndromes, time.perf_counter)[1]
     ours_wrong = wrong(errors)
     print(f"{title}: {checks.shape[0]:,} checks, {checks.shape[1]:,} bits, {len(flips):,} shots")
     print(f"  hyperweft {1e6 * alone:10.1f} µs; on all threads {1e6 * together:.1f} µs", end="")
@@ -126,7 +128,7 @@ def classical(name, share=1.0, shots=2000):
 
     code, flip = hw.read_alist(SHARED / "data/formats/alist" / f"{name}.alist"), FLIPS[name]
     checks, priors = sp.csr_matrix(code.incidence.T, dtype=np.uint8), np.full(code.n_vertices, flip)
-    peers = ldpc_peers(checks, priors, share * shots / 4, share * shots / 4)
+    peers = ldpc_peers(checks, priors, share * shots / 4, share * shots / 8)
     serial = BpDecoder(checks, error_rate=flip, max_iter=100, bp_method="ps", schedule="serial")
     peers["BP"] = share * shots, partial(one_by_one, serial)
     every_bit = sp.eye_array(code.n_vertices)

@@ -34,7 +34,7 @@ def hinted_problem(n, order, seed=0):
 def speed(shapes=((10**5, 4), (10**4, 3), (10**4, 6), (10**3, 4))):
     """Both sides use one thread. Only `ldpc` is told the noise levels."""
     for n, order in shapes:
-        truth, *data = hinted_problem(n, order)
+        truth, *data = hinted_problem(n, order, seed=7)
         race(
             f"n = {n:,}, m = {order}, 1.3 M* edges",
             lambda data=data: hw.recover(*data).labels,

@@ -164,3 +164,18 @@ def test_label_propagation_takes_the_vote_of_finished_edges():
     edges = [([0, 1, 2], 1), ([0, 2], -1.5), ([2, 3], -1), ([3, 4, 5], 1)]
     labels = label_propagation.spread(problem_of(edges, [1, 1, 0, 0, 0, 0, 0]))
     assert labels.tolist() == [1, 1, -1, 1, 0, 0, 0]
+
+
+def test_sweeping_only_the_edges_of_unsure_vertices_changes_no_belief(monkeypatch):
+    from hyperweft.recovery import belief
+
+    edges = [*random_edges(2000, 3, 20_000), *random_edges(2020, 4, 2500)]
+    problem = Problem.of(Observations.of(*noisy_parities(edges, 0.1, 0.2)[:3]))
+    partial_sweeps, sweep_some = [], belief._sweep_some
+    monkeypatch.setattr(belief, "_sweep_some", lambda *a: partial_sweeps.append(sweep_some(*a)))
+    quick = propagate(problem)
+    monkeypatch.setattr(belief, "LOOSE_SHARE", -1)
+    whole = propagate(problem)
+    assert partial_sweeps and 0.01 < whole.doubts.max()
+    np.testing.assert_allclose(quick.doubts, whole.doubts, atol=0.005)
+    assert quick.evidence == pytest.approx(whole.evidence, rel=1e-3)

@@ -5,8 +5,10 @@ the blocks are in series, so news travels within a sweep, and the edges of a blo
 the arithmetic vectorises.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +25,8 @@ TOLERANCE = 0.005
 DAMP_AFTER = 30
 BLOCK_PINS = 512
 FIRM = 8.0
+# Once all but this share of the vertices are this sure, only the edges of the rest are swept.
+LOOSE_SHARE, SURE = 0.02, 14.0
 NO_VERTICES = np.zeros(0, np.intp)
 
 
@@ -115,6 +119,13 @@ class Beliefs:
         return fit.sum() / max(len(fit), 1) * len(self.expected) > len(self.ratios) * np.log(2) + 20
 
 
+class Focus(NamedTuple):
+    """A mask of vertices and, for each group, the edges that hold one."""
+
+    vertices: np.ndarray
+    edges: list[np.ndarray]
+
+
 def propagate(
     problem: Problem,
     anchors: np.ndarray = NO_VERTICES,
@@ -133,9 +144,11 @@ def propagate(
 
     mean_order = max(problem.n_pins / max(len(signs), 1), 1)
     edge_scale, hint_scale = _first_scales(problem, start)
-    messages = [np.zeros(group.members.shape, single) for group in problem.groups]
-    expected = np.zeros(len(signs), single)
+    # Pages of `np.zeros` would fault twice: when read, and again when written.
+    messages = [np.full(group.members.shape, 0, single) for group in problem.groups]
+    expected = np.empty(len(signs), single)
     ratios, priors, means = np.zeros((3, problem.n_vertices), single)
+    loudest, focus = float(np.abs(signs).max(initial=0)), None
     for sweeps in range(1, max_sweeps + 1):
         ratios -= priors
         priors = noise.ratios(hints, hint_scale)
@@ -145,14 +158,25 @@ def propagate(
         ratios += priors
 
         step, first = single(1 if sweeps <= DAMP_AFTER else 0.5), 0
-        for group, sent in zip(problem.groups, messages, strict=True):
+        for i, (group, sent) in enumerate(zip(problem.groups, messages, strict=True)):
             rows = slice(first, first := first + len(group.signs))
             block = max(min(BLOCK_PINS // group.order, len(signs) // 32), 1)
-            scale = single(edge_scale)
-            _sweep(group.members, signs[rows], scale, ratios, sent, expected[rows], block, step)
+            sweep = partial(_sweep, scale=single(edge_scale), ratios=ratios, block=block, step=step)
+            if focus is None:
+                sweep(group.members, signs[rows], sent, expected[rows])
+            else:
+                _sweep_some(sweep, group.members, signs[rows], sent, expected[rows], focus.edges[i])
 
         before, means = means, np.tanh(ratios / 2)
-        residual = float(np.abs(means - before).max() / 2 / step)
+        moves = np.abs(means - before) / (2 * step)
+        residual = float(moves.max())
+        # An edge whose members have all stood still, and would be sure without it, has no news.
+        loose = (moves > TOLERANCE / 10) | (np.abs(ratios) < SURE + min(edge_scale * loudest, 17))
+        if loose.mean() > LOOSE_SHARE or (start is not None and sweeps <= 3):
+            focus = None
+        elif residual > TOLERANCE and (focus is None or (loose > focus.vertices).any()):
+            touched = (_holding(group.members, loose) for group in problem.groups)
+            focus = Focus(loose, list(map(np.flatnonzero, touched)))
         report_residual("Passing messages", residual, TOLERANCE)
         if problem.edge_scale is None:
             said = expected[sampled]
@@ -205,14 +229,37 @@ def _log_fit(reports: np.ndarray, scale: float, expected: np.ndarray) -> np.ndar
     return np.log(np.maximum(1 + np.tanh(reports * (scale / 2)) * expected, 1e-7))
 
 
+def _sweep_some(
+    sweep: Callable[..., None],
+    members: np.ndarray,
+    signs: np.ndarray,
+    messages: np.ndarray,
+    expected: np.ndarray,
+    edges: np.ndarray,
+) -> None:
+    sent, said = messages.take(edges, axis=1), expected[edges]
+    sweep(members.take(edges, axis=1), signs[edges], sent, said)
+    messages[:, edges], expected[edges] = sent, said
+
+
+@kernel
+def _holding(members: np.ndarray, marked: np.ndarray) -> np.ndarray:
+    found = np.zeros(members.shape[1], np.bool_)
+    for j in range(len(members)):
+        row = members[j]
+        for edge in range(len(found)):
+            found[edge] |= marked[row[edge]]
+    return found
+
+
 @kernel
 def _sweep(
     members: np.ndarray,
     signs: np.ndarray,
-    scale: single,
-    ratios: np.ndarray,
     messages: np.ndarray,
     expected: np.ndarray,
+    scale: single,
+    ratios: np.ndarray,
     block: int,
     step: single,
 ) -> None:
