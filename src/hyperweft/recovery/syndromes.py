@@ -32,8 +32,8 @@ DAMP_AFTER, DAMPING = 20, 0.5
 # A thread comes back, for progress and Ctrl-C, after syndromes with about this many pins in all.
 ROUND_PINS = 2**24
 IDLE, UNSOLVED = -1, -1
-# The lightest error is believed once this many eliminations have found it.
-CONFIRMATIONS = 3
+# The lightest error is believed once this many eliminations have come within this share of it.
+CONFIRMATIONS, CLOSE = 3, 0.015
 # Eliminating among c checks costs about as much as a sweep over c² / this many pins.
 SWEEP_COST = 8
 
@@ -80,7 +80,7 @@ class Lanes(NamedTuple):
         damping: The share of each old message that stays in the new.
         fewest: The fewest checks that its beliefs have left unmet.
         due: The sweep before which it has no further elimination.
-        ties, lightest: How often its best error so far has been found, and its weight.
+        ties, lightest: How many errors have come close to its best so far, and its weight.
     """
 
     ratios: np.ndarray
@@ -270,9 +270,12 @@ def _offer(error: np.ndarray, eliminated: bool, batch: Batch, lanes: Lanes, lane
     weights = batch.weights[row % len(batch.weights)]
     for bit in range(len(weights)):
         weight += weights[bit] * error[bit]
+    if abs(weight - lanes.lightest[lane]) <= CLOSE * weight:
+        lanes.ties[lane] += 1
+    elif weight < lanes.lightest[lane]:
+        lanes.ties[lane] = 1
     if weight > lanes.lightest[lane] + NEGLIGIBLE:
         return
-    lanes.ties[lane] = 1 if weight < lanes.lightest[lane] - NEGLIGIBLE else lanes.ties[lane] + 1
     lanes.lightest[lane], batch.outcomes[row], batch.eliminated[row] = weight, MET, eliminated
     for byte, word in enumerate(error.view(np.uint64)):
         # The product gathers the low bits of eight bytes in its top byte.
