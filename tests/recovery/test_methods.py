@@ -176,6 +176,6 @@ def test_sweeping_only_the_edges_of_unsure_vertices_changes_no_belief(monkeypatc
     quick = propagate(problem)
     monkeypatch.setattr(belief, "LOOSE_SHARE", -1)
     whole = propagate(problem)
-    assert partial_sweeps and 0.01 < whole.doubts.max()
+    assert partial_sweeps and whole.doubts.max() > 0.01
     np.testing.assert_allclose(quick.doubts, whole.doubts, atol=0.005)
     assert quick.evidence == pytest.approx(whole.evidence, rel=1e-3)

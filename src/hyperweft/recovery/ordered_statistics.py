@@ -195,12 +195,12 @@ def _ascending(beliefs: np.ndarray) -> np.ndarray:
     for i in range(len(beliefs)):
         root = min(np.sqrt(abs(beliefs[i])) * np.float32(STEPS), np.float32(BUCKETS // 2 - 1))
         keys[i] = np.int32(BUCKETS // 2 + np.copysign(root, beliefs[i]))
-    free, order = np.zeros(BUCKETS, np.uint32), np.empty(len(keys), np.int32)
+    free, order = np.zeros(BUCKETS, np.int32), np.empty(len(keys), np.int32)
     for key in keys:
         free[key] += 1
     total = 0
-    for key in range(BUCKETS):
-        free[key], total = total, total + free[key]
+    for bucket in range(BUCKETS):
+        free[bucket], total = total, total + int(free[bucket])
     for i, key in enumerate(keys):
         order[free[key]] = i
         free[key] += 1
