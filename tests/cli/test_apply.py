@@ -152,3 +152,11 @@ def test_no_model_is_kept_from_a_run_that_fails(run, tmp_path):
     (tmp_path / "m.hwm").write_text("older")
     assert run("embed old.csv --apply new.csv --save-model m.hwm").exit_code == 2
     assert (tmp_path / "m.hwm").read_text() == "older"
+
+
+def test_a_shape_told_from_the_content_holds_for_a_file_too_short_to_show_it(run, tmp_path):
+    ragged = [basket[: 2 + i % 2] for i, basket in enumerate(BASKETS * 2)]
+    (tmp_path / "old.csv").write_text("\n".join(map(",".join, ragged + BASKETS)))
+    (tmp_path / "new.csv").write_text("nut,saw\n")
+    old = column(run("cluster old.csv --dual -k 2 --save-model m.hwm"), "cluster")
+    assert column(run("apply m.hwm new.csv"), "cluster") == [old[4]]

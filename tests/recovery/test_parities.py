@@ -52,10 +52,12 @@ def test_bits_are_not_taken_for_signs(signs, hints, message):
         hw.recover(EDGES, signs, hints)
 
 
-@pytest.mark.parametrize("text", ["0 a b\n1 b c\n", "+1 a b\n-1 b c\n0 a\n1 b\n"])
+@pytest.mark.parametrize(
+    "text", ["0 a b\n1 b c\n", "+1 a b\n-1 b c\n0 a\n1 b\n", "+1 1 1 0\n-1 0 1 1\n"]
+)
 def test_nor_in_a_file(tmp_path, text):
     (tmp_path / "seen.txt").write_text(text)
-    with pytest.raises(hw.FormatError, match="look like bits"):
+    with pytest.raises(hw.FormatError, match=r"look like (bits|a 0/1)"):
         hw.read_observations(tmp_path / "seen.txt")
 
 

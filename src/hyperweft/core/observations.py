@@ -69,7 +69,7 @@ class Observations:
             vertices = edges.vertices if vertices is None else vertices
         else:
             sizes, mentions = _sizes_and_mentions(edges)
-            _refuse_check_matrix(sizes, mentions, hints)
+            refuse_check_matrix(sizes, mentions, hints)
         signs = _signed_numbers("signs", signs)
         if len(signs) != len(sizes):
             raise InputError(
@@ -130,7 +130,7 @@ def check_hints(hints: np.ndarray) -> None:
         )
 
 
-def _refuse_check_matrix(sizes: np.ndarray, mentions: np.ndarray, hints: Any) -> None:
+def refuse_check_matrix(sizes: np.ndarray, mentions: np.ndarray, hints: Any) -> None:
     """Read as edges, its rows would name the vertices 0 and 1 over and over."""
     if not len(sizes) or not set(mentions[:1000].tolist()) <= {0, 1} or np.ptp(sizes):
         return

@@ -38,6 +38,7 @@ class Dataset:
         labels: For each name given to `load`, a label or `None` for each vertex.
         whole: All the vertices, before the options left any out.
         kept: The positions among those of the hypergraph's vertices.
+        options: Those that read another file as this one was read.
     """
 
     hypergraph: Hypergraph
@@ -77,6 +78,7 @@ class Dataset:
             if isinstance(content, FileTable):
                 content = hypergraph_of_rows(content, roles, options, held_out)
             h = reinterpret(content, options)
+            settled = _settled(options, kind, roles, content)
             columns = {each: column_labels(table, each, roles, options) for each in held_out}
             if table is None or options.dual or roles:
                 base = int(kind == "hgr" and not options.dual) if base is None else base
@@ -86,7 +88,7 @@ class Dataset:
             if n_vertices is not None:
                 h = numbering.declare(h, n_vertices, "a matrix of features")
         own = table.columns if table else {}
-        return cls.labelled(path, h, table, numbering, sources, columns, options, own, own)
+        return cls.labelled(path, h, table, numbering, sources, columns, settled, own, own)
 
     @classmethod
     def labelled(
@@ -142,6 +144,20 @@ class Dataset:
     def with_results(self, results: Mapping[str, Any]) -> Any:
         """The table as it was, or the vertex ids, and then the results under free names."""
         return (self.table or FileTable({"vertex": self.hypergraph.vertices})).beside(results)
+
+
+def _settled(
+    options: ReadOptions, kind: str, roles: Mapping[str, str], h: Hypergraph
+) -> ReadOptions:
+    """With what was told from the content, which a short file of new rows might not show."""
+    if "source" in roles:
+        return replace(options, shape="pairs")
+    if roles:
+        return replace(options, vertex=roles["vertex"], edge=roles["edge"])
+    is_baskets = (
+        kind in ("csv", "tsv", "txt") and h.is_edge_list and h.edge_sizes.max(initial=0) > 2
+    )
+    return replace(options, shape="baskets") if is_baskets else options
 
 
 def label_sources(

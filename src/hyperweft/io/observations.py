@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from hyperweft.basics.checks import listing
 from hyperweft.basics.errors import FormatError, InputError
 from hyperweft.core.ids import encode, locate
-from hyperweft.core.observations import Observations, check_hints
+from hyperweft.core.observations import Observations, check_hints, refuse_check_matrix
 from hyperweft.io.alist import read_alist
 from hyperweft.io.files import FilePath, extension, read_text
 from hyperweft.io.formats import naming
@@ -95,12 +95,14 @@ def _read_lines(path: FilePath) -> Observations:
     if _signs_come_last(signs, cells, starts):
         cause = "the signs seem to be in the last column, but each line must start with its sign"
         raise FormatError(path, f"{cause}; move that column to the front", numbers[0])
-    ids, members = encode(parse_ids(cells.filter(from_numpy(is_member))))
+    mentions = parse_ids(cells.filter(from_numpy(is_member)))
+    ids, members = encode(mentions)
 
     alone, pin_alone = sizes == 1, np.repeat(sizes == 1, sizes)
     own_hints = np.bincount(members[pin_alone], signs[alone], len(ids)).astype(float)
     with naming(path):
         check_hints(signs[alone])
+        refuse_check_matrix(sizes, mentions, None)
         return Observations(
             ids, sizes[~alone], members[~pin_alone], signs[~alone], own_hints, notes
         )
