@@ -8,6 +8,7 @@ import pytest
 from samples import put, run
 
 import hyperweft as hw
+from hyperweft.io.formats import read_table
 
 RNG = np.random.default_rng(0)
 TITLES = ["who", "age", "weight", "pet"]
@@ -29,6 +30,7 @@ FORMS = {
         *RECORDS,
     ],
     "answers": [TITLES, ["", "Open-Ended Response", "Open-Ended Response", "Response"], *RECORDS],
+    "pandas": [["", "a", "a", "b"], ["", "mean", "max", "first"], ["who", "", "", ""], *RECORDS],
     "totals": [TITLES, *RECORDS, ["Total", *SUMS, ""]],
     "totals with no name": [TITLES, *RECORDS, ["", *SUMS, ""]],
     "totals in German": [TITLES, *RECORDS, ["Summe", *SUMS, "-"]],
@@ -66,7 +68,12 @@ def test_a_name_is_made_from_every_row(tmp_path):
 
 @pytest.mark.parametrize(
     "odd",
-    [["Total", "44", "71.5", "cat"], ["P99", "", "", "ferret"], ["P99", "n/a", "999.9", "cat"]],
+    [
+        ["Total", "44", "71.5", "cat"],
+        ["P99", "", "", "ferret"],
+        ["P98", "absent", "absent", ""],
+        ["P99", "n/a", "999.9", "cat"],
+    ],
 )
 def test_an_odd_first_or_last_record_is_still_one(tmp_path, odd):
     for rows in ([odd, *RECORDS], [*RECORDS, odd]):
@@ -77,3 +84,28 @@ def test_a_quotation_mark_that_opens_no_quoted_cell_stays(tmp_path):
     path = put(tmp_path, "t.tsv", 'TI\tPY\n"Big" data\t2001\n5" disks\t2001\nMore\t2002\n')
     rows = csv.reader(io.StringIO(run("embed", path, "-d", 1).stdout))
     assert [row[0] for row in rows] == ["TI", '"Big" data', '5" disks', "More"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cells"),
+    [
+        ("t.tsv", 'a\tb\n"Big\tx\nmid\tx\ndisk 5"\tx\n', ['"Big', "mid", 'disk 5"']),
+        ("t.tsv", 'a\tb\n"Big\tx\nmid\tx\n', ['"Big', "mid"]),
+        ("t.tsv", 'a\tb\n"Big\tx\t\nmid\tx\t\n', ['"Big', "mid"]),
+        ("t.csv", 'a,b\n"say \\"hi, you\\"",x\nmid,x\n', ['say "hi, you"', "mid"]),
+        ("t.csv", 'a,b\n"C:\\",x\n"two\nlines",x\n', ["C:\\", "two\nlines"]),
+    ],
+)
+def test_no_way_of_quoting_loses_a_row(tmp_path, name, text, cells):
+    assert read_table(put(tmp_path, name, text)).columns["a"].to_pylist() == cells
+
+
+def test_a_word_that_records_have_too_names_no_total(tmp_path):
+    assert hw.read(saved(tmp_path, [TITLES, *RECORDS, ["Total Wine", "", "", ""]])).n_vertices == 41
+    rows = [[["Good", "Average"][i % 2], *row] for i, row in enumerate(RECORDS)]
+    assert (
+        hw.read(
+            saved(tmp_path, [["rating", *TITLES], *rows, ["Average", "", "44", "70", "cat"]])
+        ).n_vertices
+        == 41
+    )

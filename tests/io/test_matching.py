@@ -138,3 +138,45 @@ def test_an_index_that_may_only_count_the_rows_is_refused_where_it_matters():
     with pytest.raises(hw.InputError, match="by position or by their index"):
         as_features(pd.DataFrame({"x": range(N)}), SHUFFLED)
     assert hw.label(table, known.iloc[SHUFFLED]).labels.tolist() == KIND[SHUFFLED].tolist()
+
+
+def test_a_column_of_the_tables_keys_beats_an_index_that_only_counts(tmp_path):
+    TABLE.assign(sku=[f"S{i}" for i in range(N)]).to_csv(table := tmp_path / "t.csv")
+    chosen = pd.DataFrame(
+        {"product": [f"S{i}" for i in SHUFFLED], "label": KIND[SHUFFLED].tolist()}
+    )
+    chosen[:20].to_csv(known := tmp_path / "k.csv")
+    assert accuracy(run("label", table, "--labels", known)) == 1
+
+
+def test_ids_that_lost_their_zeros_still_match_and_strange_ones_are_named(tmp_path):
+    TABLE.assign(customer_id=[f"{i:04}" for i in SHUFFLED]).to_csv(
+        table := tmp_path / "t.csv", index=False
+    )
+    pairs = "".join(f"{SHUFFLED[i]},{KIND[i]}\n" for i in range(20))
+    assert (
+        accuracy(run("label", table, "--labels", put(tmp_path, "k.csv", f"CustomerID,y\n{pairs}")))
+        == 1
+    )
+    assert (
+        "--id customer_id" in run("label", table, "--labels", put(tmp_path, "k.csv", pairs)).stderr
+    )
+    strange = put(tmp_path, "k.csv", "customer_id,y\nC9,cat\n")
+    assert "no row whose 'customer_id' is 'C9'" in run("label", table, "--labels", strange).stderr
+
+
+def test_row_numbers_are_said_to_count_from_zero_or_from_the_base(tmp_path):
+    TABLE.to_csv(table := tmp_path / "t.csv", index=False)
+    KIND[:20].set_axis(range(1, 21)).to_csv(known := tmp_path / "k.csv")
+    assert "counted from 0; --base 1" in run("label", table, "--labels", known).stderr
+    assert accuracy(run("label", table, "--labels", known, "--base", 1)) == 1
+
+
+def test_features_under_any_title_are_known_by_their_ids(tmp_path):
+    edges = put(tmp_path, "e.txt", "".join(f"{i} {i + 1}\n" for i in range(N - 1)))
+    pd.DataFrame({"name": SHUFFLED, "x": SHUFFLED / 2}).to_csv(
+        path := tmp_path / "f.csv", index=False
+    )
+    assert read_features(path).rows_for(Dataset.load(edges, {})).ravel().tolist() == [
+        i / 2 for i in range(N)
+    ]

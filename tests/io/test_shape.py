@@ -45,6 +45,16 @@ SAVED_BASKETS = {
     "by pandas": pd.DataFrame(padded()).to_csv(),
     "with a title": "Sales in May\n\n" + lines(BASKETS),
     "with remarks": "# Exported: 1 May\n" + lines(BASKETS),
+    "till": lines(
+        [
+            ["Receipt", "Item", "Qty"],
+            *(
+                [i if not at else "", item, 1]
+                for i, b in enumerate(BASKETS)
+                for at, item in enumerate([*b, "Subtotal"])
+            ),
+        ]
+    ),
     "with receipts": lines([f"T{i}", *basket] for i, basket in enumerate(BASKETS)),
     "with dates": lines([f"2024-05-{i // 9 + 1:02}", *basket] for i, basket in enumerate(BASKETS)),
     "with counts": lines(
@@ -90,6 +100,7 @@ SAVED_LINKS = {
     ),
     "plain.csv": lines([("Source", "Target", "Weight"), *weighted()]),
     "reversed.csv": lines(row[::-1] for row in [("from", "to", "weight"), *weighted()]),
+    "konect.txt": "% sym posweighted\n" + lines(weighted(), " "),
     "other titles.csv": lines([("winner", "loser", "games"), *weighted(NAMED)]),
     "no header.csv": lines(weighted(NAMED)),
 }
@@ -120,6 +131,27 @@ def test_weighted_links(tmp_path, name):
 def test_a_time_is_neither_a_vertex_nor_a_weight(tmp_path, rows):
     h = hw.read(put(tmp_path, "e.txt", lines(rows, " ")))
     assert links_of(h) == [(*sorted(ends), 1) for ends in LINKS]
+
+
+def test_what_is_not_plainly_links(tmp_path):
+    assert hw.read(put(tmp_path, "e.txt", "% bip unweighted\n1 1\n1 2\n")).n_vertices == 3
+    assert "--shape pairs" in run("info", put(tmp_path, "e.csv", lines([(0, 1), *LINKS]))).stderr
+    assert (
+        "--shape pairs"
+        in hw.read(put(tmp_path, "e.csv", lines([("user", "friend"), *LINKS]))).notes[-1]
+    )
+    years = lines([("from", "to", "party"), *((1900 + a, 1900 + b, "xy"[a % 2]) for a, b in LINKS)])
+    assert hw.read(put(tmp_path, "t.csv", years)).n_vertices == len(LINKS)
+    assert (
+        "line 1: a link has two ends"
+        in run("info", put(tmp_path, "e.txt", "Ann Lee Bob Lee {}\n")).stderr
+    )
+
+
+def test_baskets_that_each_fill_one_cell_lose_none(tmp_path):
+    path = put(tmp_path, "t.csv", lines([f'"{",".join(basket)}"'] for basket in BASKETS))
+    assert "--shape baskets" in run("info", path).stderr
+    assert members(hw.read(path, shape="baskets")) == list(map(sorted, BASKETS))
 
 
 def test_links_on_shards(tmp_path):

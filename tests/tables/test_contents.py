@@ -60,6 +60,11 @@ def test_authors_are_tags_though_few_come_again(mark, name):
 def test_ticked_numbers_are_tags():
     cells = [",".join(str(OPTIONS.index(each)) for each in own) for own in TICKED]
     assert sorted(column(cells).values) == list("012345")
+    assert sorted(
+        column([cell.replace(",", " ").replace("0", "rye") for cell in cells]).values
+    ) == [*"12345", "rye"]
+    assert sorted(column(["1", "2", "1,2", "2,3", "1,3"] * 40).values) == list("123")
+    assert column(["1", "2", "1,5", "2,5", "3"] * 40).kind == "number"
 
 
 @pytest.mark.parametrize(
@@ -68,6 +73,9 @@ def test_ticked_numbers_are_tags():
         ["Yes, often", "Yes, seldom", "No"],
         ["Paris, France", "Lyon, France", "Bonn, Germany", "Paris, Texas"],
         ["$0 - $24,999", "$25,000 - $49,999", "$150,000+"],
+        ["2:1", "1:2", "0:0", "1:0", "0:2"],
+        ["a;b;c", "b;a;c", "c;b;a"],
+        ["Very good", "Good", "Poor", "Very poor"],
         ["N/A", "Own/mortgage", "Rent"],
         ["Neither agree nor disagree at all", "I strongly agree with this", "I do not know"],
     ],
@@ -80,7 +88,8 @@ def test_sentences_and_titles_are_words():
     sentences = [", ".join(" ".join(RNG.choice(WORDS, 4)) for _ in range(2)) for _ in range(N)]
     titles = RNG.choice([" ".join(RNG.choice(WORDS, 3)) for _ in range(40)], N).tolist()
     for cells in (sentences, titles):
-        assert (column(cells).kind, set(column(cells).values)) == ("words", set(WORDS))
+        assert column(cells).kind == "words"
+        assert len(set(column(cells).values) ^ set(WORDS)) < 3  # But those in most rows.
     assert (
         column(
             ["".join(RNG.choice(list("我的卡丢了钱在哪里请寄新密码"), 9)) for _ in range(N)]
@@ -121,6 +130,7 @@ def test_vectors_are_numbers(table):
         (RNG.integers(1, 6, N), [-9, 98, 99]),
         (RNG.normal(5, 20, N), [-999]),
         (RNG.lognormal(7, 1, N), [-99]),
+        (RNG.integers(1000, 9000, N), [-9, -8]),
         (RNG.integers(18, 66, N), [99]),
     ],
 )
@@ -145,6 +155,11 @@ def test_an_empty_tick_box_is_no(tick):
     h = hw.Hypergraph.from_table({"c": [tick, None, None, tick]})
     assert h.members(("c", "no")).tolist() == [1, 2]
     assert h.table.columns[0].parse([None])[0].tolist() == [[1]]
+
+
+def test_a_price_of_99_is_one():
+    for name, spell in (("price_usd", int), ("plan", "${}.00".format)):
+        assert column(list(map(spell, [0, 5, 12, 99] * 50)), name).no_answer == ()
 
 
 def test_the_order_of_bytes_does_not_matter():

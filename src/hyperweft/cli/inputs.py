@@ -92,7 +92,7 @@ def file_options(command: Command) -> Command:
         click.option(
             "--base",
             type=click.IntRange(0, 1),
-            help="The vertex that the first label or row of features stands for "
+            help="The vertex, or the row number, that counting starts from "
             "[default: 0; 1 for .hgr].",
         ),
         flag("--dual", help="Swap vertices and edges."),

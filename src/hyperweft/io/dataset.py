@@ -88,7 +88,9 @@ class Dataset:
             if n_vertices is not None:
                 h = numbering.declare(h, n_vertices, "a matrix of features")
         own = table.columns if table else {}
-        return cls.labelled(path, h, table, numbering, sources, columns, settled, own, own)
+        return cls.labelled(
+            path, h, table, numbering, sources, columns, settled, own, own, base=base
+        )
 
     @classmethod
     def labelled(
@@ -100,13 +102,16 @@ class Dataset:
         sources: Sources,
         held_out: Mapping[str, LabelFile],
         options: ReadOptions,
-        *columns: Mapping[str, Any],
+        columns: Mapping[str, Any],
+        head: Mapping[str, Any],
+        base: int | None = None,
     ) -> Self:
-        """Match the labels of each source to the vertices. `columns` are as in `Rows`."""
+        """Match the labels of each source to the vertices. The last three are as in `Rows`."""
 
         def rows_of(h: Hypergraph) -> Rows:
             named = h.has_ids or numbering.base is not None
-            return Rows(h.vertices, numbering.rows(h), named, *columns)
+            first = 0 if named else base or 0
+            return Rows(h.vertices, numbering.rows(h), named, columns, head, first)
 
         rows = rows_of(h)
         files = {

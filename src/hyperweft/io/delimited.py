@@ -107,12 +107,9 @@ def _columns(
     body, width = text.split("\n", first.line - 1)[-1], len(first.cells)
     if has_header and lacks_a_title(layout):
         body, width = f'""{mark}{body}', width + 1
-    try:
-        if (columns := split_columns(path, body, mark, width)) is not None:
-            return in_parallel(pc.utf8_trim_whitespace, columns), {}
-    except FormatError:
-        pass  # The slow way finds the same fault, and counts its line from the top.
-    grid = split_rows(path, "\n" * (first.line - 1) + body, mark)
+    if (columns := split_columns(path, body, mark, width)) is not None:
+        return in_parallel(pc.utf8_trim_whitespace, columns), {}
+    grid = split_rows(path, "\n" * (first.line - 1) + body, mark, lenient=mark == "\t")
     if width == len(first.cells):  # A header may end in spare separators.
         width = max(
             len("".join(c[:1] or " " for c in first.cells).rstrip()), min(width, layout.width)

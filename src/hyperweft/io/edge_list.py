@@ -18,7 +18,7 @@ from hyperweft.core.pins import Pattern, Pins
 from hyperweft.io.encoding import decode
 from hyperweft.io.files import FilePath, parsing
 from hyperweft.io.formulas import restore
-from hyperweft.io.grid import split_rows
+from hyperweft.io.grid import Grid, split_rows
 from hyperweft.io.ids import case_notes, encode_ids, parse_ids_like, spell_ids, stray_id_notes
 from hyperweft.io.lines import NUMBERS, Lines, scan_if_large, write_lines
 from hyperweft.io.links import MOST_FIELDS, link_fields, read_links
@@ -26,6 +26,7 @@ from hyperweft.io.losses import filled_starts, losses
 from hyperweft.io.roles import role_note
 from hyperweft.io.table import FileTable
 from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
+from hyperweft.tables.lists import likeliest_mark, split_lists
 
 # A first line for what the edges cannot say: the order of the vertices, and those in no edge.
 DECLARATION = "# hyperweft 1 vertices "
@@ -38,18 +39,34 @@ SAMPLE_LINES = 1_000
 
 
 def read_edge_list(path: FilePath, data: bytes, shape: str | None) -> Hypergraph:
-    if DECLARATION.encode() not in data[:40] and (scanned := scan_if_large(data)):
+    # KONECT's first line says that these are pairs, and whether each side has ids of its own.
+    konect = re.match(rb"% *(a?sym|bip) ", data) if shape != "baskets" else None
+    shape, is_bipartite = "pairs" if konect else shape, konect and konect[1] == b"bip"
+    if (
+        not is_bipartite
+        and DECLARATION.encode() not in data[:40]
+        and (scanned := scan_if_large(data))
+    ):
         starts, members, comments = scanned
         return _hypergraph(path, starts, from_numpy(members), shape, _comment_notes(comments))
     text = decode(path, data)
     if text.startswith(DECLARATION):
         return _read_declared(path, text)
+    has_dicts = False
     if shape != "baskets":
         text, has_dicts = _plain_weights(text)
         shape = "pairs" if has_dicts else shape
+    if is_bipartite:
+        text = re.sub(
+            r"(?m)^%.*|^(\d+)(\s+)(\d+)", lambda m: f"L{m[1]}{m[2]}R{m[3]}" if m[1] else "%", text
+        )
     lines = Lines.of(path, text)
     _refuse_titles(lines)
     starts, words = lines.split()
+    if has_dicts and (wide := np.diff(starts) != 3).any():
+        raise lines.error(
+            wide.argmax(), "a link has two ends; if names hold spaces, part them by tabs"
+        )
     h = _hypergraph(path, starts, words, shape, _comment_notes(lines.comments))
     if shape is None and h.vertices.dtype == object and h.n_pins == len(words):
         _refuse_weights(lines)
@@ -61,6 +78,9 @@ def groups_in(
 ) -> Hypergraph:
     """From a file that is usually a table. Each line has `leading` cells before its members."""
     grid = split_rows(path, text, separator)
+    if grid.widths.max() == 1 and '"' in text:  # Each basket in a cell of its own.
+        lists = split_lists(grid.cells, likeliest_mark(grid.cells))
+        grid = Grid(to_numpy(lists.offsets), pc.utf8_trim_whitespace(lists.values), grid.lines)
     cells, widths = restore(grid.cells), grid.widths
     places = np.arange(len(cells)) - np.repeat(grid.starts[:-1], widths)
     is_padded = len(set(widths[grid.filled > 0].tolist())) == 1
@@ -98,6 +118,8 @@ def _hypergraph(
     ids, positions = encode_ids(words)
     if ids.dtype == object:
         _refuse_floats(path, ids.tolist())
+    if shape is None and not announce and len(sizes) >= 20 and sizes.min() == sizes.max() == 3:
+        notes = [*notes, "Read each line as three members; if one is a weight, say --shape pairs."]
     if announce:
         notes = [*notes, "Read each line as a basket of members; --shape names another reading."]
         notes += case_notes(ids, "member")

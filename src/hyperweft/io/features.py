@@ -24,13 +24,13 @@ from hyperweft.io.table import FileTable, id_texts
 from hyperweft.tables.arrow import from_strings
 from hyperweft.tables.categories import categorise
 from hyperweft.tables.frames import columns_of, in_column
-from hyperweft.tables.kinds import named_as_code
+from hyperweft.tables.kinds import ID_ROWS, named_as_code
 from hyperweft.tables.numbers import parse_numbers
-from hyperweft.tables.text import as_arrow, floats, strays, trimmed
+from hyperweft.tables.text import as_arrow, floats, matches, strays, trimmed
 from hyperweft.tables.vectors import coordinates_of
 
 # A first column with one of these titles names the vertices. pandas gives its index none.
-ID_TITLES = ("vertex", "id", "node", "")
+ID_TITLES = ("vertex", "id", "node", "row", "")
 MAX_CATEGORIES = 200
 
 
@@ -77,7 +77,7 @@ def read_features(path: FilePath) -> FeatureFile:
         first = next(iter(table.row_names or table.columns))
         ids, is_titled = id_texts(table.columns[first]), any(table.heading.get(first, [first]))
         is_key = bool(table.row_names) or first.casefold() in ID_TITLES or named_as_code(first)
-        is_key |= len(ids) > 2 and len(pc.unique(ids)) == len(ids) == len(_words(ids))
+        is_key |= _could_name_rows(ids)
         unused = (*table.row_names, *[first] * is_key)
         matrix = _of_columns([each for each in table.columns.items() if each[0] not in unused])
         return FeatureFile(
@@ -99,6 +99,15 @@ def _table(path: FilePath) -> FileTable:
         if is_header
         else replace(table, heading=dict.fromkeys(table.columns, ()))
     )
+
+
+def _could_name_rows(cells: pa.Array) -> bool:
+    """Whether they all differ, and are words or whole numbers that leave few out between them."""
+    if len(cells) < 3 or len(pc.unique(cells)) < len(cells):
+        return False
+    if len(cells) >= ID_ROWS and matches(cells, r"^\d+$").all():
+        return bool(np.ptp(floats(cells)) < 2 * len(cells))
+    return len(_words(cells)) == len(cells)
 
 
 def _words(cells: pa.Array) -> pa.Array:

@@ -63,6 +63,7 @@ FORMATS = {
     **dict.fromkeys(WORKBOOKS, Format(read_workbook)),
     **dict.fromkeys(("jsonl", "ndjson"), Format(_plain(partial(read_json, lines=True)))),
     **dict.fromkeys(("txt", "edges", "edgelist"), Format(read_lines, write_edge_list)),
+    **dict.fromkeys(("dat", "ncol", "sif"), Format(read_lines)),
     "gmt": Format(_plain(read_gmt)),
     **dict.fromkeys(("json", "hif"), Format(_plain(read_json), write_hif)),
     "hgr": Format(_plain(read_hmetis), write_hmetis),

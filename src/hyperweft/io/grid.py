@@ -68,18 +68,28 @@ def split_rows(path: FilePath, text: str, separator: str, lenient: bool = False)
 
 def split_columns(path: FilePath, text: str, separator: str, width: int) -> list[Any] | None:
     """The quick way, if every row has this many cells. A blank line is a row of empty ones."""
-    with suppress(pa.ArrowInvalid):
-        return _parse(_tidied(path, text, separator, False), separator, width)
-    return None
+    columns = None
+    with suppress(pa.ArrowInvalid, FormatError):
+        columns = _parse(_tidied(path, text, separator, False), separator, width)
+    if '"' not in text or (columns is None and separator != "\t"):
+        return columns
+    # Some programs never quote. A cell that merely starts with a mark then seems to span rows.
+    if columns is None or (width > 1 and len(columns[0]) < text.count("\n", 0, -1) + 1):
+        with suppress(pa.ArrowInvalid):
+            return _parse(text, separator, width, quoting=False)
+    return columns
 
 
-def _parse(text: str, separator: str, width: int) -> list[pa.ChunkedArray]:
+def _parse(text: str, separator: str, width: int, quoting: bool = True) -> list[pa.ChunkedArray]:
     names = list(map(str, range(width)))
     return csv.read_csv(
         pa.py_buffer(text.encode()),
         csv.ReadOptions(column_names=names, block_size=2**24, use_threads=False),
         csv.ParseOptions(
-            delimiter=separator, newlines_in_values='"' in text, ignore_empty_lines=False
+            delimiter=separator,
+            quote_char=quoting and '"',
+            newlines_in_values='"' in text,
+            ignore_empty_lines=False,
         ),
         csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
     ).columns
@@ -94,6 +104,13 @@ def _tidied(path: FilePath, text: str, separator: str, lenient: bool) -> str:
     sound = f'^(("([^"]|"")*"| *([^" {ends}][^{ends}]*)?)[{ends}])*$'
     if '"' not in text or matches(from_strings([text]), sound)[0]:
         return text
+    if (
+        '\\"' in text
+        and matches(
+            from_strings([doubled := text.replace('\\"', '""')]), f'{sound[:-1]}("[^"]*)?$'
+        )[0]
+    ):
+        text = doubled  # Spark and R put a backslash before a quotation mark inside a cell.
     inner = f"[^{ends}]"
     if separator != " ":
         text = re.sub(f"(?<!{inner}) *+({QUOTED}) *+(?!{inner})", r"\1", text)

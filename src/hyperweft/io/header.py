@@ -38,13 +38,18 @@ def is_record(columns: Sequence[Any]) -> bool:
 
     def is_value(number: int, title: str) -> bool:
         below = {row[number] for row in rows}  # A tick box may hold its own title.
+        if len(sample) == 1:  # Baskets, each in a cell.
+            below = {part for cell in below for part in re.split(r"\s*[,;|]\s*", cell)}
+            title = re.split(r"\s*[,;|]\s*", title)[0]
         return bool(re.fullmatch(r"-?\d*[.,]\d+", title)) or (
             title in below and below != {title, ""}
         )
 
     values = sum(is_value(number, cells[0]) for number, cells in enumerate(sample) if cells[0])
     are_numbers = len(titles) > 1 and all(re.fullmatch(r"-?[\d.]+", each) for each in titles)
-    return 2 * values > len(titles) or (are_numbers and titles != ["0", "1"])
+    # pandas heads two columns of measurements so, but among whole numbers that is a link.
+    is_counted = titles == ["0", "1"] and any("." in cell for row in rows for cell in row)
+    return 2 * values > len(titles) or (are_numbers and not is_counted)
 
 
 def joined_titles(heading: Sequence[Sequence[str]]) -> list[str]:
@@ -77,15 +82,19 @@ def _continues_header(sample: list[list[str]], row: int) -> bool:
         return False
     if {cells[row] for cells in sample} in ({"", dash} for dash in "-–—"):  # No column has a unit.
         return True
-    verdicts: Counter[bool | None] = Counter()
+    if not any(sample[0][:row]) and not any(cells[row] for cells in sample[1:]):
+        return True  # pandas gives the name of the index a row of its own.
+    fitting, neutral, unfit = 0, 0, set()
     for cells in (each for each in sample if each[row]):
-        verdicts[_fits(cells[row], cells[row + 1 :])] += 1
-        if verdicts[True] > 3 + verdicts[False]:
+        fits = False if FILLER.fullmatch(cells[row]) else _fits(cells[row], cells[row + 1 :])
+        fitting, neutral = fitting + (fits is True), neutral + (fits is None)
+        unfit |= {cells[row]} if fits is False else set()
+        if fitting > 3 + len(unfit):
             return False
-    fitting, unfit = verdicts[True], verdicts[False]
-    if row == 1 and not fitting and any(each[1] and not each[0] for each in sample[1:]):
-        return bool(unfit)
-    return unfit > 4 * fitting and (unfit > 1 or not verdicts[None])
+    is_called_for = any(each[row] and not each[row - 1] for each in sample[1:]) or any(
+        map(FILLER.fullmatch, unfit)
+    )
+    return len(unfit) > 4 * fitting + 2 * neutral * (not is_called_for)
 
 
 def _fits(cell: str, below: list[str]) -> bool | None:

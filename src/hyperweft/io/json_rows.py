@@ -43,9 +43,13 @@ def read_json(path: FilePath, lines: bool = False) -> FileTable | Hypergraph:
 
 
 def _flat(row: dict[str, Any], depth: int = 1) -> dict[str, Any]:
-    """An object within a row gives the columns `outer.inner`."""
+    """An object within a row gives the columns `outer.inner`, and a list of them a list in each."""
     flat: dict[str, Any] = {}
     for name, value in row.items():
+        if isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
+            items = [_flat(each, depth + 1) for each in value] if depth < DEEPEST_NAME else []
+            keys = dict.fromkeys(key for each in items for key in each)
+            value = {key: [each.get(key) for each in items] for key in keys} or value
         if isinstance(value, dict) and value and depth < DEEPEST_NAME:
             inner = {f"{name}.{key}": each for key, each in _flat(value, depth + 1).items()}
             flat |= {name: value} if inner.keys() & row.keys() else inner

@@ -55,18 +55,24 @@ def link_fields(columns: Sequence[pa.Array], certain: bool = False) -> dict[str,
     kinds = list(map(_kind, samples))
     joined = pa.concat_arrays([whole(each) for each in columns])
     codes = encode_ids(joined)[1].reshape(len(columns), -1)
-    for ends in combinations(range(min(len(columns), 3)), 2):
+    pairs = combinations(range(min(len(columns), 3)), 2)
+    for ends in sorted(pairs, key=lambda two: overlap(*codes[list(two), ::step]) == 0):
         rest = [field for field in range(len(columns)) if field not in ends]
         own = {kinds[end] for end in ends}
-        if "measure" not in own and all(
-            (kinds[field] not in own and _is_no_id(kinds[field], own))
-            or _is_no_member(
-                codes[field],
-                codes[ends[0]],
-                codes[ends[1]],
-                ends[1] < field and kinds[field] == "whole",
+        is_wordy = len(columns) > 3 and kinds.count("word") > 3 and ends != (0, 1)
+        if (
+            "measure" not in own
+            and not is_wordy
+            and all(
+                (kinds[field] not in own and _is_no_id(kinds[field], own))
+                or _is_no_member(
+                    codes[field],
+                    codes[ends[0]],
+                    codes[ends[1]],
+                    ends[1] < field and kinds[field] == "whole",
+                )
+                for field in rest
             )
-            for field in rest
         ):
             break
     else:
@@ -112,7 +118,12 @@ def _is_no_member(field: np.ndarray, one: np.ndarray, other: np.ndarray, may_wei
     twice = np.count_nonzero((field == one) | (field == other))
     if twice > 1 + 4 * np.count_nonzero(one == other):
         return True
-    return len(field) >= 20 and 4 * _variety(field) < min(_variety(one), _variety(other))
+    if len(field) < 30:
+        return False
+    # Members would keep the order of the ends, span their range, and be about as varied.
+    is_sorted = (one < other).all() and (field < other).mean() > 0.2
+    is_narrow = field.max() < np.quantile(np.append(one, other), 0.6)
+    return bool(is_sorted or is_narrow or 4 * _variety(field) < min(_variety(one), _variety(other)))
 
 
 def _variety(codes: np.ndarray) -> float:

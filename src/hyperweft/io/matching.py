@@ -12,11 +12,13 @@ import pyarrow.compute as pc
 
 from hyperweft.basics.checks import counted, listing
 from hyperweft.basics.errors import InputError
+from hyperweft.basics.spelling import name_words
 from hyperweft.core.ids import locate
 from hyperweft.core.matching import only_reading
 from hyperweft.io.ids import parse_ids_like
 from hyperweft.io.table import id_texts, is_filled
 from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
+from hyperweft.tables.text import matches, replaced
 
 # Up to this share of the cells that a file repeats from the table may have been corrected since.
 EDITED = 0.1
@@ -48,6 +50,7 @@ class Rows:
         places: For each vertex, its row in a file that simply has one for each.
         named: Whether the vertices have ids of their own.
         head: The first cells of each column, which may be much quicker to get than all.
+        base: The number of a table's first row.
     """
 
     vertices: np.ndarray
@@ -55,6 +58,7 @@ class Rows:
     named: bool = True
     columns: Mapping[str, Any] = field(default_factory=dict)
     head: Mapping[str, Any] = field(default_factory=dict)
+    base: int = 0
 
     def knows(self, text: str) -> bool:
         """Whether this is a vertex's id, or a cell of a column that could name the rows."""
@@ -63,8 +67,12 @@ class Rows:
         return any(each[0] >= 0 for each in found)
 
     def column_titled(self, title: str | None) -> str | None:
-        key = str(title).strip().casefold()
-        return next((name for name in self.head if title and name.casefold() == key), None)
+        if not title or title in self.head:
+            return title or None
+        key = name_words(title).replace(" ", "")
+        return next(
+            (name for name in self.head if key and name_words(name).replace(" ", "") == key), None
+        )
 
     def find(self, keys: Keys, needed: np.ndarray, strict: bool) -> tuple[np.ndarray, list[str]]:
         """The position of each row's vertex, or -1; and a note, if a column joined them.
@@ -73,15 +81,18 @@ class Rows:
             needed: A mask of the rows that say something.
             strict: Whether all of those must be in the data.
         """
-        shared = {own: cells for t, cells in keys.cells.items() if (own := self.column_titled(t))}
+        shared = self._shared(keys)
         readings = self._readings(keys, shared, len(needed))
-        whole = {how: each for how, each in readings.items() if (each[needed] >= 0).all()}
+        usable = {how: each for how, each in readings.items() if (each[needed] >= 0).all()}
         # A number past the last row shows that the others are not row numbers either.
-        if POSITIONS in readings and keys.ids is not None:
-            if (readings[POSITIONS][is_filled(keys.ids)] < 0).any():
-                whole.pop(POSITIONS, None)
-            readings = readings if strict else {h: e for h, e in readings.items() if h != POSITIONS}
-        if not (usable := whole or ({} if strict else _fullest(readings, needed))):
+        if (
+            keys.ids is not None
+            and (readings.get(POSITIONS, needed)[is_filled(keys.ids)] < 0).any()
+        ):
+            usable.pop(POSITIONS, None)
+        if not usable and not strict:
+            usable = _fullest({h: e for h, e in readings.items() if h != POSITIONS}, needed)
+        if not usable:
             raise InputError(self._stray(keys, readings, needed))
         if shared:
             agreeing = (how for how, each in usable.items() if self._agrees(shared, each))
@@ -92,22 +103,40 @@ class Rows:
                 )
         elif (how := only_reading(usable)) is None:
             raise InputError(_ambiguity(list(usable)))
-        return usable[how], [f"by the column {how!r}"] * isinstance(how, str)
+        is_counted = how == POSITIONS and keys.ids is not None and not shared and not self.base
+        notes = ["by their numbers, counted from 0; --base 1 counts from 1"] * is_counted
+        return usable[how], notes + [f"by the column {how!r}"] * isinstance(how, str)
+
+    def _shared(self, keys: Keys) -> dict[str, Any]:
+        """The file's columns that are the table's too: by their titles, or by the names in them."""
+        given: dict[Any, Any] = (
+            {keys.title: keys.ids} if keys.ids is not None and keys.title != "vertex" else {}
+        )
+        shared = {
+            own: c for t, c in (given | dict(keys.cells)).items() if (own := self.column_titled(t))
+        }
+        for cells in keys.cells.values():
+            names = id_texts(cells)
+            if matches(names[:SAMPLE_ROWS], r"\pL").any():
+                held = (n for n in self._key_columns if (self._by_column(n, names) >= 0).all())
+                shared = dict.fromkeys(held, cells) | shared
+        return shared
 
     def _readings(self, keys: Keys, shared: Mapping[str, Any], count: int) -> dict[Any, np.ndarray]:
         """Every way in which the file may mean the rows, the likeliest first."""
         ids = keys.ids
         found: dict[Any, np.ndarray] = {}
-        if (own := self.column_titled(keys.title)) and ids is not None and keys.title != "vertex":
+        if (own := self.column_titled(keys.title)) and keys.title != "vertex":
             if own not in self._key_columns:
                 raise InputError(f"in the data, several rows have the same {own!r}, or none")
-            return {own: self._by_column(own, ids)}
+            return {own: self._by_column(own, id_texts(shared[own]))}
         if ids is not None:
             if self.named:
                 found[IDS] = self._by_id(ids)
             # Suggestions count the rows of a table that is given no --id, and repeat their cells.
             if not self.named or shared:
-                found[POSITIONS] = locate(self.places, parse_ids_like(ids, self.places))
+                numbers = self.places + self.base * (keys.title != "vertex" or not shared)
+                found[POSITIONS] = locate(numbers, parse_ids_like(ids, numbers))
             is_settled = (found.get(IDS, np.array([-1])) >= 0).any() or keys.title == "row"
             if not is_settled:
                 found |= {name: self._by_column(name, ids) for name in self._key_columns}
@@ -135,7 +164,14 @@ class Rows:
         return locate(self.vertices, parse_ids_like(ids, self.vertices))
 
     def _by_column(self, name: str, ids: pa.Array) -> np.ndarray:
-        found = pc.index_in(_without_points(ids), _without_points(self._key_columns[name]))
+        own = self._key_columns[name]
+        # A spreadsheet drops the zeros in front of a number, and pandas may add a point to it.
+        for pattern in (r"^(-?\d+)\.0$", r"^0+(\d+)$"):
+            if any(matches(each[:SAMPLE_ROWS], pattern).any() for each in (ids, own)):
+                bare = replaced(own, pattern, r"\1")
+                if len(pc.unique(bare)) == len(own):
+                    ids, own = replaced(ids, pattern, r"\1"), bare
+        found = pc.index_in(ids, own)
         return to_numpy(found.cast(pa.int64()).fill_null(from_numpy(np.array([-1]))[0]))
 
     def _agrees(self, shared: Mapping[str, Any], positions: np.ndarray) -> bool:
@@ -156,23 +192,18 @@ class Rows:
             return (
                 f"it has {rows} for {len(self.vertices):,} vertices, and no column that names them"
             )
-        best = next(iter(_fullest(readings, needed).values()), self._by_id(keys.ids))
+        how, best = next(iter((_fullest(readings, needed) or readings).items()))
         lost = (best < 0) & (needed if (best[needed] < 0).any() else is_filled(keys.ids))
-        cause = (
-            f"the data has no vertex {parse_ids_like(keys.ids, self.vertices)[lost].tolist()[0]!r}"
-        )
-        return cause if self.named else f"{cause}; with no --id, its rows are counted from 0"
+        stray = parse_ids_like(keys.ids, self.vertices)[lost.argmax() :][:1].tolist()[0]
+        if isinstance(how, str):
+            return f"the data has no row whose {how!r} is {stray!r}"
+        counting = f"; with no --id, its rows are counted from {self.base}" * (how == POSITIONS)
+        return f"the data has no vertex {stray!r}{counting}"
 
 
 def _fullest(readings: Mapping[Any, np.ndarray], needed: np.ndarray) -> dict[Any, np.ndarray]:
     counts = {how: np.count_nonzero(each[needed] >= 0) for how, each in readings.items()}
     return {how: readings[how] for how in counts if counts[how] == max(counts.values()) > 0}
-
-
-def _without_points(texts: pa.Array) -> pa.Array:
-    if not pc.any(pc.ends_with(texts, ".0")).as_py():
-        return texts
-    return pc.replace_substring_regex(texts, r"^(-?\d+)\.0$", r"\1")
 
 
 def _ambiguity(readings: list[Any]) -> str:

@@ -29,6 +29,11 @@ def read_memberships(table: FileTable, parts: dict[str, str]) -> Hypergraph:
         lambda part: encode_column(table, parts[part]), ("vertex", "edge")
     )
     notes = stray_id_notes(vertices)
+    # A till may print each receipt's number on its first line only.
+    is_once = 0 < np.count_nonzero(columns >= 0) == len(edges) < len(columns) / 1.5
+    if is_once and columns[0] >= 0 and (rows >= 0).all() and parts["edge"].casefold() != "edge":
+        columns = columns[np.maximum.accumulate(np.where(columns >= 0, np.arange(len(columns)), 0))]
+        notes.append(f"Took a row with no {parts['edge']!r} for a part of the one above.")
     notes += case_notes(vertices, "vertex") + case_notes(edges, "edge")
     vertices, rows = _in_order_of(vertices, rows, rows[columns < 0])
     edges, columns = _in_order_of(edges, columns, columns)

@@ -28,7 +28,9 @@ ENDS = re.compile(
     r"|origin dest(ination)?|citing cited|ego alter|follower follow(ee|ed)|bait prey"
     r"|(?P<stem>|vertex|user|person|gene|protein|author|actor|interactor) ?[1a] (?P=stem) ?[2b]"
 )
-WEIGHTS = re.compile(r".*\b(weights?|value|count|n|w|score|strength|freq(uency)?|rating)")
+WEIGHTS = re.compile(
+    r".*\b(weights?|value|count|n|w|score|strength|freq(uency)?|rating|distance|cost|capacity|flow)"
+)
 OF_LINKS = re.compile(r"|type|label|key|kind|interaction|(time|date).*|year|directed|edge")
 RECEIPTS = re.compile(
     r"order|invoice|basket|transaction|trans|txn|receipt|ticket|bill|cart|check|sale|trip"
@@ -86,6 +88,20 @@ def are_ends(one: str, other: str) -> bool:
     return not is_a_count and bool(ENDS.fullmatch(f"{_bare(one)} {_bare(other)}"))
 
 
+def may_be_links(table: FileTable) -> bool:
+    """For a table that was not taken for links: whether that is worth a word."""
+    names = [name for name in table.columns if name not in table.row_names]
+    if any(map(are_ends, names[:4], names[1:])):
+        return True
+    texts = [filled_text(table.columns[name][:SAMPLE_ROWS]) for name in names[:2]]
+    is_narrow = 2 <= len(names) <= 3 and len(table) > 2 * FEWEST_NAMES
+    return (
+        is_narrow
+        and all(matches(each, WHOLE).all() for each in texts)
+        and _are_links(texts, False, True, True)
+    )
+
+
 def is_receipt(title: str) -> bool:
     return bool(RECEIPTS.fullmatch(_bare(title)))
 
@@ -125,7 +141,12 @@ def _links(sample: dict[str, pa.Array], options: ReadOptions, has_labels: bool) 
         texts = [filled_text(sample[name]) for name in ends]
         if not _are_links(texts, titled is not None, not unknown):
             return {}
-        if not titled and unknown and not _are_numbers(sample[unknown[0]]):
+        # Beside a column of another kind, from and to may be years, and u and v the wind.
+        if (
+            unknown
+            and not is_gephi
+            and (_are_numbers(texts[0]) or not _are_numbers(sample[unknown[0]]))
+        ):
             return {}
         if not titled and any(pc.is_in(from_strings(ends), t).true_count for t in texts):
             raise InputError("the first row looks like a link too; say --shape pairs --no-header")
@@ -144,7 +165,9 @@ def _links(sample: dict[str, pa.Array], options: ReadOptions, has_labels: bool) 
     return dict(zip(("source", "target", "weight"), (*ends, *weights), strict=False))
 
 
-def _are_links(texts: list[pa.Array], is_titled: bool, is_bare: bool) -> bool:
+def _are_links(
+    texts: list[pa.Array], is_titled: bool, is_bare: bool, or_numbers: bool = False
+) -> bool:
     """Whether two columns hold the names of the same many things, in pairs that mostly differ."""
     if any(_are_numbers(each) and not matches(each, WHOLE + r"|\.0$|^$").all() for each in texts):
         return False
@@ -155,7 +178,7 @@ def _are_links(texts: list[pa.Array], is_titled: bool, is_bare: bool) -> bool:
     fewest = min(len(np.unique(one)), len(np.unique(other)))
     if is_titled:
         return overlap(one, other) > 0.1 or (is_bare and (fewest > 2 or differ == 1))
-    are_names = not any(map(_are_numbers, texts)) and fewest >= FEWEST_NAMES
+    are_names = (or_numbers or not any(map(_are_numbers, texts))) and fewest >= FEWEST_NAMES
     return are_names and overlap(one, other) > 0.3 and differ > 0.5 and np.mean(one == other) < 0.1
 
 

@@ -11,7 +11,7 @@ from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.io.links import read_links
 from hyperweft.io.memberships import encode_column, read_memberships
 from hyperweft.io.options import ReadOptions
-from hyperweft.io.roles import are_ends, role_note
+from hyperweft.io.roles import may_be_links, role_note
 from hyperweft.io.table import FileTable, id_texts
 from hyperweft.tables.arrow import from_numpy
 from hyperweft.tables.frames import find_column
@@ -51,7 +51,7 @@ def hypergraph_of_rows(
     notes += hypergraph.notes
     if options.shape is None and {"vertex", "edge"} <= {name.casefold() for name in columns}:
         notes += ("Each row is a vertex. If rows are memberships, say --vertex and --edge.",)
-    elif options.shape is None and any(map(are_ends, list(columns)[:4], list(columns)[1:])):
+    elif options.shape is None and may_be_links(table):
         notes += ("Each row is a vertex. If rows are links, say --shape pairs.",)
     return replace(hypergraph, notes=notes)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from hyperweft.io.table import is_filled
-from hyperweft.tables.arrow import from_numpy, whole
+from hyperweft.tables.arrow import from_numpy, to_numpy, whole
 from hyperweft.tables.numbers import parse_numbers
 from hyperweft.tables.text import matches
 
@@ -18,7 +18,10 @@ WORDS = (
     "|average|avg|mean|median|count"
 )
 TOTAL = rf"(?i)^(.*\s)?({WORDS})([\s:.(].*)?$"
-LAST_ROWS, SAMPLE_ROWS, SAMPLE_COLUMNS = 8, 50, 100
+# With only a gap beside it to go by, a name such as "Total Wine" will not do.
+BARE_TOTAL = rf"(?i)^(.*\s)?({WORDS})\s*([:.(].*)?$"
+SUBTOTAL = r"(?i)^(sub-? ?total|zwischensumme|sous-total|小计|小計):?$"
+LAST_ROWS, SAMPLE_ROWS, SAMPLE_COLUMNS, SEARCHED_ROWS = 8, 50, 100, 50_000
 # With nothing else to go by, fewer rows may add up by chance.
 FEWEST_SUMMED = 5
 
@@ -34,7 +37,14 @@ def non_records(columns: Sequence[Any]) -> np.ndarray:
     rows = list(zip(*(each[start:].to_pylist() for each in columns), strict=True))
     for row in range(count - 1, max(count - LAST_ROWS, 2) - 1, -1):
         cells, above = rows[row - start], rows[: row - start]
-        is_named = any(re.match(TOTAL, cell) and len(cell) < 40 for cell in cells[:3])
+        # A word that records have too, such as the rating "Average", names nothing.
+        records = [each for at, each in enumerate(above, start) if not found[at]]
+        names = [
+            c
+            for i, c in enumerate(cells[:3])
+            if re.match(TOTAL, c) and all(c != r[i] for r in records)
+        ]
+        is_named = bool(names) and len(names[0]) < 40
         # The other last rows may be no records either.
         usual = filled[:, : max(min(row, count - LAST_ROWS), 2)].mean(axis=1) > 0.9
         has_gap = bool((usual & ~filled[:, row]).any())
@@ -44,7 +54,10 @@ def non_records(columns: Sequence[Any]) -> np.ndarray:
             continue
         if is_named or _stands_out(cells, above):
             summed = _summed(columns, row, found, is_named)
-            if is_named + has_gap + bool(summed) > 1 or (summed > 1 and row >= FEWEST_SUMMED):
+            is_sure = summed or (is_named and re.match(BARE_TOTAL, names[0]))
+            if (is_sure and is_named + has_gap + bool(summed) > 1) or (
+                summed > 1 and row >= FEWEST_SUMMED
+            ):
                 found[row:] = True
                 continue
         if not is_named:
@@ -54,13 +67,16 @@ def non_records(columns: Sequence[Any]) -> np.ndarray:
 
 def _subtotals(columns: Sequence[Any], filled: np.ndarray) -> np.ndarray:
     """Anywhere in the table: a row that is called a total, and lacks what every record has."""
-    named = np.zeros(filled.shape[1], bool)
-    if len(rows := np.flatnonzero(~filled.all(axis=0))):
-        for column in columns[:3]:
-            cells = column.take(from_numpy(rows))
-            named[rows] |= matches(cells, TOTAL) & ~matches(cells, ".{40}")
-    required = filled[:, ~named].all(axis=1)
-    return named & ~filled[required].all(axis=0) if 2 * named.sum() < len(named) else named & False
+    found = np.zeros(filled.shape[1], bool)
+    for column in columns[:3]:
+        # A subtotal comes early, if at all. A long table is searched only if it does.
+        if not matches(column[:SEARCHED_ROWS], BARE_TOTAL).any():
+            continue
+        named = matches(column, BARE_TOTAL) & ~matches(column, ".{40}")
+        is_whole = filled[filled[:, ~named].all(axis=1)].all(axis=0)
+        is_usual = to_numpy(pc.is_in(column, whole(column.filter(from_numpy(named & is_whole)))))
+        found |= (named & ~is_usual & (2 * named.sum() < len(named))) | matches(column, SUBTOTAL)
+    return found
 
 
 def _is_remark(cells: tuple[str, ...], above: list[tuple[str, ...]]) -> bool:

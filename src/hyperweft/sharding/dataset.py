@@ -63,6 +63,8 @@ def load_sharded(
         table = FileTable({name: pieces.column(pool, name) for name in held_out})
         held = {name: column_labels(table, name, {}, options) for name in held_out}
     numbering = Numbering(base or 0, False) if is_long else Numbering(None, True)
-    columns = () if is_long else (Fetched(pieces, pool), pieces.head.columns)
-    data = ShardedDataset.labelled(path, h, None, numbering, sources, held, options, *columns)
+    columns, head = ({}, {}) if is_long else (Fetched(pieces, pool), pieces.head.columns)
+    data = ShardedDataset.labelled(
+        path, h, None, numbering, sources, held, options, columns, head, base=base
+    )
     return data if is_long else replace(data, pieces=partial(pieces.in_turn, pool))

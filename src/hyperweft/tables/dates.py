@@ -24,7 +24,7 @@ NAME = rf"(?P<name>{'|'.join(MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|
 GAP, YEAR = r"[-/.,\s]+", r"(?P<year>\d{4}|\d\d)"
 CLOCK = (
     r"(?P<hour>\d{1,3}):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?\s*(?:(?P<half>[ap])\.?m\.?)?"
-    r"\s*(?:z|utc|gmt)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?"
+    r"\s*(?:z|utc|[a-z]{2,3}t)?(?:(?P<zone>[-+]\d\d?):?(?P<zone_minute>\d\d)?)?"
 )
 TIME = rf"(?:(?:t|,?\s+(?:at\s+)?){CLOCK})?"
 SPELLINGS = (

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,9 @@ from hyperweft.tables.categories import as_tick_box, read_categories
 from hyperweft.tables.column import Column, Read, filled_share
 from hyperweft.tables.dates import MONTHS, WEEKDAYS, AmbiguousDatesError, parse_dates
 from hyperweft.tables.frames import find_column, in_column
-from hyperweft.tables.lists import list_mark
+from hyperweft.tables.lists import are_spaced_choices, are_ticked_digits, list_mark
 from hyperweft.tables.no_answer import no_answer_codes
-from hyperweft.tables.numbers import CURRENCY_CODES, Parsed, parse_numbers
+from hyperweft.tables.numbers import CURRENCY, CURRENCY_CODES, Parsed, parse_numbers
 from hyperweft.tables.prose import are_addresses, are_names, is_prose
 from hyperweft.tables.text import as_arrow, is_text, matches, sample_of, strays, trimmed
 from hyperweft.tables.tokens import is_list, read_tokens
@@ -44,6 +45,7 @@ ID_SHARE, ID_ROWS = 0.9, 20
 CODE, LONG_CODE = r"^(0\d+|\d{16,})$", 10**15
 CODE_NAME = re.compile(
     r"(.*\s)?(u?u?id|guid|key|code|no|nr|number|serial|sku|zip|zipcode|postcode|(tele)?phone)\s*"
+    r"|pmid|isbn|issn|ean|upc|ssn|plz"
     r"|\s*id\s.*",
     re.IGNORECASE,
 )
@@ -54,6 +56,7 @@ OPENING = (
 )
 # Too short for a code or a date, which spares a wide table of numbers the other tests.
 SHORT_NUMBER = r"^-?(0|[1-9]\d{0,6})(\.\d+)?$"
+MONEY_NAME = re.compile(r"\b(price|cost|fee|charges?|usd|eur|gbp|preis|prix|precio)\b")
 NO_NAME = re.compile(r"\d*|Unnamed: \d+")
 # What pandas and R call the row names of a file, once they have read them as a column.
 ROW_NAMES = re.compile(r"Unnamed: 0(\.\d+)?|\.\.\.1|rownames|__index_level_\d+__")
@@ -132,6 +135,8 @@ def _read(request: Request, shown: set[str], final: bool) -> Read | None:
         return _unordered(request)
 
     text = trimmed(array)
+    if kind is None and are_ticked_digits(text):
+        return read_tokens(name, "tags", text, keep_case, ",")
     kind = kind or _apparent_kind(text)
     if kind is None:
         return _of_text(request, text)
@@ -227,7 +232,7 @@ def _ordered(request: Request, kind: str, parsed: Parsed, notes: tuple[str, ...]
                 return None
             if _is_serial(request, known):
                 return _id(request)
-        if codes := no_answer_codes(known):
+        if codes := no_answer_codes(known, partial(_is_money, request)):
             values = np.where(marked := np.isin(values, codes), np.nan, values)
             known, shown = values[~np.isnan(values)], ", ".join(f"{each:.12g}" for each in codes)
             notes += (
@@ -242,6 +247,13 @@ def _ordered(request: Request, kind: str, parsed: Parsed, notes: tuple[str, ...]
     return replace(
         bins_of(request.name, kind, values, parsed.style, notes), no_answer=codes
     ), values
+
+
+def _is_money(request: Request) -> bool:
+    if MONEY_NAME.search(name_words(request.name)):
+        return True
+    cells = as_arrow(getattr(request.cells, "iloc", request.cells)[:100])
+    return is_text(cells) and bool(matches(trimmed(cells), CURRENCY).any())
 
 
 def _unordered(request: Request) -> Read:
@@ -263,6 +275,8 @@ def _of_text(request: Request, text: pa.Array) -> Read:
         return read_tokens(name, "tags", text, keep_case, mark)
     if is_prose(name, text):
         return read_tokens(name, "words", text, keep_case)
+    if are_spaced_choices(text):
+        return read_tokens(name, "tags", text, keep_case, " ")
     sample = sample_of(text)
     if are_names(name, sample):
         return Column(name=name, kind="id", reading="left out: it names people"), None

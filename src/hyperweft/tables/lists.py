@@ -32,6 +32,26 @@ def list_mark(text: pa.Array) -> str | None:
     return next((mark for mark in marks if _parts_a_list(sample, mark)), None)
 
 
+def are_spaced_choices(text: pa.Array) -> bool:
+    """Whether cells are combinations of a few words, as survey tools write what was ticked."""
+    sample = sample_of(text, 2_000)
+    if not matches(sample, " ").any():
+        return False
+    words = len(pc.unique(pc.utf8_split_whitespace(sample).flatten()))
+    return 1.5 * words < len(pc.unique(sample)) and _parts_a_list(sample, " ")
+
+
+def are_ticked_digits(text: pa.Array) -> bool:
+    """Whether cells such as 1,3 are choices, which always ascend, and no decimal fractions."""
+    cells = pc.unique(sample_of(text))
+    if not len(cells) or not matches(cells, r"^[1-9](,[1-9])*$").all():
+        return False
+    lists = [cell.split(",") for cell in cells.to_pylist() if len(cell) > 1]
+    return len({each[-1] for each in lists}) > 1 and all(
+        each == sorted(set(each)) for each in lists
+    )
+
+
 def likeliest_mark(text: pa.Array) -> str:
     """For a column that the user says holds lists."""
     held = (each for each in "|;\n, " if len(split_lists(text, each).flatten()) > len(text))
@@ -65,9 +85,12 @@ def _parts_a_list(sample: pa.Array, mark: str) -> bool:
     cells = to_numpy(pc.list_parent_indices(lists))[filled]
     things = whole(things.filter(from_numpy(filled)))
     lengths = np.bincount(cells, minlength=len(sample))
-    if np.mean(lengths > 1) < SEVERAL:
+    # A score of 2:1, or the route LHR - CDG, has always as many parts, and their order matters.
+    if np.mean(lengths > 1) < SEVERAL or (np.ptp(lengths) == 0 and mark not in ",;|"):
         return False
     codes = to_numpy(things.dictionary_encode().indices)
+    if lengths.min() == codes.max() + 1:  # A ranking of the same things.
+        return False
     # Whether a thing is first, and whether it is last. A list of one has no order to break.
     places = np.arange(len(cells)) - (np.cumsum(lengths) - lengths)[cells]
     roles = 2 * (places == 0) + (places == lengths[cells] - 1)

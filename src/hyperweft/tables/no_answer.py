@@ -1,5 +1,7 @@
 """Numbers that stand for "no answer": 99 on a scale of 1 to 5, or -999 among temperatures."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 NINES = [10**digits - 1 for digits in range(2, 10)]
@@ -15,7 +17,7 @@ CODES = np.array(
 SPIKE = 3
 
 
-def no_answer_codes(values: np.ndarray) -> tuple[float, ...]:
+def no_answer_codes(values: np.ndarray, is_money: Callable[[], bool]) -> tuple[float, ...]:
     """The customary codes that lie far outside the other values."""
     if not np.isin([np.nanmin(values), np.nanmax(values)], CODES).any():
         return ()
@@ -33,8 +35,9 @@ def no_answer_codes(values: np.ndarray) -> tuple[float, ...]:
         outer, held = distinct[side], counts[side]
         for place, gap in enumerate(np.abs(np.diff(outer)), 1):
             is_spike = held[place:].sum() >= SPIKE and gap > SPIKE * step and gap > span / 5
-            has_other_sign = outer[place] <= -99 and outer[place - 1] >= 0
-            if gap > span + step or is_spike or has_other_sign:
+            has_other_sign = outer[place] < 0 <= outer[place - 1] and gap > min(step, 98)
+            # One high count, in a tail that thins out, is no code.
+            if gap > span + (step if step <= 1 else span) or is_spike or has_other_sign:
                 codes += outer[place:].tolist()
                 break
-    return tuple(sorted(codes))
+    return tuple(sorted(each for each in codes if not (0 < each < 9_999 and is_money())))
