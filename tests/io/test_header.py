@@ -91,7 +91,11 @@ def test_a_quotation_mark_that_opens_no_quoted_cell_stays(tmp_path):
     [
         ("t.tsv", 'a\tb\n"Big\tx\nmid\tx\ndisk 5"\tx\n', ['"Big', "mid", 'disk 5"']),
         ("t.tsv", 'a\tb\n"Big\tx\nmid\tx\n', ['"Big', "mid"]),
-        ("t.tsv", 'a\tb\n"Big\tx\t\nmid\tx\t\n', ['"Big', "mid"]),
+        (
+            "t.tsv",
+            'a\tb\n"Big\tx\t\n' + "mid\tx\t\n" * 3 + '5"\tx\t\n',
+            ['"Big', *["mid"] * 3, '5"'],
+        ),
         ("t.csv", 'a,b\n"say \\"hi, you\\"",x\nmid,x\n', ['say "hi, you"', "mid"]),
         ("t.csv", 'a,b\n"C:\\",x\n"two\nlines",x\n', ["C:\\", "two\nlines"]),
     ],

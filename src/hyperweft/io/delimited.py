@@ -107,9 +107,14 @@ def _columns(
     body, width = text.split("\n", first.line - 1)[-1], len(first.cells)
     if has_header and lacks_a_title(layout):
         body, width = f'""{mark}{body}', width + 1
+    elif mark == "\t" and layout.width == width + 1 and first.next_line == first.line + 1:
+        # Web of Science ends every row with a tab, but not the header.
+        columns = split_columns(path, body.replace("\n", "\t\n", 1), mark, width + 1)
+        if columns is not None and not is_filled(columns[-1]).any():
+            return in_parallel(pc.utf8_trim_whitespace, columns[:-1]), {}
     if (columns := split_columns(path, body, mark, width)) is not None:
         return in_parallel(pc.utf8_trim_whitespace, columns), {}
-    grid = split_rows(path, "\n" * (first.line - 1) + body, mark, lenient=mark == "\t")
+    grid = split_rows(path, "\n" * (first.line - 1) + body, mark)
     if width == len(first.cells):  # A header may end in spare separators.
         width = max(
             len("".join(c[:1] or " " for c in first.cells).rstrip()), min(width, layout.width)

@@ -150,7 +150,7 @@ def _is_table(layout: Layout, options: ReadOptions) -> bool:
         return False
     if lacks_a_title(layout):
         body = [cells[1:] for cells in body]
-    elif len(first) != layout.width:
+    elif len(first) > layout.width or any(any(cells[len(first) :]) for cells in body):
         return False
     if any(map(are_ends, first, first[1:3])) and not _recurs(first, body):
         return True
