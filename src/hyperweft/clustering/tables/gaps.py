@@ -5,6 +5,8 @@ out from a single peak, whatever its shape; between groups there is a valley (He
 for merging Gaussian mixture components).
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import scipy.sparse as sp
 from scipy.special import xlogy
@@ -13,11 +15,19 @@ from hyperweft.clustering.tables.amounts import LEAST_ROWS
 from hyperweft.models.cells import Cells
 from hyperweft.models.student_mixture import StudentMixture
 
-# A valley has at most this share of the lower peak's density. Its deviance from a plain is at least
-# this, and more where there are many places for chance to make one.
-DEPTH, DEVIANCE = 0.4, 11.0
-# A few large components can leave a valley in a curved population, but not one this deep.
-DEEP = 0.2
+
+class Valley(NamedTuple):
+    """It has at most `depth` of the lower peak's density, and this `deviance` from a plain."""
+
+    depth: float
+    deviance: float
+
+
+GAP = Valley(0.4, 11.0)
+# A few large components can leave a gap in a curved population, but not one this deep.
+DEEP = Valley(0.2, 11.0)
+# Overlapping clusters show this much, and the tiles of one shape do not.
+DIP = Valley(0.75, 4.0)
 # The widths at which density is measured, as shares of the distance between the two medians.
 WINDOWS = np.array([0.25, 0.4, 0.6])[:, None]
 # A component is a fringe of another if it has under this share of that one's density.
@@ -27,7 +37,7 @@ MOST_MISSING = 0.3
 
 
 def groups_of(
-    cells: Cells, model: StudentMixture, rng: np.random.Generator, depth: float = DEPTH
+    cells: Cells, model: StudentMixture, rng: np.random.Generator, least: Valley = GAP
 ) -> np.ndarray:
     """Each component's group, or -1 for one that is only stray rows, or a haze around groups."""
     scores = model.log_joint(cells)[0]
@@ -43,8 +53,11 @@ def groups_of(
     for a, b in np.argwhere(np.triu(neighbours | neighbours.T, 1)):
         if groups[a] != groups[b]:
             rows = np.flatnonzero((labels == a) | (labels == b))
-            deviance, ratio = valley(*_discriminant(cells[rows], labels[rows] == a, rng), depth)
-            parted = deviance > DEVIANCE + 2.5 * np.log(k - 1)
+            deviance, ratio = _valley(
+                *_discriminant(cells[rows], labels[rows] == a, rng), least.depth
+            )
+            # Many components give chance many places to make a valley.
+            parted = deviance > least.deviance + 2.5 * np.log(k - 1)
             uphill[a, b], uphill[b, a] = (
                 not parted and ratio < HAZE,
                 not parted and ratio > 1 / HAZE,
@@ -61,7 +74,7 @@ def groups_of(
     return np.unique(np.append(groups, -1), return_inverse=True)[1][:-1] - 1
 
 
-def valley(places: np.ndarray, side: np.ndarray, depth: float) -> tuple[float, float]:
+def _valley(places: np.ndarray, side: np.ndarray, depth: float) -> tuple[float, float]:
     """The deviance of the clearest one between the two sides, and the ratio of their peaks."""
     if side.all() or not side.any():
         return 0.0, 1.0

@@ -32,6 +32,8 @@ MISSED = 50
 TOP, GROWTH = 16, 0.15
 # The multiplications that the first step with correlations may take.
 MOST_WORK = 10**9
+# With no elbow, a saving is weighed against this power of the number of clusters.
+PARSIMONY = 0.4
 SCORE = attrgetter("score")
 
 
@@ -73,6 +75,11 @@ class Descent:
     def savings(self) -> dict[int, float]:
         """By how many nats each number of components beats one."""
         return {k: self.fits[k].score - self.fits[1].score for k in sorted(self.fits)}
+
+    @property
+    def merits(self) -> dict[int, float]:
+        """The savings from two components up, weighed against their number."""
+        return {k: max(saving, 1) / k**PARSIMONY for k, saving in self.savings.items() if k > 1}
 
     def repeated(self, rows: np.ndarray, top: int, rng: np.random.Generator) -> Self:
         """On some rows. A repeat that misses most of what this found says nothing of the data."""
@@ -124,7 +131,7 @@ def completed(
     """With the other covariances; those with correlations only if there is a sign of any."""
     plain, cells = piloted[0], piloted[0].cells
     kinds = [(TIED_DIAGONAL, 0.0)] if len(cells.blur) else []
-    fit = plain.polished(k) if k else plain.best
+    fit = plain.polished(k or max(plain.merits, key=plain.merits.__getitem__, default=1))
     trials = (fit_mixture(cells, fit.model, each, STEPS) for each in (TIED, FULL))
     if len(piloted) > 1 and (
         piloted[1].best.score > plain.best.score or any(each.score > fit.score for each in trials)

@@ -5,19 +5,19 @@ from itertools import pairwise
 
 import numpy as np
 
-from hyperweft.clustering.tables.gaps import DEEP, DEPTH, groups_of
-from hyperweft.clustering.tables.resampling import Division, Resampled, share_kept
+from hyperweft.clustering.tables.gaps import DEEP, DIP, GAP, Valley, groups_of
+from hyperweft.clustering.tables.resampling import NEARLY, Division, Resampled, share_kept
 from hyperweft.clustering.tables.search import SCORE, Descent
 from hyperweft.models.student_mixture import FULL, TIED, TIED_DIAGONAL
 
 # The agreement of refits that groups need, and that clusters need where no gap vouches for them.
-STABLE, FIRM = 0.8, 0.9
+STABLE, FIRM = 0.8, 0.93
 # No real cluster is quite a t distribution, so more components always fit better. One that is a
-# cluster of its own adds this share of the saving.
-WORTHWHILE = 0.025
-# With no elbow, the saving is weighed against this power of the number of clusters.
-PARSIMONY = 0.4
+# cluster of its own adds this share of the saving, and this many nats.
+WORTHWHILE, LEAST_GAIN = 0.025, 15.0
 CANDIDATES = 4
+# A cut stands out if, so weighed, it has this share of the best saving.
+DOMINANT = 0.55
 # Clusters lie inside groups if this share of their rows do.
 NESTED = 0.95
 # The saving bends where one more component gains this many times less than the last.
@@ -65,18 +65,25 @@ def _chosen(descents: list[Descent], rng: np.random.Generator) -> Choice:
     """The components at an elbow, which may overlap; else the groups; else the best cut."""
     runs = Resampled(_likeliest(descents, None, rng), 2, rng)
     groups, elbow = _stable_groups(runs), _elbow(runs)
-    # Components with correlations of their own are tiling the groups. And a group may be too
-    # small to move the elbow, but is then far from the rest.
-    if groups and (not elbow or runs.covariance is FULL or _count(runs, groups, DEEP) > elbow.k):
+    if groups and elbow and runs.covariance is FULL and _count(runs, elbow, DIP) < elbow.k:
+        elbow = None  # Its components are tiling the groups.
+    # A group may be too small to move the elbow, but is then far from the rest.
+    if groups and (not elbow or _count(runs, groups, DEEP) > elbow.k):
         chosen = groups
     else:
         chosen = elbow or _best_cut(runs)
     parts, is_plain = _parts(runs, chosen), chosen in (groups, elbow)
-    if not is_plain and runs.covariance.correlated and (parts == 1 or chosen.stability < STABLE):
-        # Correlations have taken up the dependence. Without them, the cuts must follow it.
-        plain = Resampled(next(d for d in descents if d.covariance is TIED_DIAGONAL), 2, rng)
-        runs, chosen = plain, _best_cut(plain)
-        parts = min(parts, _count(plain, chosen, DEEP))
+    if not is_plain and runs.covariance.correlated:
+        share = runs.runs[0].merits[chosen.k] / max(*runs.savings.values(), 1)
+        if chosen.stability < STABLE or (parts == 1 and share < DOMINANT):
+            # Correlations have taken up the dependence. Without them, the cuts must follow it.
+            runs = Resampled(next(d for d in descents if d.covariance is TIED_DIAGONAL), 2, rng)
+            chosen = _best_cut(runs)
+            parts = min(parts, _count(runs, chosen, DEEP))
+    elif not is_plain and (suited := _likeliest(descents, chosen.k, rng)).covariance.correlated:
+        # Many components had stood in for correlations, which these few cannot do.
+        if (rival := Resampled(suited, chosen.k, rng).cut(chosen.k)).stability >= STABLE:
+            chosen = rival
     return Choice(chosen, _levels(runs, chosen, groups), parts, runs.savings, is_plain)
 
 
@@ -84,9 +91,9 @@ def _stable_groups(runs: Resampled) -> Division | None:
     return runs.groups if runs.groups.k > 1 and runs.groups.stability >= STABLE else None
 
 
-def _count(runs: Resampled, division: Division, depth: float) -> int:
-    """How many groups valleys of this depth make of its components."""
-    return int(groups_of(runs.cells, division.fit.model, runs.rng, depth).max()) + 1
+def _count(runs: Resampled, division: Division, least: Valley) -> int:
+    """How many groups such valleys make of its components."""
+    return int(groups_of(runs.cells, division.fit.model, runs.rng, least).max()) + 1
 
 
 def _parts(runs: Resampled, division: Division) -> int:
@@ -94,25 +101,26 @@ def _parts(runs: Resampled, division: Division) -> int:
     groups = _stable_groups(runs)
     if groups and share_kept(groups.labels, division.labels) > NESTED:
         return min(groups.k, division.k)
-    return _count(runs, division, DEPTH if groups else DEEP)
+    return _count(runs, division, GAP if groups else DEEP)
 
 
 def _likeliest(descents: list[Descent], k: int | None, rng: np.random.Generator) -> Descent:
     """With k components, or any number.
 
     A tied Σ takes up all the dependence, and leaves its components to chase any oddity that is
-    left. So it has the last word only if gaps part most of them.
+    left. So it has the last word only if gaps part all but two of them.
     """
     enough = [each for each in descents if max(each.fits) >= min(k or 0, max(descents[0].fits))]
     fits = {each: each.polished(k) if k else each.best for each in enough}
-    best = max(fits, key=lambda each: fits[each].score)
+    # Correlations cost time and stability, so they must do clearly better.
+    margin = NEARLY * (descents[0].best.score - descents[0].fits[1].score)
+    scores = {d: fit.score - margin * d.covariance.correlated for d, fit in fits.items()}
+    best = max(fits, key=scores.__getitem__)
     if best.covariance is TIED:
         mixture = (fits[best] if k else best.polished(_worthwhile(best.savings))).model
-        if len(mixture) == 1 or 2 * (groups_of(best.cells, mixture, rng, DEEP).max() + 1) <= len(
-            mixture
-        ):
+        if groups_of(best.cells, mixture, rng, DEEP).max() + 1 < max(len(mixture) - 1, 2):
             others = [each for each in fits if each.covariance is not TIED]
-            return max(others, key=lambda each: fits[each].score)
+            return max(others, key=scores.__getitem__)
     return best
 
 
@@ -120,21 +128,25 @@ def _elbow(runs: Resampled) -> Division | None:
     """The components past which there is little to gain, if that is sudden and they come back."""
     savings, k = runs.savings, _worthwhile(runs.savings)
     most, last = max(savings.values()), savings[k] - savings.get(k - 1, 0.0)
-    is_sharp = k > 1 and most - savings[k] < min(3 * WORTHWHILE * most, last)
-    return runs.cut(k) if is_sharp and runs.cut(k).stability >= FIRM else None
+    is_sharp = k > 1 and most - savings[k] < min(3 * WORTHWHILE * most, last / 2)
+    least = FIRM if runs.covariance.correlated else STABLE
+    return runs.cut(k) if is_sharp and runs.cut(k).stability >= least else None
 
 
 def _worthwhile(savings: dict[int, float]) -> int:
-    price = WORTHWHILE * max(savings.values())
+    price = max(WORTHWHILE * max(savings.values()), LEAST_GAIN)
     return max(savings, key=lambda k: savings[k] - price * k)
 
 
 def _best_cut(runs: Resampled) -> Division:
     """The best balance of saving, few clusters and stability."""
-    bounds = {k: max(saving, 1) / k**PARSIMONY for k, saving in runs.savings.items() if k > 1}
+    bounds = runs.runs[0].merits
     best, most = 2, 0.0
     for k in [*sorted(bounds, key=bounds.__getitem__, reverse=True)[:CANDIDATES], 3, 2]:
-        if bounds.get(k, 0) > most and (merit := bounds[k] * runs.cut(k).stability ** 2) > most:
+        if (
+            bounds.get(k, 0) > most
+            and (merit := bounds[k] * min(runs.cut(k).stability / FIRM, 1) ** 2) > most
+        ):
             best, most = k, merit
     return runs.cut(best)
 
