@@ -6,7 +6,7 @@ from importlib import import_module
 
 import benchmarks
 
-SUPPORT = {"__main__", "datasets", "harness", "mixed_tables"}
+SUPPORT = {"__main__", "awkward_tables", "datasets", "harness", "mixed_tables"}
 SUITES = sorted({module.name for module in pkgutil.iter_modules(benchmarks.__path__)} - SUPPORT)
 
 parser = argparse.ArgumentParser(prog="benchmarks", description=__doc__)

@@ -127,6 +127,9 @@ class Nominal:
     atoms: np.ndarray
     reading: sp.csr_array
 
+    def keeping(self, values: np.ndarray) -> Self:
+        return replace(self, reading=self.reading[:, np.flatnonzero(values)])
+
     def values(self, table: EncodedTable) -> sp.csr_array:
         cells = table.cells[self.column]
         if sp.issparse(cells):

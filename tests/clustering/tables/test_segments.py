@@ -65,6 +65,41 @@ def test_more_groups_than_a_first_descent_starts_from():
     assert error(truth, hw.cluster(table).labels) == 0
 
 
+def test_a_crowd_of_groups_in_a_plane():
+    rng, truth = np.random.default_rng(0), np.arange(2_500) % 64
+    points = rng.normal(12 * np.column_stack([truth // 8, truth % 8]))
+    assert error(truth, hw.cluster(points).labels) < 0.01
+
+
+def test_a_tiny_far_group_of_a_long_table_is_a_group():
+    truth = np.arange(30_000) < 60
+    result = hw.cluster(np.random.default_rng(0).normal(50 * truth[:, None], size=(30_000, 3)))
+    assert (result.verdict, error(truth, result.labels)) == ("groups", 0)
+
+
+@pytest.mark.parametrize(("inside", "outside"), [(0.05, 0.005), (0.02, 0.02)])
+def test_a_wide_table_of_rare_ticks(inside, outside):
+    truth, rng = np.arange(300) % 3, np.random.default_rng(0)
+    ticks = rng.random((300, 600)) < np.where(np.arange(600) % 3 == truth[:, None], inside, outside)
+    result = hw.cluster(ticks.astype(int))
+    assert error(truth, result.labels) < 0.05 if inside > outside else result.verdict == "none"
+
+
+def test_a_fact_told_twice_that_bears_on_nothing_else_is_left_out():
+    (table, truth), rng = awkward.blobs(np.random.default_rng(0)), np.random.default_rng(1)
+    plan, age = rng.integers(4, size=900), rng.integers(18, 80, 900)
+    table = table.assign(plan=np.array(list("abcd"))[plan], fee=np.array([5, 10, 20, 50])[plan])
+    result = hw.cluster(table.assign(age=age, band=np.array(list("xyz"))[age // 30]))
+    assert error(truth, result.labels) < 0.01
+    assert "Left out 'band', which follows from 'age'." in result.notes
+
+
+def test_columns_that_all_agree_are_the_groups():
+    truth = np.arange(90) % 3
+    result = hw.cluster(np.array([["a", "x"], ["b", "y"], ["c", "z"]])[truth])
+    assert (result.verdict, error(truth, result.labels)) == ("groups", 0)
+
+
 def test_many_weak_columns_together_hold_classes():
     table, truth = awkward.many_weak(np.random.default_rng(0))
     assert agreement(truth, hw.cluster(table).labels) > 0.93

@@ -15,7 +15,8 @@ from hyperweft.clustering.sizes import made_up_to
 from hyperweft.clustering.stability import stability_of
 from hyperweft.clustering.tables.notes import notes_on
 from hyperweft.clustering.tables.resampling import Division, resample
-from hyperweft.clustering.tables.segmentation import Segmentation, segmentation
+from hyperweft.clustering.tables.segmentation import Segmentation, looked_at_again, segmentation
+from hyperweft.clustering.tables.variables import Weights
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.pins import number_by_size
 from hyperweft.core.results.clustering import Clustering, Stability
@@ -55,14 +56,14 @@ def segments(
     table, weights = source.table, _weights(hypergraph, source)
     rows = np.flatnonzero(source.memberships)
     sample = table[_some(rows, _search_rows(k), rng)]
-    found = segmentation(sample, weights, k, rng)
+    larger = table[_some(rows, FIT_ROWS, rng)]
+    found = looked_at_again(segmentation(sample, weights, k, rng), larger, rng)
     divisions = found.choice.levels if found.choice else (None,)
     if level is None:
         level = divisions.index(found.choice.chosen if found.choice else None)
     elif not 0 <= level < len(divisions):
         raise InputError(f"there is no level {level}: the levels are 0 to {len(divisions) - 1}")
 
-    larger = table[_some(rows, FIT_ROWS, rng)]
     finished = [_finished(found.variables, each, larger) for each in divisions]
     chances = [_chances(model, hypergraph, source) for model, _, _ in finished]
     levels = [number_by_size(_likeliest(each)) for each in chances]
@@ -139,8 +140,8 @@ def _some(rows: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     return rows if len(rows) <= count else np.sort(rng.choice(rows, count, replace=False))
 
 
-def _weights(hypergraph: Hypergraph, source: Hypergraph) -> np.ndarray:
-    """How many times each edge of the table counts, if the median column counts once."""
+def _weights(hypergraph: Hypergraph, source: Hypergraph) -> Weights:
+    """On a scale at which the median column counts once."""
     assert source.table is not None
     encoder, weights = source.table.encoder, hypergraph.weights
     if hypergraph.is_sharded:
@@ -148,7 +149,8 @@ def _weights(hypergraph: Hypergraph, source: Hypergraph) -> np.ndarray:
         weights = np.array([by_edge.get(edge, 0.0) for edge in source.edges])
     ratios = weights / encoder.edge_weights * ~encoder.edges_of_kind("neighbours")
     means = np.bincount(encoder.edge_columns, ratios) / np.bincount(encoder.edge_columns).clip(1)
-    return ratios / np.median(means[means > 0]) if means.any() else np.ones(len(ratios))
+    ratios = ratios / np.median(means[means > 0]) if means.any() else np.ones(len(ratios))
+    return np.split(ratios, np.cumsum([len(each.values) for each in encoder.columns]))
 
 
 def _finished(
@@ -219,7 +221,7 @@ def _refits(
     model: MergedMixture,
     table: EncodedTable,
     rows: np.ndarray,
-    weights: np.ndarray,
+    weights: Weights,
     k: int | None,
     is_default: bool,
     seed: int,

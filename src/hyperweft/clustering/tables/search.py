@@ -30,6 +30,7 @@ RESTARTS = 2
 MISSED = 50
 # The first descent starts from this many, doubled while that adds such a share of the saving.
 TOP, GROWTH = 16, 0.15
+CROWDED_WIDTH, ROWS_IN_A_CROWD = 3, 20
 # The multiplications that the first step with correlations may take.
 MOST_WORK = 10**9
 # With no elbow, a saving is weighed against this power of the number of clusters.
@@ -114,6 +115,13 @@ def enough_components(cells: Cells, rng: np.random.Generator) -> int:
     one, fewer, score = (started(cells, DIAGONAL, k, rng).score for k in (1, count // 2, count))
     while score - fewer > GROWTH * abs(score - one) and 8 * count <= len(cells):
         count, fewer, score = 2 * count, score, started(cells, DIAGONAL, 2 * count, rng).score
+    # In a plane, a crowd of groups gains nothing until there is a component for nearly each.
+    if (
+        0 < len(cells.blur) <= CROWDED_WIDTH
+        and (crowd := len(cells) // ROWS_IN_A_CROWD) > 2 * count
+    ):
+        gain = started(cells, DIAGONAL, crowd, rng).score - max(score, fewer)
+        return crowd if gain > GROWTH * abs(score - one) else count
     return count
 
 

@@ -1,16 +1,18 @@
 """The search on one sample of a table's rows, from its columns to fitted models and a verdict."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hyperweft.basics.progress import report
 from hyperweft.clustering.tables.amounts import scaled
-from hyperweft.clustering.tables.relevance import Relevance, restated
+from hyperweft.clustering.tables.gaps import DEEP, groups_of
+from hyperweft.clustering.tables.relevance import Relevance
+from hyperweft.clustering.tables.repeats import restated, without_repeats
 from hyperweft.clustering.tables.resampling import Resampled
 from hyperweft.clustering.tables.search import SCORE, Descent, completed, enough_components, pilots
 from hyperweft.clustering.tables.selection import Choice, select
-from hyperweft.clustering.tables.variables import variables_of, weighted, without_repeats
+from hyperweft.clustering.tables.variables import Weights, variables_of, weighted
 from hyperweft.core.results.clustering import Verdict
 from hyperweft.models.cells import Variables
 from hyperweft.models.student_mixture import TIED_DIAGONAL
@@ -44,43 +46,42 @@ class Segmentation:
 
 
 def segmentation(
-    table: EncodedTable, weights: np.ndarray, k: int | None, rng: np.random.Generator
+    table: EncodedTable, weights: Weights, k: int | None, rng: np.random.Generator
 ) -> Segmentation:
-    """An edge of the table counts `weights` times."""
-    every = variables_of(table, weights)
+    every, few = variables_of(table, weights), len(table) < ENOUGH_TO_TELL
     variables, repeats = without_repeats(every, table)
-    relevance, few = (
-        Relevance(variables.cells(table), variables.columns),
-        len(table) < ENOUGH_TO_TELL,
-    )
-    telling = relevance.telling() | few
+    relevance = Relevance(variables.cells(table), variables.columns)
+    telling = relevance.telling(rng) | few
     if k == 1 or len(table) < 4 or not telling.any():
-        chosen = weighted(variables, table, weights)
+        chosen = weighted(variables, weights)
         choice = _arbitrary(chosen, table, k, rng) if k and k > 1 and len(chosen.columns) else None
         return Segmentation(chosen, choice, None if few or k == 1 else "none", repeats)
 
-    set_aside: list[int] = []
-    while True:
-        allowed = ~np.isin(variables.columns, set_aside)
-        chosen = weighted(variables.keeping(telling & allowed), table, weights)
+    def piloted(allowed: np.ndarray) -> tuple[Variables, list[Descent], int]:
+        """A first fit says which other variables belong, and what transforms suit the amounts."""
+        kept = telling & allowed
+        chosen = weighted(variables.keeping(kept), weights)
         top = max(enough_components(chosen.cells(table), rng), 3 * (k or 0) // 2)
-        report(STAGE, 0.2)
-        piloted, kept = pilots(chosen.cells(table), top, rng), telling & allowed
+        descents = pilots(chosen.cells(table), top, rng)
         for _ in range(MOST_REVISIONS):
-            labels = max((each.best for each in piloted), key=SCORE).labels
+            labels = max((each.best for each in descents), key=SCORE).labels
             before, kept = kept.sum(), (telling | relevance.told_by(labels)) & allowed
-            better = weighted(
-                _rescaled(variables.keeping(kept), every, table, labels), table, weights
-            )
+            better = weighted(_rescaled(variables.keeping(kept), every, table, labels), weights)
             if _differ(better, chosen):
-                chosen, piloted = better, pilots(better.cells(table), top, rng)
+                chosen, descents = better, pilots(better.cells(table), top, rng)
             if kept.sum() < GROWTH * before:
                 break
-        choice, cells = select(completed(piloted, top, k, rng), k, rng), piloted[0].cells
+        return chosen, descents, top
+
+    set_aside: list[int] = []
+    while True:
+        chosen, descents, top = piloted(~np.isin(variables.columns, set_aside))
+        report(STAGE, 0.3)
+        choice = select(completed(descents, top, k, rng), k, rng)
         report(STAGE, 0.9)
-        lone = restated(cells, choice.chosen.fit.model, choice.chosen.clusters)
+        lone = restated(descents[0].cells, choice.chosen.fit.model, choice.chosen.clusters)
         columns = [chosen.nominals[each].column for each in lone]
-        rest = telling & allowed & ~np.isin(variables.columns, columns)
+        rest = telling & ~np.isin(variables.columns, set_aside + columns)
         if few or not columns or not rest.any() or len(set_aside) >= MOST_SET_ASIDE:
             break
         set_aside += columns
@@ -88,6 +89,25 @@ def segmentation(
         return Segmentation(chosen, choice if k else None, None, repeats)
     verdict: Verdict | None = "groups" if choice.parted else None if few else "continuum"
     return Segmentation(chosen, choice, verdict, repeats, tuple(set_aside))
+
+
+def looked_at_again(
+    found: Segmentation, table: EncodedTable, rng: np.random.Generator
+) -> Segmentation:
+    """A cluster may have had too few rows in the sample to show a gap, and have enough here."""
+    choice = found.choice
+    if found.verdict != "continuum" or choice is None or len(table) <= len(choice.chosen.labels):
+        return found
+    if np.bincount(choice.chosen.labels).min() >= ENOUGH_TO_TELL:
+        return found
+    parts = (
+        int(groups_of(found.variables.cells(table), choice.chosen.fit.model, rng, DEEP).max()) + 1
+    )
+    return (
+        replace(found, choice=replace(choice, parts=parts), verdict="groups")
+        if parts > 1
+        else found
+    )
 
 
 def _rescaled(

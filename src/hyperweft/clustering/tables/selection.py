@@ -65,8 +65,8 @@ def _chosen(descents: list[Descent], rng: np.random.Generator) -> Choice:
     """The components at an elbow, which may overlap; else the groups; else the best cut."""
     runs = Resampled(_likeliest(descents, None, rng), 2, rng)
     groups, elbow = _stable_groups(runs), _elbow(runs)
-    if groups and elbow and runs.covariance is FULL and _count(runs, elbow, DIP) < elbow.k:
-        elbow = None  # Its components are tiling the groups.
+    if groups and elbow and _has_haze(elbow, groups):
+        elbow = None
     # A group may be too small to move the elbow, but is then far from the rest.
     if groups and (not elbow or _count(runs, groups, DEEP) > elbow.k):
         chosen = groups
@@ -82,9 +82,15 @@ def _chosen(descents: list[Descent], rng: np.random.Generator) -> Choice:
             parts = min(parts, _count(runs, chosen, DEEP))
     elif not is_plain and (suited := _likeliest(descents, chosen.k, rng)).covariance.correlated:
         # Many components had stood in for correlations, which these few cannot do.
-        if (rival := Resampled(suited, chosen.k, rng).cut(chosen.k)).stability >= STABLE:
-            chosen = rival
+        rival = Resampled(suited, chosen.k, rng).cut(chosen.k)
+        chosen = rival if rival.stability >= STABLE else chosen
     return Choice(chosen, _levels(runs, chosen, groups), parts, runs.savings, is_plain)
+
+
+def _has_haze(components: Division, groups: Division) -> bool:
+    """Whether one of them is only the stray rows of several groups."""
+    inside = (groups.labels[components.labels == each] for each in np.unique(components.labels))
+    return components.k > groups.k and any(np.bincount(x).max() < 2 / 3 * len(x) for x in inside)
 
 
 def _stable_groups(runs: Resampled) -> Division | None:
@@ -129,8 +135,11 @@ def _elbow(runs: Resampled) -> Division | None:
     savings, k = runs.savings, _worthwhile(runs.savings)
     most, last = max(savings.values()), savings[k] - savings.get(k - 1, 0.0)
     is_sharp = k > 1 and most - savings[k] < min(3 * WORTHWHILE * most, last / 2)
-    least = FIRM if runs.covariance.correlated else STABLE
-    return runs.cut(k) if is_sharp and runs.cut(k).stability >= least else None
+    if not is_sharp or runs.cut(k).stability < (FIRM if runs.covariance.correlated else STABLE):
+        return None
+    # With correlations of their own, components can tile any shape, but then leave no dips.
+    tiles = runs.covariance is FULL and _count(runs, runs.cut(k), DIP) < k
+    return None if tiles else runs.cut(k)
 
 
 def _worthwhile(savings: dict[int, float]) -> int:
