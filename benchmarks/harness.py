@@ -17,12 +17,16 @@ SHARED = Path(os.environ.get("HYPERWEFT_SHARED", Path(__file__).resolve().parent
 Job = Callable[[], Any]
 
 
-@cache
 def baselines() -> ModuleType:
     """The planted inputs and the peers' scripts."""
-    spec = importlib.util.spec_from_file_location("baselines", SHARED / "baselines.py")
-    if spec is None or spec.loader is None or not (SHARED / "baselines.py").exists():
-        sys.exit(f"{SHARED} has no baselines.py; set HYPERWEFT_SHARED to the folder that does")
+    return shared_module("baselines")
+
+
+@cache
+def shared_module(name: str) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(name, path := SHARED / f"{name}.py")
+    if spec is None or spec.loader is None or not path.exists():
+        sys.exit(f"{SHARED} has no {name}.py; set HYPERWEFT_SHARED to the folder that does")
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module

@@ -6,12 +6,14 @@ from .api.clustering import cluster as cluster
 from .api.extension import extend as extend
 from .api.inference import infer as infer
 from .api.labelling import label as label
+from .api.labelling import suggest as suggest
 from .api.new_rows import Model as Model
 from .api.new_rows import NewRows as NewRows
 from .api.new_rows import load_model as load_model
 from .api.operators import laplacian as laplacian
 from .api.operators import random_walk as random_walk
 from .api.operators import stationary_distribution as stationary_distribution
+from .api.ranking import rank as rank
 from .api.recovery import recover as recover
 from .api.spectra import embed as embed
 from .api.spectra import spectrum as spectrum
@@ -45,6 +47,7 @@ from .core.observations import Observations as Observations
 from .core.results.decoding import Decoding as Decoding
 from .core.results.inference import InfeasibleError as InfeasibleError
 from .core.results.inference import Inference as Inference
+from .core.results.ranking import Ranking as Ranking
 from .core.results.recovery import Recovery as Recovery
 from .interop.stim import from_stim as from_stim
 from .io.alist import read_alist as read_alist

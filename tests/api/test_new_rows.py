@@ -53,7 +53,7 @@ def test_labels(method):
 def test_the_default_methods_score_new_rows_with_their_own_models():
     for result in (hw.cluster(H, 3), hw.label(H, KNOWN)):
         expected = result.model.predict(EncodedTable.of(NEW, H.table.encoder))
-        np.testing.assert_allclose(extend(H, result)(NEW).probabilities, expected)
+        np.testing.assert_allclose(extend(H, result)(NEW).probabilities, expected[:, :3])
 
 
 @pytest.mark.parametrize("laplacian", ["zhou", "saito", "clique"])

@@ -63,6 +63,7 @@ INPUTS = {
     "numbers": lambda seed: frame(seed)[["size", "price"]].to_numpy(),
     "categories": lambda seed: frame(seed)[["colour", "shape", "flag"]],
     "table with tags": frame,
+    "text": lambda seed: frame(seed)["likes"].map(" and ".join).to_frame("comment"),
     "baskets": baskets,
     "incidence": lambda seed: baskets(seed).incidence,
     "edge list": network,
@@ -78,6 +79,9 @@ VERBS = {
     "cluster into 3": lambda h: hw.cluster(h, 3),
     "cluster, spectral": lambda h: hw.cluster(h, 3, "spectral"),
     "label": lambda h: hw.label(h, known(h)),
+    "label numbers": lambda h: hw.label(h, {v: 1.5 * i for i, v in enumerate(known(h))}),
+    "label tags": lambda h: hw.label(h, {v: (c, "x")[: ord(c) % 3] for v, c in known(h).items()}),
+    "label, balanced": lambda h: hw.label(h, known(h), balanced=True),
     "label, spread": lambda h: hw.label(h, known(h), method="spread"),
     "embed": hw.embed,
 }

@@ -16,9 +16,19 @@ from sklearn.utils.estimator_checks import (
 )
 
 import hyperweft as hw
-from hyperweft.estimators import HypergraphClassifier, HypergraphClustering, HypergraphEmbedding
+from hyperweft.estimators import (
+    HypergraphClassifier,
+    HypergraphClustering,
+    HypergraphEmbedding,
+    HypergraphRegressor,
+)
 
-ESTIMATORS = [HypergraphClustering(3), HypergraphClassifier(), HypergraphEmbedding()]
+ESTIMATORS = [
+    HypergraphClustering(3),
+    HypergraphClassifier(),
+    HypergraphEmbedding(),
+    HypergraphRegressor(),
+]
 FRAME, Y = load_iris(return_X_y=True, as_frame=True)
 FRAME = FRAME.assign(petal=np.where(FRAME.pop("petal width (cm)") > 1.7, "wide", "narrow"))
 FEW = np.where(np.arange(150) % 5 == 0, Y, -1)

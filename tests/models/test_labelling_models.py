@@ -5,21 +5,31 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.special import softmax
+from scipy.special import expit, ndtr, softmax
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.gaussian_process.kernels import Matern
+from sklearn.kernel_ridge import KernelRidge as PeerKernelRidge
+from sklearn.linear_model import Ridge
+from sklearn.preprocessing import normalize
 
 import hyperweft as hw
 from hyperweft.models import ard_gaussian_process as ard
+from hyperweft.models.conformal_interval import BoxCox, ConformalInterval
+from hyperweft.models.decision_rule import best_f1_cutoff
 from hyperweft.models.edge_spectrum import EdgeSpectrum
-from hyperweft.models.extra_trees import ExtraTrees
-from hyperweft.models.folds import Folds
+from hyperweft.models.folds import Folds, distance_matched_groups, linear_fit, mean_of_others
 from hyperweft.models.gaussian_field import Filter, GaussianField
+from hyperweft.models.kernel_ridge import KernelRidge
 from hyperweft.models.layout import Layout, Rows
-from hyperweft.models.principal_components import PrincipalComponents
+from hyperweft.models.platt_scaling import PlattScaling
+from hyperweft.models.principal_components import unit_components
+from hyperweft.models.random_forest import RandomForest
 from hyperweft.models.random_walk import RandomWalk
 from hyperweft.models.stacking import stacked_held_out, stacking_weights
 from hyperweft.models.temperature_scaling import TemperatureScaling
 from hyperweft.models.tfidf_ridge import TfidfRidge
+from hyperweft.tables.arrow import from_strings
+from hyperweft.tables.pieces import pieces_of
 
 
 @pytest.fixture
@@ -34,7 +44,7 @@ def rows_of(points=None, bag=None):
 
 def laid_out(frame):
     h = hw.Hypergraph.from_table(frame)
-    layout = Layout.fit(h.table, h.weights, None, apart=False)
+    layout = Layout.fit(h.table, h.weights, None, np.random.default_rng(0))
     return layout, layout.rows(h.table)
 
 
@@ -91,11 +101,70 @@ def test_the_edge_spectrum_is_that_of_zhous_laplacian():
     assert_allclose(spectrum.eigenvalues[-3:], np.linalg.eigvalsh(step)[-4:-1], atol=1e-4)
 
 
-def test_principal_components_are_centred_and_uncorrelated(rng):
-    points, scales = rng.normal(size=(99, 4)) @ rng.random((4, 4)) + 5, np.arange(1.0, 5)
-    found = PrincipalComponents.fit(points, scales, 9, rng).transform(rows_of(points))
-    expected = np.linalg.eigvalsh(np.cov((points * scales).T, bias=True))
-    assert_allclose(found.T @ found / 99, np.diag(expected), atol=1e-6)
+def test_components_are_those_of_the_covariance(rng):
+    points = rng.normal(size=(99, 4)) @ rng.random((4, 4)) + 5
+    found, variances = unit_components(points, 9, rng)
+    assert_allclose(variances, np.linalg.eigvalsh(np.cov(points.T, bias=True)), atol=1e-6)
+    directions = normalize(points - points.mean(axis=0))
+    assert_allclose(found @ found.T, directions @ directions.T, atol=1e-6)
+
+
+def test_groups_are_held_out_as_if_fitted_again_without_them(rng):
+    design, targets, groups = rng.normal(size=(15, 4)), rng.normal(size=(15, 2)), np.arange(15) % 9
+    held_out, means = linear_fit(design, targets, 0.5, groups)[1], mean_of_others(targets, groups)
+    kernel = KernelRidge.fit(
+        unit := normalize(design), targets, Folds.deal(0 * groups, 3, rng, groups)
+    )
+    for group in range(9):
+        own = groups == group
+        ridge = Ridge(0.5, fit_intercept=False).fit(design[~own], targets[~own])
+        assert_allclose(held_out[own], ridge.predict(design[own]), atol=1e-8)
+        assert_allclose(means[own][0], targets[~own].mean(axis=0), atol=1e-6)
+        peer = PeerKernelRidge(0.3, kernel="rbf", gamma=1).fit(unit[~own], targets[~own])
+        assert_allclose(kernel[1][0, own], peer.predict(unit[own]), atol=1e-5)
+
+
+def test_only_labels_that_lie_nearer_each_other_than_the_rest_do_are_grouped(rng):
+    people, strata = np.arange(600) // 3, np.zeros(60, int)
+    points = rng.normal(size=(200, 6))[people] + 0.02 * rng.normal(size=(600, 6))
+    groups = distance_matched_groups(points[:60], points[60:], strata, rng)
+    assert hw.metrics.adjusted_rand_index(groups, people[:60]) == 1
+    shuffled = rng.permutation(points)
+    assert len(set(distance_matched_groups(shuffled[:60], shuffled[60:], strata, rng))) == 60
+
+
+def test_pieces_match_those_of_scikit_learn():
+    texts = ["Café au lait", "cafe", "", "东京的天气", "东京", "x"]
+    found = pieces_of(from_strings(texts)).astype(int)
+    peer = CountVectorizer(analyzer="char", ngram_range=(2, 5), binary=True)
+    expected = peer.fit_transform([f" {text} " if text else "" for text in texts])
+    assert_array_equal((found @ found.T).toarray(), (expected @ expected.T).toarray())
+
+
+def test_platt_scaling_recovers_true_chances(rng):
+    scores, shares = rng.random((3_000, 3)), np.array([0.1, 0.2, 0.4])
+    chances = expit(9 * scores + np.log(shares) - 4)
+    link = PlattScaling.fit(scores, 1.0 * (rng.random(scores.shape) < chances), shares)
+    assert np.abs(link.predict(scores) - chances).max() < 0.04
+
+
+def test_the_f1_cutoff_is_the_best_by_brute_force(rng):
+    chances = rng.beta(0.3, 2, 500)
+
+    def f1(cutoff):
+        return 2 * chances[chances > cutoff].sum() / ((chances > cutoff).sum() + chances.sum())
+
+    assert f1(best_f1_cutoff(chances)) == pytest.approx(max(map(f1, chances)))
+
+
+@pytest.mark.parametrize("count", [6, 12, 50])
+def test_conformal_intervals_cover_nine_in_ten(rng, count):
+    def coverage():
+        errors = rng.normal(size=(count, 1))
+        link = ConformalInterval.fit(BoxCox(None, 0), 0 * errors, errors, errors)
+        return 2 * ndtr(link.predict(np.zeros(1))[2]) - 1
+
+    assert np.mean([coverage() for _ in range(300)]) == pytest.approx(0.9, abs=0.025)
 
 
 @pytest.mark.parametrize("classes", [2, 12])
@@ -103,28 +172,26 @@ def test_trees_find_sharp_thresholds_and_hold_out_honestly(rng, classes):
     points = rng.random((700, 3), np.float32)
     codes, zero = (points[:, 0] * classes).astype(int), np.zeros(classes, np.float32)
     labels = np.eye(classes, dtype=np.float32)[codes[:500]]
-    forest, _ = ExtraTrees.fit(rows_of(points[:500]), labels, zero, rng)
+    forest, _ = RandomForest.fit(rows_of(points[:500]), labels, zero, np.arange(500), rng)
     scores = forest.predict(rows_of(points[500:]))[0]
     assert np.mean(scores.argmax(axis=1) == codes[500:]) > 1 - classes / 50
     assert_allclose(scores.sum(axis=1), 1, atol=1e-5)
-    held_out = ExtraTrees.fit(rows_of(points[:500]), labels := rng.permutation(labels), zero, rng)[
-        1
-    ]
+    held_out = RandomForest.fit(
+        rows_of(points[:500]), labels := rng.permutation(labels), zero, np.arange(500), rng
+    )[1]
     assert np.mean(held_out[0].argmax(axis=1) == labels.argmax(axis=1)) < 1 / classes + 0.08
     with pytest.raises(ValueError, match="cycle"):
-        ExtraTrees(**vars(forest) | {"rights": 0 * forest.rights})
+        RandomForest(**vars(forest) | {"rights": 0 * forest.rights})
 
 
 def test_the_sparse_ridge_matches_scikit_learn(rng):
-    from sklearn.feature_extraction.text import TfidfTransformer
-    from sklearn.linear_model import Ridge
-
     bag = sp.csr_array(rng.random((60, 40)) < 0.1, dtype=np.float32)
     targets, rows = rng.normal(size=(30, 2)).astype(np.float32), rows_of(bag=bag)
     folds = Folds.deal(np.zeros(30, int), 5, rng)
     model = TfidfRidge.fit(rows, rows_of(bag=bag[:30]), targets, folds)[0]
     design = TfidfTransformer().fit_transform(bag).toarray()
-    expected = Ridge(fit_intercept=False).fit(design[:30], targets).predict(design)
+    ridge = Ridge(0.2, fit_intercept=False).fit(design[:30], targets - targets.mean(axis=0))
+    expected = ridge.predict(design) + targets.mean(axis=0)
     assert_allclose(model.predict(rows)[0], expected, atol=0.01)
 
 

@@ -14,7 +14,7 @@ from hyperweft.core.results import Clustering, Embedding, Labelling
 from hyperweft.models.exceptions import Exceptions
 from hyperweft.models.harmonic import HarmonicExtension
 from hyperweft.models.predictor import Predictor
-from hyperweft.operators.extension import EdgeVotes, Nystrom
+from hyperweft.operators.extension import EdgeValues, EdgeVotes, Nystrom
 from hyperweft.tables.table import EncodedTable
 
 Extensible = Clustering | Labelling | Embedding
@@ -58,6 +58,9 @@ def extend(data: Any, result: Extensible) -> Model:
         raise InputError("labels that rest on features cannot be extended to new rows")
     classes = result.classes if isinstance(result, Labelling) else None
     model = partial(Model, verb=VERBS[type(result)], method=result.method, classes=classes)
+    if isinstance(result, Labelling):
+        has_model = result.model is not None and not hypergraph.is_edge_list
+        model = partial(model, rule=result.rule if has_model or result.kind != "category" else None)
     if hypergraph.is_edge_list:
         harmonic, kept = _harmonic(result)
         return model(predictor=harmonic, ids=hypergraph.vertices[kept])
@@ -77,6 +80,8 @@ def _predictor(hypergraph: Hypergraph, result: Extensible) -> Predictor:
     if isinstance(result, Embedding):
         kind = result.parameters["laplacian"]
         return Nystrom.fit(hypergraph, kind, result.eigenvalues, result.coordinates)
+    if isinstance(result, Labelling) and result.kind != "category" and result.model is None:
+        return EdgeValues.fit(hypergraph, _values(result), result.reached)
     return result.model or EdgeVotes.fit(hypergraph, *_codes(result))
 
 
@@ -85,10 +90,22 @@ def _harmonic(result: Extensible) -> tuple[HarmonicExtension, np.ndarray]:
     if isinstance(result, Embedding):
         kept = np.count_nonzero(result.coordinates, axis=1) > 0
         return HarmonicExtension.of_coordinates(result.coordinates[kept]), kept
+    if isinstance(result, Labelling) and result.kind != "category":
+        values = np.column_stack([_values(result), result.reached])[result.reached]
+        return HarmonicExtension.of_coordinates(values), result.reached
     codes, count = _codes(result)
     confidence = np.ones(len(codes)) if result.confidence is None else result.confidence
     kept = codes >= 0
     return HarmonicExtension.of_classes(codes[kept], confidence[kept], count), kept
+
+
+def _values(result: Labelling) -> np.ndarray:
+    """The chances of the tags; or a number and the ends of an interval of the usual width."""
+    if result.interval is None:
+        return result.scores
+    offsets = (result.interval - result.labels[:, None])[result.reached & ~result.known]
+    usual = np.median(offsets, axis=0) if len(offsets) else np.zeros(2)
+    return np.nan_to_num(result.labels)[:, None] + [0, *usual]
 
 
 def _codes(result: Clustering | Labelling) -> tuple[np.ndarray, int]:

@@ -3,9 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from hyperweft.api.data import as_evidence, as_hypergraph, run_method
 from hyperweft.backends.budget import check_job
-from hyperweft.basics.checks import RandomState, check_random_state, listing
+from hyperweft.basics.checks import RandomState, check_count, check_random_state, listing
 from hyperweft.basics.errors import InputError
 from hyperweft.core.known import KnownLabels
 from hyperweft.core.results import Labelling
@@ -24,6 +26,8 @@ def label(
     features: Any = None,
     method: str = "auto",
     *,
+    kind: str | None = None,
+    balanced: bool = False,
     keep_case: bool = False,
     random_state: RandomState = 0,
     **options: Any,
@@ -42,6 +46,10 @@ def label(
         method: `"auto"`, `"spread"`, `"p-laplacian"` or `"range"`. With a `laplacian`, `"auto"`
             is `"spread"`.
         keep_case: Keep labels apart that differ only in case.
+        kind: `"category"`, `"number"`, or `"tags"` for several labels a vertex, given as lists or
+            as text such as `"a|b"`. By default it is told from the labels, with a note if unsure.
+        balanced: Count each class or tag alike, however rare: more of a rare one are found, and
+            more of those found are wrong. The probabilities stay the same.
         random_state: The seed for folds and samples.
         **options: Those of the method, below.
 
@@ -79,6 +87,8 @@ def label(
 
         Breiman (1996), Stacked regressions. Machine Learning 24.
     """
+    from hyperweft.labelling.kinds import of_kind
+
     given = [name for name in options if options[name] is not None]
     if method == "auto" and given == ["laplacian"]:
         method = "spread"
@@ -90,13 +100,45 @@ def label(
     hypergraph = as_evidence(data) if features is None else as_hypergraph(data)
     vertices, named = hypergraph.vertices, hypergraph.has_ids
     labels = KnownLabels.read(known, vertices, named=named, keep_case=keep_case)
+    labels, kind = of_kind(labels, kind, keep_case)
+    if method != "auto" and (kind != "category" or balanced):
+        what = "balances classes" if kind == "category" else f"takes labels of the kind {kind!r}"
+        hint = "; if they are classes, say kind='category' or --kind category" * (
+            kind != "category"
+        )
+        raise InputError(f"only the default method {what}{hint}")
+    if method == "auto":
+        options |= {"kind": kind, "balanced": bool(balanced)}
     hypergraph = (
         replace(hypergraph, notes=hypergraph.notes + labels.notes) if labels.notes else hypergraph
     )
     rng = check_random_state(random_state)
-    check_job(hypergraph.pins, len(labels.classes))
+    check_job(hypergraph.pins, len(labels.classes) if kind == "category" else 1)
     if features is not None:
         from hyperweft.io.features import as_features
 
         features = as_features(features, vertices, named)
     return run_method(METHODS, method, hypergraph, labels, rng, features=features, **options)
+
+
+def suggest(
+    data: Any, count: int, features: Any = None, *, random_state: RandomState = 0
+) -> np.ndarray:
+    """Choose the first vertices to label: typical ones, and unlike each other.
+
+    Once some labels are known, use the `suggest` of what `label` returns.
+
+    Returns:
+        The ids of `count` vertices, or of all if they are fewer.
+
+    Example:
+        >>> h = hw.Hypergraph.from_edges([["a1", "a2", "a3"], ["b1", "b2", "b3"]])
+        >>> sorted(vertex[0] for vertex in hw.suggest(h, 2))
+        ['a', 'b']
+    """
+    hypergraph, rng = as_hypergraph(data), check_random_state(random_state)
+    first = hypergraph.vertices[[rng.choice(np.flatnonzero(hypergraph.memberships))]]
+    if check_count("count", count) == 1:
+        return first
+    result = label(hypergraph, dict.fromkeys(first.tolist(), "any"), features, random_state=rng)
+    return np.append(first, result.suggest(count - 1))

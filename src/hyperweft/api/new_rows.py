@@ -16,6 +16,7 @@ from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.ids import as_ids, locate
 from hyperweft.io.archive import read_archive, write_archive
 from hyperweft.io.files import FilePath, parsing, replacing
+from hyperweft.models.decision_rule import DecisionRule
 from hyperweft.models.exceptions import Exceptions
 from hyperweft.models.harmonic import HarmonicExtension
 from hyperweft.models.predictor import Predictor
@@ -31,13 +32,16 @@ NOT_PLAIN = (
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class NewRows:
-    """The result for some new rows: coordinates for an embedding, and else the other three.
+    """The result for some new rows: coordinates for an embedding, and else clusters or labels.
 
     Attributes:
         reached: Which rows share an edge with the rows that have a result.
         codes: A cluster, or a position in the labelling's `classes`; -1 if not reached.
         probabilities: A column for each cluster or class; all 0 if not reached.
         labels: A cluster, or the user's own label; -1 or `None` if not reached.
+        confidence: The probability that a row's cluster or label is right, as in `Labelling`.
+        interval: For numbers, the two ends of a 90% interval. Numbers and tags have no `codes`.
+        unfamiliar: From the default `label`, which rows are unlike every labelled one.
         coordinates: The origin if not reached.
         notes: Sentences about values that could not be used, or are unlike the old ones.
         drift: Those of the notes that cast doubt on all the results.
@@ -56,11 +60,9 @@ class NewRows:
     probabilities: Any = None
     labels: Any = None
     coordinates: Any = None
-
-    @property
-    def confidence(self) -> np.ndarray:
-        """The probability of each row's own cluster or label."""
-        return self.probabilities[np.arange(len(self.codes)), self.codes] * self.reached
+    confidence: Any = None
+    interval: Any = None
+    unfamiliar: Any = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -93,6 +95,8 @@ class Model:
     ids: np.ndarray | None = None
     classes: np.ndarray | None = None
     exceptions: Exceptions | None = None
+    # With a rule, the predictor's last column is each row's familiarity.
+    rule: DecisionRule | None = None
     # The options with which the command reads a file of new rows.
     reading: Mapping[str, Any] = field(default_factory=dict)
 
@@ -169,6 +173,17 @@ class Model:
         if self.verb == "embed":
             reached = np.count_nonzero(values, axis=1) > 0
             return new(reached=reached, coordinates=values)
+        if self.rule is not None and self.classes is not None:
+            answers = self.rule.answers(values[:, :-1], values[:, -1], self.classes)
+            return new(
+                reached=values[:, -1] > 0,
+                codes=answers.chosen if self.rule.kind == "category" else None,
+                probabilities=answers.scores,
+                labels=answers.labels,
+                confidence=answers.confidence,
+                interval=answers.interval,
+                unfamiliar=answers.unfamiliar,
+            )
         labels = codes = likeliest(values)
         if self.exceptions is not None and table is not None:
             labels = codes = self.exceptions.overrule(table, codes)
@@ -177,7 +192,14 @@ class Model:
             if (codes < 0).any():
                 labels = np.where(codes < 0, np.array(None), labels.astype(object))
         probabilities = np.asarray(values, float)
-        return new(reached=codes >= 0, codes=codes, probabilities=probabilities, labels=labels)
+        confidence = (probabilities * (codes[:, None] == np.arange(values.shape[1]))).sum(axis=1)
+        return new(
+            reached=codes >= 0,
+            codes=codes,
+            probabilities=probabilities,
+            labels=labels,
+            confidence=confidence,
+        )
 
 
 def likeliest(probabilities: np.ndarray) -> np.ndarray:

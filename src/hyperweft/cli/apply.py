@@ -3,6 +3,7 @@
 import io
 from collections import Counter
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ import click
 import numpy as np
 
 from hyperweft.basics.checks import counted
+from hyperweft.cli.answers import answer_columns
 from hyperweft.cli.job import FILE, Command, Job, job_options, with_options
 from hyperweft.core.hypergraph import TableEdge
 from hyperweft.core.results import Result
@@ -18,6 +20,7 @@ from hyperweft.io.dataset import Dataset
 from hyperweft.io.formats import FORMATS, naming, read_table
 from hyperweft.io.options import ReadOptions
 from hyperweft.io.table import FileTable
+from hyperweft.report.groups import amount
 from hyperweft.tables.arrow import from_numpy
 
 if TYPE_CHECKING:
@@ -56,8 +59,9 @@ def apply_option(command: Command) -> Command:
 @click.option("--vertex", metavar="COLUMN", help="In a table of memberships: the member.")
 @click.option("--edge", metavar="COLUMN", help="In such a table: the group.")
 @click.option("--dual/--no-dual", default=None, help="Swap vertices and edges.")
+@click.option("--probabilities", is_flag=True, help="Add a column p_CLASS for each class or tag.")
 @job_options
-def command(job: Job, model: Path, new_rows: Path, **options: Any) -> None:
+def command(job: Job, model: Path, new_rows: Path, probabilities: bool, **options: Any) -> None:
     """Give new rows their results, from a MODEL that --save-model kept.
 
     NEW_ROWS is read as the model's own input was, except where an option says otherwise.
@@ -66,15 +70,19 @@ def command(job: Job, model: Path, new_rows: Path, **options: Any) -> None:
 
     fitted = read_model(model)[0]
     given = {name: value for name, value in options.items() if value is not None}
-    columns, new, notes = _placed(new_rows, replace(fitted, reading={**fitted.reading, **given}))
+    columns, new, notes = _placed(
+        new_rows, replace(fitted, reading={**fitted.reading, **given}), probabilities
+    )
     facts = {"rows": len(new.reached), "unreached": np.count_nonzero(~new.reached)}
     job.finish(columns, Result(method=fitted.method, notes=notes), [_gist(new, fitted)], facts)
 
 
-def applied(path: Path, data: Dataset, result: Any) -> tuple[FileTable, list[str]]:
+def applied(
+    path: Path, data: Dataset, result: Any, probabilities: bool = False
+) -> tuple[FileTable, list[str]]:
     """The new rows with their results, and lines for the summary."""
     model = _model(data, result)
-    columns, new, notes = _placed(path, model)
+    columns, new, notes = _placed(path, model, probabilities)
     return columns, [_gist(new, model), *notes]
 
 
@@ -97,7 +105,11 @@ def _model(data: Dataset, result: Any) -> "Model":
     return replace(extend(h, result), reading={name: getattr(data.options, name) for name in KEPT})
 
 
-def _placed(path: Path, model: "Model") -> tuple[FileTable, "NewRows", tuple[str, ...]]:
+def _placed(
+    path: Path, model: "Model", probabilities: bool
+) -> tuple[FileTable, "NewRows", tuple[str, ...]]:
+    if probabilities and (model.classes is None or not len(model.classes)):
+        raise click.UsageError("--probabilities needs a model of classes or tags")
     with naming(path):
         options = ReadOptions(**model.reading)
         if model.encoder is None:
@@ -108,10 +120,14 @@ def _placed(path: Path, model: "Model") -> tuple[FileTable, "NewRows", tuple[str
             new, notes = model(table.columns), table.notes
     if model.verb == "embed":
         results: dict[str, Any] = numbered("x", new.coordinates)
+    elif model.classes is not None:
+        results = answer_columns(new, model.classes, probabilities)
     else:
         confidence = from_numpy(new.confidence.round(4), new.reached)
         results = {model.verb: new.labels, "confidence": confidence}
     notes += new.notes
+    if new.unfamiliar is not None and (count := np.count_nonzero(new.unfamiliar)):
+        notes += (f"Unfamiliar: {counted(count, 'new row')} unlike every labelled one.",)
     if missed := np.count_nonzero(~new.reached):
         notes += (f"No evidence reaches {counted(missed, 'new row')}.",)
     return (data.with_results if model.encoder is None else table.beside)(results), new, notes
@@ -122,7 +138,10 @@ def _gist(new: "NewRows", model: "Model") -> str:
     opening = f"Applied to {counted(len(new.reached), 'new row')}"
     if model.verb == "embed" or not new.reached.any():
         return f"{opening}."
-    sizes = Counter(new.labels[new.reached].tolist()).most_common()
+    found = new.labels[new.reached].tolist()
+    if new.interval is not None:
+        return f"{opening}: values from {amount(min(found))} to {amount(max(found))}."
+    sizes = Counter(found if new.codes is not None else chain(*found)).most_common()
     link = "in cluster" if model.verb == "cluster" else "labelled"
     shown = [f"{size:,} {link} {name}" for name, size in sizes[:SHOWN]]
     return f"{opening}: {', '.join(shown + ['...'] * (len(sizes) > SHOWN))}."

@@ -10,7 +10,18 @@ from hyperweft.basics.errors import ClusterError, ConvergenceError, InputError
 from hyperweft.io.encoding import decoding
 
 # Each is `command` in the module of that name, imported only when it is asked for.
-COMMANDS = ("cluster", "label", "embed", "apply", "recover", "infer", "info", "convert", "generate")
+COMMANDS = (
+    "cluster",
+    "label",
+    "rank",
+    "embed",
+    "apply",
+    "recover",
+    "infer",
+    "info",
+    "convert",
+    "generate",
+)
 WRONG_PATH = (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError)
 
 

@@ -14,7 +14,7 @@ from hyperweft.basics.errors import FormatError
 from hyperweft.io.files import is_standard_stream, names_something
 
 # These name a column if the table has one, and else a file.
-COLUMN_OR_FILE = ("target", "truth")
+COLUMN_OR_FILE = ("target", "truth", "seeds", "more")
 
 
 def check_destinations(destinations: Iterable[Path | None]) -> None:

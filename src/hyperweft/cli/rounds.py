@@ -8,6 +8,7 @@ import numpy as np
 
 from hyperweft.basics.checks import counted, listing
 from hyperweft.basics.errors import FormatError, InputError
+from hyperweft.cli.answers import answer_columns
 from hyperweft.core.ids import locate
 from hyperweft.core.results import Labelling
 from hyperweft.io.dataset import Dataset
@@ -15,22 +16,28 @@ from hyperweft.io.formats import read_table
 from hyperweft.io.table import filled_text, free_name, is_filled
 from hyperweft.tables.arrow import from_numpy
 
+# Where labels seldom come again, as numbers do not, a new one is no news.
+FEW_CLASSES = 10
 TITLES = ["vertex", "label", "guess", "confidence"]
 
 
-def suggestions(data: Dataset, result: Labelling, count: int, target: str | None) -> dict[str, Any]:
-    """A row for each vertex to label: its id, an empty label, its own cells and the guess."""
-    ids = result.suggest(count)
+def suggestions(
+    data: Dataset, ids: np.ndarray, target: str | None, result: Labelling | None = None
+) -> dict[str, Any]:
+    """A row for each vertex to label: its id, an empty label, its own cells and any guess."""
     if not len(ids):
         raise InputError("there is nothing to suggest: every label is known")
-    rows = locate(result.vertices, ids)
+    rows = locate(data.hypergraph.vertices, ids)
     columns: dict[str, Any] = {"vertex": ids, "label": np.full(len(ids), None)}
     for name, cells in data.table.columns.items() if data.table else ():
         # Beside `label`, the target's own empty cells would be a second place for the answer.
         if name.casefold() != str(target).strip().casefold():
             columns[free_name(name, [*TITLES, *columns])] = cells.take(from_numpy(rows))
-    confidence = from_numpy(result.confidence[rows].round(4), result.reached[rows])
-    return columns | {"guess": result.labels[rows].astype(object), "confidence": confidence}
+    if result is None:
+        return columns
+    answer = answer_columns(result, result.classes, rows=rows)
+    worth = {name: answer[name] for name in ("confidence", "low", "high") if name in answer}
+    return columns | {"guess": answer["label"]} | {free_name(n, columns): worth[n] for n in worth}
 
 
 def keep_answers(output: Path | None) -> None:
@@ -49,7 +56,11 @@ def gathered(data: Dataset, sources: Mapping[str, Any]) -> tuple[np.ndarray, lis
         earlier = set(known.tolist()) - {None}
         if changed := np.count_nonzero(known[rows].astype(bool) & (known[rows] != labels)):
             line += f", of which {changed:,} overruled an earlier one"
-        if earlier and (new := sorted(set(labels.tolist()) - earlier)):
+        if (
+            earlier
+            and 2 * len(earlier) <= np.count_nonzero(known) + FEW_CLASSES
+            and (new := sorted(set(labels.tolist()) - earlier))
+        ):
             line += f"; new: {listing(new)}"
         known[rows] = labels
         lines.append(f"{line}.")
@@ -78,6 +89,6 @@ def _suggested(path: Path) -> dict[str, Any] | None:
         columns = read_table(path).columns if path.is_file() else {}
     except InputError:
         return None
-    if not set(TITLES) <= set(columns):
+    if not set(TITLES) <= set(columns) and list(columns)[:2] != TITLES[:2]:
         return None
     return {name: filled_text(cells) for name, cells in columns.items()}

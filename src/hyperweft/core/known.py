@@ -60,7 +60,7 @@ class KnownLabels:
         if isinstance(values, np.ndarray) and values.dtype != object:
             classes, codes = np.unique(values[present], return_inverse=True)
         else:
-            classes, codes = _encode([values[i] for i in np.flatnonzero(present).tolist()])
+            classes, codes = _encode([_whole(values[i]) for i in np.flatnonzero(present).tolist()])
         if not len(classes):
             raise InputError("no label is known: at least one vertex needs one")
         return cls(len(vertices), positions[present], codes, classes)
@@ -159,6 +159,13 @@ def _values(known: Any) -> Any:
             raise InputError("labels must be a list with one for each vertex, not a matrix")
         return np.asarray(known)
     return known.to_pylist() if hasattr(known, "to_pylist") else list(known)
+
+
+def _whole(value: Any) -> Any:
+    """Several tags as a tuple, which can be compared and counted as one label."""
+    if isinstance(value, list | set | frozenset | np.ndarray):
+        return tuple(sorted(map(plain, value), key=str))
+    return value
 
 
 def _present(values: Any) -> np.ndarray:

@@ -3,5 +3,11 @@
 from hyperweft.estimators.classifier import HypergraphClassifier
 from hyperweft.estimators.clustering import HypergraphClustering
 from hyperweft.estimators.embedding import HypergraphEmbedding
+from hyperweft.estimators.regressor import HypergraphRegressor
 
-__all__ = ["HypergraphClassifier", "HypergraphClustering", "HypergraphEmbedding"]
+__all__ = [
+    "HypergraphClassifier",
+    "HypergraphClustering",
+    "HypergraphEmbedding",
+    "HypergraphRegressor",
+]

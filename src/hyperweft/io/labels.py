@@ -7,10 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from hyperweft.basics.errors import FormatError
+from hyperweft.core.ids import locate
 from hyperweft.io.delimited import parse_delimited
 from hyperweft.io.files import FilePath, extension, read_text
 from hyperweft.io.formats import WORKBOOKS, read_table
 from hyperweft.io.hif import parse_json
+from hyperweft.io.ids import parse_ids_like
 from hyperweft.io.layout import SEPARATORS, find_layout, from_line
 from hyperweft.io.matching import Keys, Rows
 from hyperweft.io.options import ReadOptions
@@ -21,7 +23,7 @@ VERTEX_TITLES = ("vertex", "id", "node", "row", "item", "name", "index", "")
 LABEL_TITLES = ("label", "cluster", "labels", "class", "truth", "target", "category")
 INTEGER = re.compile(r"-?\d+(\.0)?")
 # What the commands add to a table.
-RESULTS = re.compile(r"(cluster|label|confidence|known|guess|unfamiliar)(_\d+)?")
+RESULTS = re.compile(r"(cluster|label|confidence|known|guess|unfamiliar|low|high|p_.+)(_\d+)?")
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,18 @@ def read_labels(path: FilePath, data: Rows | np.ndarray) -> LabelFile:
         text = from_line(text, layout.first.line)
     bare = parse_delimited(path, text, header=False)
     return _of_bare(path, bare, rows) or _of_table(path, parse_delimited(path, text, True), rows)
+
+
+def read_ids(path: FilePath, vertices: np.ndarray) -> np.ndarray:
+    """Vertices, one a line or in a table's first column. A heading is passed over."""
+    if extension(path)[1:] in ("csv", "tsv", *WORKBOOKS):
+        cells = id_texts(next(iter(read_table(path, ReadOptions(header=False)).columns.values())))
+    else:
+        cells = from_strings([line.strip() for line in read_text(path).splitlines()])
+    ids = parse_ids_like(from_strings(texts := list(filter(None, cells.to_pylist()))), vertices)
+    if len(ids) > 1 and locate(vertices, ids[:1])[0] < 0 and not re.search(r"\d", texts[0]):
+        return parse_ids_like(from_strings(texts[1:]), vertices)
+    return ids
 
 
 def _is_title(cell: str, rows: Rows) -> bool:

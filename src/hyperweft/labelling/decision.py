@@ -35,6 +35,11 @@ def class_factors(known: KnownLabels, laplacian: Laplacian, decision: str) -> np
     return np.divide(masses.max(), masses, out=np.zeros_like(masses), where=masses > 0)
 
 
+def unreached_notes(reached: np.ndarray) -> tuple[str, ...]:
+    vertices = counted(missed := np.count_nonzero(~reached), "vertex", "vertices")
+    return (f"Left unlabelled: {vertices} with no connection to a known label.",) * bool(missed)
+
+
 def decide(
     known: KnownLabels,
     evidence: np.ndarray,
@@ -55,17 +60,16 @@ def decide(
     blocks.by_chunks(work, evidence)
     winners[known.positions], confidence[known.positions] = known.codes, 1
     labels = known.classes[winners]
-    if missed := np.count_nonzero(~reached):
+    if not reached.all():
         labels = labels.astype(object)
         labels[~reached], confidence[~reached] = None, 0
-        vertices = counted(missed, "vertex", "vertices")
-        notes += (f"Left unlabelled: {vertices} with no connection to a known label.",)
     return Labelling(
         labels=labels,
         known=known.all_codes() >= 0,
         reached=reached,
         confidence=confidence,
         classes=known.classes,
-        notes=notes,
+        unfamiliar=np.zeros(len(labels), bool),
+        notes=notes + unreached_notes(reached),
         **account,
     )

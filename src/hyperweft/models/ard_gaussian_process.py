@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hyperweft.models.algebra import inverse_of, squared_distances
-from hyperweft.models.folds import Folds
+from hyperweft.models.folds import Folds, left_out_errors
 from hyperweft.models.layout import Layout, Rows
 
 # Time is cubic in these: the labels that predict, and those that one fit of the weights sees.
@@ -51,12 +51,18 @@ class ArdGaussianProcess:
             return cls(*(each.astype(np.float32) for each in parameters)), precision
 
         def score(training: np.ndarray, held: np.ndarray) -> np.ndarray:
-            some = training[:MAX_FITTED]
+            some = training[folds.leaders[training]][:MAX_FITTED]
             fits.append(_most_likely(points[some], targets[some], layout.columns, prior))
             model, precision = solved(fits[-1])
             scores = model.predict(known.take(held))
             inside = places[held][places[held] < len(used)]
-            errors = model.coefficients[inside] / precision.diagonal()[inside, None]
+            own = precision[np.ix_(inside, inside)]
+            errors = left_out_errors(
+                folds.groups[used[inside]],
+                model.coefficients[inside],
+                own.diagonal(),
+                lambda group: own[np.ix_(group, group)],
+            )
             scores[0, : len(inside)] = targets[used[inside]] - errors
             return scores
 

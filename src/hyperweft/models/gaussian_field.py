@@ -3,7 +3,7 @@
     f(x) = φ(x)·β + level,    φ(x) = the unit vector along (√g(λ_j)·u_j(x))_j
 
 So each row has prior variance 1, however central it is. The filter g says how smooth f is (Smola
-and Kondor 2003, Kernels and regularization on graphs). Leave-one-out scores have a closed form.
+and Kondor 2003, Kernels and regularization on graphs). Held-out scores have a closed form.
 """
 
 from collections.abc import Sequence
@@ -12,13 +12,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from hyperweft.models.algebra import inverse_of, lengths_of
+from hyperweft.models.algebra import lengths_of
 from hyperweft.models.anchor_graph import AnchorGraph
 from hyperweft.models.edge_spectrum import EdgeSpectrum
+from hyperweft.models.folds import linear_fit
 from hyperweft.models.layout import Rows
-from hyperweft.models.principal_components import PrincipalComponents
 
-Basis = AnchorGraph | EdgeSpectrum | PrincipalComponents
+Basis = AnchorGraph | EdgeSpectrum
 # The prior standard deviation of an output's overall level.
 LEVEL = 0.3
 
@@ -45,22 +45,22 @@ class GaussianField:
         filters: Sequence[Filter],
         entries: np.ndarray,
         targets: np.ndarray,
+        groups: np.ndarray | None = None,
     ) -> tuple[Self, np.ndarray]:
         """`entries` are the labelled rows' in the eigenvectors."""
         gains = np.sqrt([f.variances / f.variances.max(initial=1e-30) for f in filters], dtype="f")
-        coefficients, held_out = [], []
-        for gain, (_, noise) in zip(gains, filters, strict=True):
+
+        def solve(gain: np.ndarray, noise: float) -> tuple[np.ndarray, np.ndarray]:
             design = np.pad(entries * gain / lengths_of(entries * gain), [(0, 0), (0, 1)])
             design[:, -1] = LEVEL
-            solved = design @ inverse_of(design.T @ design + noise * np.eye(design.shape[1]))[0]
-            coefficients.append(solved.T @ targets)
-            leverages = np.einsum("ij,ij->i", solved, design)[:, None]
-            held_out.append(targets - (targets - design @ coefficients[-1]) / (1 - leverages))
+            return linear_fit(design, targets, noise, groups)
+
+        coefficients, held_out = zip(*map(solve, gains, (f.noise for f in filters)), strict=True)
         return cls(basis, gains, np.array(coefficients, np.float32)), np.array(held_out, np.float32)
 
     @property
     def name(self) -> str:
-        return f"Gaussian field on the {self.basis.name if self.basis else 'features'}"
+        return f"Gaussian field on the {self.basis.name if self.basis else 'spectrum'}"
 
     def predict(self, rows: Rows) -> np.ndarray:
         return self.at(self.basis.transform(rows) if self.basis else rows.points)

@@ -21,5 +21,6 @@ class Predictor(Protocol):
     def predict(self, rows: EncodedTable) -> np.ndarray:
         """A row for each: probabilities of clusters or classes, all 0 where there is no evidence.
 
+        A model that comes with a `DecisionRule` adds a last column, each row's familiarity.
         A row's answer does not depend on the other rows, so a table can come in parts.
         """

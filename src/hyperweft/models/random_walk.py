@@ -11,6 +11,7 @@ import numpy as np
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.models.algebra import lengths_of
 from hyperweft.operators.laplacian import Laplacian
+from hyperweft.operators.walk import laplacian_of
 from hyperweft.solvers import blocks
 
 FAINTEST, LEAST_LEVEL, ROUNDING = 1e-30, 1e-4, 1e-5
@@ -27,7 +28,8 @@ class RandomWalk:
     @classmethod
     def of(cls, hypergraph: Hypergraph, contrary: bool = False) -> Self:
         # Zhou's L is largest on the vectors that sum to zero in every edge, whatever its size.
-        return cls(Laplacian.of(hypergraph, "zhou" if contrary else "saito"), contrary)
+        kind = "saito" if hypergraph.is_plain and not contrary else "zhou"
+        return cls(laplacian_of(hypergraph, kind), contrary)
 
     def walk(
         self, sources: np.ndarray, steps: int, start: np.ndarray | None = None, decay: float = 1.0

@@ -6,15 +6,29 @@ import numpy as np
 
 from hyperweft.basics.progress import report
 from hyperweft.basics.threads import in_parallel, thread_count
+from hyperweft.models.algebra import squared_distances
 from hyperweft.models.ard_gaussian_process import ArdGaussianProcess, matern
-from hyperweft.models.extra_trees import ExtraTrees
+from hyperweft.models.conformal_interval import ConformalInterval
 from hyperweft.models.gaussian_field import GaussianField
 from hyperweft.models.layout import Layout, Rows
+from hyperweft.models.nearest_centroid import NearestCentroid
+from hyperweft.models.novelty import Novelty
+from hyperweft.models.platt_scaling import PlattScaling
+from hyperweft.models.random_forest import RandomForest
+from hyperweft.models.ridge_regression import RidgeRegression
 from hyperweft.models.temperature_scaling import TemperatureScaling
 from hyperweft.models.tfidf_ridge import TfidfRidge
 from hyperweft.tables.table import EncodedTable
 
-RowModel = ArdGaussianProcess | GaussianField | ExtraTrees | TfidfRidge
+RowModel = (
+    ArdGaussianProcess
+    | GaussianField
+    | RidgeRegression
+    | RandomForest
+    | TfidfRidge
+    | NearestCentroid
+)
+Link = TemperatureScaling | PlattScaling | ConformalInterval
 CHUNK_ROWS = 1_024
 
 
@@ -28,19 +42,41 @@ class StackedRows:
     models: tuple[RowModel, ...]
     weights: tuple[np.ndarray, ...]
     mean: np.ndarray
-    link: TemperatureScaling
+    link: Link
+    novelty: Novelty
 
     def predict(self, rows: EncodedTable) -> np.ndarray:
-        filled = np.diff(rows.incidence().indptr) > 0
-        return self.link.predict(self.scores(rows)) * filled[:, None]
+        """What the link predicts, and then each row's familiarity: 0 if all its cells are empty."""
+        # In double precision, or the last digits would depend on which rows come together.
+        scores, distances = self.scores(rows, precision=np.float64)
+        filled = (np.diff(rows.incidence().indptr) > 0) | rows.has_text
+        return (
+            np.column_stack([self.link.predict(scores), self.novelty.familiarity(distances)])
+            * filled[:, None]
+        )
 
-    def scores(self, table: EncodedTable, features: np.ndarray | None = None) -> np.ndarray:
-        """Rows by outputs, before calibration."""
-        scores = np.tile(self.mean, (len(table), 1))
+    def scores(
+        self,
+        table: EncodedTable,
+        features: np.ndarray | None = None,
+        precision: type[np.floating] = np.float32,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Rows by outputs, before calibration; and each row's distance to the nearest label."""
+        scores, distances, labelled = (
+            np.tile(self.mean.astype(precision), (len(table), 1)),
+            np.zeros(len(table)),
+            self.labelled,
+        )
+
+        stretch = self.novelty.stretch
 
         def add(start: int) -> None:
             chunk = slice(start, start + CHUNK_ROWS)
             rows = self.layout.rows(table[chunk], None if features is None else features[chunk])
+            rows = rows._replace(points=rows.points.astype(precision, copy=False))
+            distances[chunk] = np.sqrt(
+                squared_distances(labelled * stretch, rows.points * stretch).min(axis=0)
+            )
             for model, weights in zip(self.models, self.weights, strict=True):
                 scores[chunk] += np.tensordot(weights, model.predict(rows), 1)
 
@@ -48,11 +84,16 @@ class StackedRows:
         for done in range(0, len(starts), batch := 16 * thread_count()):
             report("Labelling", done / len(starts))
             in_parallel(add, starts[done : done + batch])
-        return scores
+        return scores, distances
 
     @property
     def process(self) -> ArdGaussianProcess:
         return next(each for each in self.models if isinstance(each, ArdGaussianProcess))
+
+    @property
+    def labelled(self) -> np.ndarray:
+        """The points of the labelled rows that the Gaussian process keeps."""
+        return self.process.points / self.process.scales
 
     def likeness(self, rows: Rows) -> np.ndarray:
         """Prior covariances: mostly by the weighted columns, and partly along the anchor graph."""

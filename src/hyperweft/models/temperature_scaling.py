@@ -16,8 +16,10 @@ from scipy.special import softmax
 
 SHARPNESSES = np.geomspace(0.1, 30, 24, dtype=np.float32)
 # The log-normal prior on a, and the prior on ε.
-SHARPNESS, SPREAD = 1.5, 0.6
-NOISES = {0.002: 0.3, 0.01: 0.25, 0.04: 0.12, 0.1: 0.06, 0.25: 0.05, 0.5: 0.06, 1: 0.16}
+SHARPNESS, SPREAD = 1.5, 0.8
+NOISES = {0.002: 0.25, 0.01: 0.2, 0.04: 0.1, 0.1: 0.05, 0.25: 0.05, 0.5: 0.05, 1: 0.3}
+# Held-out labels share most of their training labels, so they count as fewer independent trials.
+INDEPENDENCE = 0.7
 # Shares below about this count less and less.
 SOFTNESS = 0.1
 
@@ -29,15 +31,26 @@ class TemperatureScaling:
     biases: np.ndarray
 
     @classmethod
-    def fit(cls, held_out: np.ndarray, codes: np.ndarray, others: np.ndarray) -> Self:
-        """`others` are the scores of some unlabelled rows."""
-        noises, (count, classes) = np.array(list(NOISES)), held_out.shape
-        held_out, others, rows = _logits(held_out), _logits(others), np.arange(count)
-        own = np.array([softmax(a * held_out, axis=1)[rows, codes] for a in SHARPNESSES])
-        evidence = np.log(own[..., None] * (1 - noises) + noises / classes).sum(axis=1)
+    def fit(
+        cls, held_out: np.ndarray, codes: np.ndarray, others: np.ndarray, doubt: float = 1.0
+    ) -> Self:
+        """`others` are the scores of some unlabelled rows. `doubt` multiplies the odds of ε = 1."""
+        noises, classes = np.array(list(NOISES)), held_out.shape[1]
+        right, held_out, others = (
+            held_out.argmax(axis=1) == codes,
+            _logits(held_out),
+            _logits(others),
+        )
+        # It is the likeliest class whose chance is promised, so that is the one to be judged.
+        chances = _tops(held_out)[..., None] * (1 - noises) + noises / classes
+        evidence = INDEPENDENCE * np.log(
+            np.where(right[:, None], chances, 1 - chances).clip(1e-9)
+        ).sum(axis=1)
         evidence -= (np.log(SHARPNESSES / SHARPNESS)[:, None] / SPREAD) ** 2 / 2
-        posterior = softmax(evidence + np.log(list(NOISES.values())))
-        tops = np.array([softmax(a * others, axis=1).max(axis=1).mean() for a in SHARPNESSES])
+        posterior = softmax(
+            evidence + np.log(list(NOISES.values())) + np.log(doubt) * (noises == 1)
+        )
+        tops = _tops(others).mean(axis=1)
         wanted = np.average(tops, weights=posterior @ (1 - noises) + 1e-300)
         sharpness = float(np.exp(np.interp(wanted, tops, np.log(SHARPNESSES))))
         biases = _label_shift(*(softmax(sharpness * each, axis=1) for each in (held_out, others)))
@@ -48,6 +61,11 @@ class TemperatureScaling:
 
     def predict(self, scores: np.ndarray) -> np.ndarray:
         return (1 - self.noise) * softmax(self.logits(scores), -1) + self.noise / len(self.biases)
+
+
+def _tops(logits: np.ndarray) -> np.ndarray:
+    """For each sharpness and row, the chance of the likeliest class."""
+    return np.array([softmax(a * logits, axis=1).max(axis=1) for a in SHARPNESSES], float)
 
 
 def _label_shift(labelled: np.ndarray, others: np.ndarray) -> np.ndarray:

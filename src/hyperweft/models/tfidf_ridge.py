@@ -1,8 +1,8 @@
-"""Ridge regression on a sparse bag of values, which hears those too rare to be coordinates.
+"""Ridge regression on a sparse bag: of words, pieces of words, and values too rare for coordinates.
 
-    β = Xᵀ(XXᵀ + λI)⁻¹y,    X = counts weighted by TF-IDF, in rows of unit length
+    β = Xᵀ(XXᵀ + λI)⁻¹y,    X = the bag, weighted by TF-IDF
 
-(Salton and Buckley 1988, Term-weighting approaches in automatic text retrieval).
+Hoerl and Kennard (1970), Ridge regression: biased estimation for nonorthogonal problems.
 """
 
 from dataclasses import dataclass
@@ -13,8 +13,9 @@ import scipy.sparse as sp
 
 from hyperweft.models.folds import Folds
 from hyperweft.models.layout import Rows
+from hyperweft.models.tfidf import inverse_frequencies, tfidf
 
-RIDGE, TOLERANCE = 1.0, 1e-3
+RIDGE, TOLERANCE, MAX_DIRECT = 0.2, 1e-2, 1_500
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,36 +27,33 @@ class TfidfRidge:
     idf: np.ndarray
     terms: np.ndarray
     coefficients: np.ndarray
+    levels: np.ndarray
 
     @classmethod
     def fit(
         cls, sample: Rows, known: Rows, targets: np.ndarray, folds: Folds
     ) -> tuple[Self, np.ndarray]:
         idf, terms = inverse_frequencies(sample.bag), np.unique(known.bag.indices)
-        design = tfidf(known.bag, idf)[:, terms]
-        held_out = folds.held_out(
-            lambda t, held: (design[held] @ _ridge(design[t], targets[t]))[None]
-        )
-        return cls(idf, terms, _ridge(design, targets)), held_out
+        design, levels = tfidf(known.bag, idf)[:, terms], targets.mean(axis=0)
+
+        def score(training: np.ndarray, held: np.ndarray) -> np.ndarray:
+            return (design[held] @ _ridge(design[training], targets[training] - levels))[None]
+
+        coefficients = _ridge(design, targets - levels).astype(np.float16)
+        return cls(idf, terms, coefficients, levels), folds.held_out(score) + levels
 
     def predict(self, rows: Rows) -> np.ndarray:
-        return (tfidf(rows.bag, self.idf)[:, self.terms] @ self.coefficients)[None]
-
-
-def inverse_frequencies(counts: sp.csr_array) -> np.ndarray:
-    uses = np.bincount(counts.indices, minlength=counts.shape[1])
-    return 1 + np.log((1 + counts.shape[0]) / (1 + uses), dtype=np.float32)
-
-
-def tfidf(counts: sp.csr_array, idf: np.ndarray) -> sp.csr_array:
-    damped = np.sign(counts.data) * np.log1p(np.abs(counts.data)) * idf[counts.indices]
-    weighted = sp.csr_array((damped, counts.indices, counts.indptr), counts.shape, np.float32)
-    return sp.diags_array((weighted**2).sum(axis=1).clip(min=1e-30) ** -0.5) @ weighted
+        design = tfidf(rows.bag, self.idf)[:, self.terms]
+        return (design @ self.coefficients.astype(np.float32) + self.levels)[None]
 
 
 def _ridge(design: sp.csr_array, targets: np.ndarray) -> np.ndarray:
-    """All outputs as one system. The ridge keeps it well enough conditioned to converge."""
+    """With many labels, all outputs as one system. The ridge ensures that it converges."""
     from scipy.sparse.linalg import LinearOperator, cg
+
+    if len(targets) <= MAX_DIRECT:
+        gram = (design @ design.T).toarray() + RIDGE * np.eye(len(targets), dtype=np.float32)
+        return design.T @ np.linalg.solve(gram, targets)
 
     def product(flat: np.ndarray) -> np.ndarray:
         return (design @ (design.T @ flat.reshape(targets.shape))).ravel() + RIDGE * flat

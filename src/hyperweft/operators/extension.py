@@ -38,23 +38,49 @@ class EdgeVotes:
     @classmethod
     def fit(cls, hypergraph: Hypergraph, codes: np.ndarray, count: int) -> "EdgeVotes":
         """`codes` numbers each vertex's class below `count`, or is -1."""
-        whole = Laplacian.of(hypergraph)
-        laplacian = replace(whole, degrees=np.where(codes >= 0, whole.degrees, 0))
-        operator, backend = laplacian.operator(), laplacian.backend
-        walk = _Walk(backend, 0 * operator.diagonal, operator.scales, operator.weights)
-        indicators = (codes[:, None] == np.arange(count)) & operator.support[:, None]
-        # Columns of one length, so that a small class is solved as finely as a large one.
-        targets = indicators * np.sqrt(laplacian.degrees / laplacian.degrees.max())[:, None]
-        lengths = np.linalg.norm(targets, axis=0).clip(min=1e-30)
-        solved = conjugate_gradients(walk, RIDGE, targets / lengths, TOLERANCE).values * lengths
-        sums = backend.edge_sums(solved * operator.scales[:, None])
-        votes = sums / np.maximum(backend.edge_sizes(), 1)[:, None]
-        return cls(np.array(hypergraph.weights), votes.astype(np.float32))
+        votes = _votes(hypergraph, codes[:, None] == np.arange(count), codes >= 0)
+        return cls(np.array(hypergraph.weights), votes)
 
     def predict(self, rows: EncodedTable) -> np.ndarray:
         """Each class's share of the votes, or all zeros."""
         totals = (rows.incidence() @ (self.votes * self.weights[:, None])).clip(min=0)
         return totals / totals.sum(axis=1, keepdims=True).clip(min=np.finfo(float).tiny)
+
+
+@dataclass(frozen=True, eq=False)
+class EdgeValues:
+    """As `EdgeVotes`, for real values. They are kept within the old vertices' `bounds`."""
+
+    votes: np.ndarray
+    centre: np.ndarray
+    bounds: np.ndarray
+    uses_neighbours = True
+
+    @classmethod
+    def fit(cls, hypergraph: Hypergraph, values: np.ndarray, kept: np.ndarray) -> "EdgeValues":
+        centre, bounds = values[kept].mean(axis=0), np.quantile(values[kept], [0, 1], axis=0)
+        votes = _votes(hypergraph, np.column_stack([values - centre, kept]), kept)
+        return cls(votes * hypergraph.weights[:, None], centre, bounds)
+
+    def predict(self, rows: EncodedTable) -> np.ndarray:
+        """The values, and then 1 for a row that has any."""
+        totals = rows.incidence() @ self.votes
+        heard = totals[:, -1:] > 0
+        values = self.centre + totals[:, :-1] / np.where(heard, totals[:, -1:], 1)
+        return np.hstack([values.clip(*self.bounds), heard]) * heard
+
+
+def _votes(hypergraph: Hypergraph, values: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    whole = Laplacian.of(hypergraph)
+    laplacian = replace(whole, degrees=np.where(kept, whole.degrees, 0))
+    operator, backend = laplacian.operator(), laplacian.backend
+    walk = _Walk(backend, 0 * operator.diagonal, operator.scales, operator.weights)
+    # Columns of one length, so that a small class is solved as finely as a large one.
+    targets = values * np.sqrt(laplacian.degrees / (laplacian.degrees.max() or 1))[:, None]
+    lengths = np.linalg.norm(targets, axis=0).clip(min=1e-30)
+    solved = conjugate_gradients(walk, RIDGE, targets / lengths, TOLERANCE).values * lengths
+    sums = backend.edge_sums(solved * operator.scales[:, None])
+    return (sums / np.maximum(backend.edge_sizes(), 1)[:, None]).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,7 +27,7 @@ def laplacian_of(hypergraph: Hypergraph, kind: str = "zhou") -> Laplacian:
     if kind != "zhou":
         raise InputError(f"with directions or pin weights the Laplacian is 'zhou', not {kind!r}")
     check_weights(hypergraph)
-    leave, land, degrees = _steps(hypergraph)
+    leave, land, degrees = walk_steps(hypergraph)
     if not degrees.any():
         raise InputError("no edge has both a tail and a head with any weight")
     components, trapping = _components(leave, land)
@@ -49,7 +49,7 @@ def laplacian_of(hypergraph: Hypergraph, kind: str = "zhou") -> Laplacian:
     return Laplacian(kind, backend, flows, masses, notes if teleports.any() else ())
 
 
-def _steps(hypergraph: Hypergraph) -> tuple[sp.csr_array, sp.csr_array, np.ndarray]:
+def walk_steps(hypergraph: Hypergraph) -> tuple[sp.csr_array, sp.csr_array, np.ndarray]:
     """The chances of vertex to edge and of edge to vertex, both vertices by edges; and degrees."""
     attributes, everywhere = hypergraph.pin_attributes, np.ones(hypergraph.n_pins)
     tails, heads = hypergraph.pins.by_edge.matrix(), hypergraph.pins.by_edge.matrix()

@@ -22,7 +22,7 @@ from hyperweft.core.results import Embedding, Labelling
 from hyperweft.core.results.recovery import Recovery
 from hyperweft.io.files import FilePath, replacing
 from hyperweft.metrics.profiles import traits
-from hyperweft.report.groups import Groups, Reportable, colour, shortened
+from hyperweft.report.groups import Groups, Reportable, amount, colour, shortened
 from hyperweft.report.maps import draw_map
 from hyperweft.report.trust import SURE, confidence_bands, percent, trust_in
 from hyperweft.tables.frames import columns_of, find_column
@@ -31,6 +31,7 @@ from hyperweft.tables.prose import EMAIL
 
 # With these limits, and one on the length of any text, a page stays small whatever the data.
 SHOWN_GROUPS = 100
+SHOWN_TAGS = 24
 SHOWN_AXES = 4
 SHOWN_ROWS = 15
 SHOWN_CELLS = 8
@@ -94,6 +95,7 @@ def render(
     page = environment.get_template("page.html").render(
         result=result,
         kind=type(result).__name__,
+        answers=getattr(result, "kind", None),
         version=__version__,
         title=title,
         command=command,
@@ -174,6 +176,12 @@ def _cards(result: Reportable, groups: Groups, ids: np.ndarray, is_table: bool) 
     """What sets apart each group or, for an embedding, each end of an axis."""
     if isinstance(result, Recovery):
         return []
+    if groups.members is not None:
+        cards = []
+        for code in groups.largest(SHOWN_TAGS):
+            own = Groups([groups.names[code]], groups.members[:, code] - 1)
+            cards.append(_profiles(result.data, own, ids, is_table)[0] | {"code": code})
+        return cards
     if not isinstance(result, Embedding):
         return _profiles(result.data, groups, ids, is_table)
     cards = []
@@ -208,27 +216,54 @@ def _profiles(hypergraph: Any, groups: Groups, ids: np.ndarray, is_table: bool) 
 
 
 def _doubtful(result: Reportable, groups: Groups, rows: _Rows) -> list[dict[str, Any]]:
+    """In these rows a label is a code with its name, or for numbers and tags only a text."""
+    if isinstance(result, Labelling) and result.interval is not None:
+        positions = np.flatnonzero(groups.judged)
+        widths = np.ptp(result.interval[positions], axis=1)
+        order = np.lexsort((-widths, ~result.unfamiliar[positions]))[:SHOWN_ROWS]
+        return [
+            rows.describe(
+                at,
+                own=_shown(result.labels[at], result),
+                rival=None,
+                chance=" to ".join(map(amount, result.interval[at])),
+            )
+            for at in positions[order]
+        ]
     if groups.confidence is None:
         return []
     found, positions = [], np.flatnonzero(groups.judged & (groups.confidence < SURE))
     for at in positions[np.argsort(groups.confidence[positions], kind="stable")[:SHOWN_ROWS]]:
         code, rival = groups.codes[at], None
-        if isinstance(result, Labelling) and len(groups.names) > 1:
+        own = code, groups.names[code]
+        if isinstance(result, Labelling) and result.kind == "tags":
+            own = _shown(result.labels[at], result)
+        elif isinstance(result, Labelling) and len(groups.names) > 1:
             order = np.argsort(-result.scores[at], kind="stable")
-            rival = order[order != code][0]
-        found.append(rows.describe(at, code=code, rival=rival, chance=groups.confidence[at]))
+            rival = _shown(groups.names[order[order != code][0]], result)
+        found.append(rows.describe(at, own=own, rival=rival, chance=percent(groups.confidence[at])))
     return found
 
 
 def _suspects(result: Reportable, rows: _Rows) -> list[dict[str, Any]]:
     if not isinstance(result, Labelling) or not (suspects := result.suspects[:SHOWN_ROWS]):
         return []
-    code = result.classes.tolist().index
     positions = locate(result.vertices, as_ids([each.vertex for each in suspects]))
     return [
-        rows.describe(at, code=code(each.given), rival=code(each.likely), chance=each.probability)
-        for at, each in zip(positions, suspects, strict=True)
+        rows.describe(
+            at,
+            own=_shown(given, result),
+            rival=_shown(likely, result),
+            chance=None if result.kind == "number" else percent(chance),
+        )
+        for at, (_, given, likely, chance) in zip(positions, suspects, strict=True)
     ]
+
+
+def _shown(label: Any, result: Labelling) -> tuple[int | None, Any]:
+    if result.kind == "category":
+        return result.classes.tolist().index(label), label
+    return None, amount(label) if result.kind == "number" else ", ".join(map(str, label)) or "none"
 
 
 def _columns(result: Reportable, reading: Any) -> list[tuple[Any, str, float | None]]:

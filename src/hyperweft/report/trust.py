@@ -9,7 +9,7 @@ from hyperweft.basics.checks import counted
 from hyperweft.core.results import Clustering, Embedding, Labelling
 from hyperweft.core.results.clustering import FAIRLY_STABLE, STABLE
 from hyperweft.core.results.recovery import Recovery
-from hyperweft.report.groups import DOUBT, Groups, Reportable
+from hyperweft.report.groups import DOUBT, Groups, Reportable, amount, shortened
 
 SURE = 0.9
 # An axis is about outliers if this share of its spread comes from the outer 5% of the vertices.
@@ -52,7 +52,7 @@ def trust_in(result: Reportable, groups: Groups, things: str, scores: Mapping[st
         trust = _signs(result)
     else:
         trust = _axes(result, things)
-    if missed := np.count_nonzero(groups.codes < 0):
+    if missed := np.count_nonzero(~getattr(result, "reached", groups.codes >= 0)):
         meaning = f"Too little links these {things} to the rest, so they got no answer."
         trust.measures.append(Measure("Left open", f"{missed:,}", meaning))
     if "error" in scores:
@@ -109,17 +109,61 @@ def _labels(result: Labelling, groups: Groups, things: str) -> Trust:
     if result.suspects:
         meaning = "Known labels that the rest of the data speaks against."
         measures.append(Measure("Worth checking", f"{len(result.suspects):,}", meaning))
+    if count := np.count_nonzero(result.unfamiliar):
+        meaning = f"These {things} are unlike every labelled one, so their labels are guesses."
+        measures.append(Measure("Unfamiliar", f"{count:,}", meaning))
     if not groups.judged.any():
         return Trust("plain", "No label was filled in.", measures)
+    method = "Estimated by hiding known labels and seeing how well they come back."
+    if (r2 := result.expected_r2) is not None and result.expected_error is not None:
+        error = amount(result.expected_error, 2)
+        meaning = "The share of the differences between values that the predictions capture."
+        first = (
+            Measure("Expected error", error, method),
+            Measure("Explained", percent(max(r2, 0)), meaning),
+        )
+        verdict = f"Expect the values that were filled in to be off by about {error} on average."
+        return Trust(_tone(r2, 0.8, 0.4), verdict, [*first, *measures])
     if (accuracy := result.expected_accuracy) is None:
         verdict = "The accuracy of these labels was not estimated: check a few before using them."
         return Trust("plain", verdict, measures)
-    meaning = "Estimated by hiding known labels and seeing how many come back right."
-    measures.insert(0, Measure("Expected accuracy", percent(accuracy), meaning))
+    if (f1 := result.expected_f1) is not None:
+        meaning = f"The share of the {things} that should have no tag wrong and none missing."
+        first = (
+            Measure("Expected F1 score", f"{f1:.2f}", method),
+            Measure("Wholly right", percent(accuracy), meaning),
+        )
+        verdict = (
+            f"Expect an F1 score of {f1:.2f}: about that share of the true tags will be found, "
+            "and of those found will be true."
+        )
+        return Trust(_tone(f1, SURE, 0.6), verdict, [*first, *measures])
+    tone = _tone(accuracy, SURE, 0.6)
     verdict = f"Expect {percent(accuracy)} of the labels that were filled in to be right."
+    if result.accuracy_interval is not None and (baseline := result.baseline_accuracy) is not None:
+        method += " Probably between {} and {}.".format(*map(percent, result.accuracy_interval))
+        meaning = "The accuracy of giving them all the commonest known label."
+        measures.insert(0, Measure("Always guessing", percent(baseline), meaning))
+        weakest = min(result.expected_recall, key=lambda name: result.expected_recall[name] or 0)
+        recall = result.expected_recall[weakest] or 0
+        if 1 - accuracy > 0.9 * (1 - baseline) and not result.parameters["balanced"]:
+            tone = "poor"
+            verdict = (
+                "These labels are hardly better than always guessing the commonest: expect "
+                f"{percent(accuracy)} right, against {percent(baseline)}."
+            )
+        if recall < 0.5 and accuracy - recall > 0.25:
+            tone = "fair" if tone == "good" else tone
+            verdict += (
+                f" Only {percent(recall)} of the true “{shortened(weakest)}” should be found."
+            )
     return Trust(
-        "good" if accuracy >= SURE else "fair" if accuracy >= 0.6 else "poor", verdict, measures
+        tone, verdict, [Measure("Expected accuracy", percent(accuracy), method), *measures]
     )
+
+
+def _tone(value: float, good: float, fair: float) -> str:
+    return "good" if value >= good else "fair" if value >= fair else "poor"
 
 
 def _signs(result: Recovery) -> Trust:

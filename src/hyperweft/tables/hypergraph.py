@@ -20,7 +20,7 @@ from hyperweft.tables.column import Column
 from hyperweft.tables.encoder import ORDERED, Encoder
 from hyperweft.tables.frames import columns_of, find_column
 from hyperweft.tables.kinds import chosen_kinds, read_columns
-from hyperweft.tables.table import EncodedTable
+from hyperweft.tables.table import EncodedTable, texts_of
 from hyperweft.tables.text import as_arrow, is_text, trimmed
 from hyperweft.tables.vectors import coordinates_of
 
@@ -57,7 +57,7 @@ def hypergraph_of_table(
         raise InputError("the table has no rows")
     cells, kinds, vectors = _with_coordinates(cells, kinds)
     read, parsed = zip(*read_columns(cells, kinds, keep_case), strict=True)
-    table = EncodedTable(Encoder(read), parsed)
+    table = EncodedTable(encoder := Encoder(read), parsed, texts=texts_of(encoder, cells))
     if not len(table.encoder.edge_columns):
         reasons = ", ".join(f"{each.name!r} ({each.reading})" for each in table.columns[:5])
         raise InputError(

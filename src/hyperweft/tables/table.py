@@ -1,22 +1,26 @@
 """A table, encoded once. Models read its numbers, codes and tokens; edges are one more view."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 import scipy.sparse as sp
 
 from hyperweft.basics.checks import listing
 from hyperweft.basics.errors import InputError
 from hyperweft.basics.threads import in_parallel
 from hyperweft.tables.anchors import Anchors
+from hyperweft.tables.arrow import from_numpy
 from hyperweft.tables.bins import Bins
 from hyperweft.tables.column import Column, Memberships
 from hyperweft.tables.encoder import ORDERED, TOKENS, Encoder
 from hyperweft.tables.frames import columns_of, find_column, in_column
+from hyperweft.tables.text import matches
+from hyperweft.tables.tokens import as_sentences
 from hyperweft.tables.vectors import coordinates_of
 
 CHUNK_ROWS = 2**13
@@ -29,11 +33,13 @@ class EncodedTable:
     Attributes:
         cells: For each of the encoder's columns, what its `parse` gave; `None` if it is left out.
         notes: Sentences about cells of new rows that could not be used.
+        texts: For the position of each column of words, its cells as they were written.
     """
 
     encoder: Encoder
     cells: tuple[np.ndarray | sp.csr_array | None, ...] = field(repr=False)
     notes: tuple[str, ...] = ()
+    texts: dict[int, pa.Array] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, frame: Any, encoder: Encoder) -> Self:
@@ -62,7 +68,7 @@ class EncodedTable:
             for column, values in zip(own.columns, strays, strict=True)
             if values
         )
-        table, last = cls(own, cells, notes), encoder.columns[-1]
+        table, last = cls(own, cells, notes, texts_of(own, named)), encoder.columns[-1]
         return table.joined_to(last, table.incidence()) if isinstance(last, Anchors) else table
 
     @classmethod
@@ -85,7 +91,13 @@ class EncodedTable:
         return next(each.shape[0] for each in self.cells if each is not None)
 
     def __getitem__(self, rows: slice | np.ndarray) -> Self:
-        return replace(self, cells=tuple(None if c is None else c[rows] for c in self.cells))
+        cells = tuple(None if each is None else each[rows] for each in self.cells)
+        if not self.texts:
+            return replace(self, cells=cells)
+        chosen = np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else rows
+        chosen = from_numpy(np.flatnonzero(chosen) if chosen.dtype == bool else chosen)
+        texts = {column: text.take(chosen) for column, text in self.texts.items()}
+        return replace(self, cells=cells, texts=texts)
 
     @property
     def numbers(self) -> np.ndarray:
@@ -118,6 +130,12 @@ class EncodedTable:
     def tokens(self) -> tuple[sp.csr_array, ...]:
         """For each of `encoder.token_columns`, a Boolean matrix of rows by its tags or words."""
         return tuple(cells for _, cells in self._of_kind(*TOKENS))
+
+    @property
+    def has_text(self) -> np.ndarray:
+        """A mask of the rows that have a letter or a digit in some column of words."""
+        found = [matches(text, r"[\pL\pN]") for text in self.texts.values()]
+        return np.any([np.zeros(len(self), bool), *found], axis=0)
 
     def incidence(self, *kinds: str) -> sp.csr_array:
         """A Boolean matrix of rows by edges: all of them, or `encoder.edges_of_kind(*kinds)`."""
@@ -165,3 +183,11 @@ class EncodedTable:
         if blocks:
             in_parallel(copy, range(0, len(joined), CHUNK_ROWS))
         return joined
+
+
+def texts_of(encoder: Encoder, named: Mapping[Any, Any]) -> dict[int, pa.Array]:
+    return {
+        position: as_sentences(named[find_column(named, each.name)])
+        for position, each in enumerate(encoder.columns)
+        if each.kind == "words" and each.values
+    }

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from hyperweft.basics.checks import counted
-from hyperweft.tables.arrow import to_numpy
+from hyperweft.tables.arrow import from_strings, to_numpy
 from hyperweft.tables.categories import CategoryColumn, categorise, merge_notes
 from hyperweft.tables.column import Read
 from hyperweft.tables.lists import likeliest_mark, split_lists
@@ -63,6 +63,13 @@ def read_tokens(
         separator=separator,
     )
     return column, matrix
+
+
+def as_sentences(cells: Any) -> pa.Array:
+    """Plain text for each cell of a column of words, even if they came as lists."""
+    if is_list(array := as_arrow(cells)):
+        array = from_strings([" ".join(map(str, words or ())) for words in array.to_pylist()])
+    return trimmed(array)
 
 
 def split_words(text: pa.Array) -> pa.Array:

@@ -168,9 +168,16 @@ def test_pin_weights_and_shards_get_the_methods_that_suit_them(tmp_path):
     h, truth = network()
     known, features = first(truth, 60), np.eye(3)[truth]
     weighted = h.with_attributes("pin", weight=np.linspace(1, 2, h.n_pins))
-    assert hw.label(weighted, known).method == "spread"
-    with pytest.raises(hw.InputError, match="features cannot be used with directions"):
-        hw.label(weighted, known, features)
+    result = hw.label(weighted, known, features)
+    assert result.method == "stacking"
+    assert result.expected_accuracy == pytest.approx(accuracy(result, truth), abs=0.05)
+    edges = [h.members(edge).tolist() for edge in range(h.n_edges)]
+    directed = hw.Hypergraph.from_directed([(e[:1], e[1:]) for e in edges], vertices=range(600))
+    result = hw.label(directed, known)
+    assert result.expected_accuracy == pytest.approx(accuracy(result, truth), abs=0.07)
+    assert accuracy(result, truth) > 0.9
+    assert len(result.suggest(3)) == 3
+    assert result.explain(100).edges
 
     pins = h.incidence.tocoo()
     pd.DataFrame({"vertex": pins.row, "edge": pins.col}).to_parquet(tmp_path / "pins.parquet")
@@ -231,8 +238,8 @@ def test_two_rings_are_followed_from_two_labels_each():
 
 def test_values_too_rare_to_be_coordinates_are_heard():
     rng = np.random.default_rng(0)
-    shop = rng.integers(3_000, size=9_000)
+    shop = rng.integers(1_500, size=4_500)
     frame = pd.DataFrame({"shop": [f"s{each}" for each in shop]})
     h = hw.Hypergraph.from_table(frame, columns={"shop": "category"})
-    result = hw.label(h, first(shop % 2, 3_000))
-    assert (result.labels == shop % 2)[3_000:][np.isin(shop[3_000:], shop[:3_000])].mean() > 0.97
+    result = hw.label(h, first(shop % 2, 140))
+    assert (result.labels == shop % 2)[140:][np.isin(shop[140:], shop[:140])].mean() > 0.97

@@ -1,6 +1,8 @@
 """What a result of the default method can be asked afterwards."""
 
+import re
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +14,10 @@ from hyperweft.labelling.auto.serial_algebra import serial_algebra
 from hyperweft.labelling.auto.stack import Stack
 from hyperweft.labelling.auto.suggestion import MAX_KNOWN, NOISE, suggest
 from hyperweft.models.algebra import lengths_of
+from hyperweft.models.conformal_interval import COVERAGE, ConformalInterval
+from hyperweft.models.decision_rule import Answers
 from hyperweft.models.random_walk import RandomWalk
+from hyperweft.tables.arrow import from_strings
 from hyperweft.tables.encoder import ORDERED
 
 PROBES, STEPS = 48, 8
@@ -24,39 +29,40 @@ class Advice:
 
     problem: Problem
     stack: Stack
+    answers: Answers
     view: RowView | None
     points: np.ndarray | None
     seed: int
 
     def suggest(self, count: int) -> np.ndarray:
         rng = np.random.default_rng(self.seed)
-        doubts = 1 - self.stack.link.predict(self.stack.scores).max(axis=1) * self.problem.reached
         with serial_algebra():
-            return suggest(self.problem.known, self._likeness, doubts, count, rng)
+            return suggest(self.problem.known, self._likeness, self._doubts(), count, rng)
 
     def explain(self, position: int, limit: int) -> Explanation:
-        hypergraph, known = self.problem.hypergraph, self.problem.known
+        problem, link = self.problem, self.stack.link
+        hypergraph, known = problem.hypergraph, problem.known
         vertex, scores = plain(hypergraph.vertices[position]), self.stack.scores[position]
-        if not self.problem.reached[position]:
+        if not problem.reached[position]:
             return Explanation(vertex, None, 0.0, None, (), ())
-        if len(chances := self.stack.link.predict(scores)) == 1:
-            return Explanation(vertex, plain(known.classes[0]), 1.0, None, (), ())
-        best, rival = np.argsort(-chances, kind="stable")[:2]
+        label, chance, rival, contrast = self._verdict(position)
         edges = hypergraph.pins.by_vertex.row(position)
-        without = (
-            scores - self._through_cells(position, edges) - self._through_members(position, edges)
-        )
-        logits = self.stack.link.logits(np.vstack([scores, without]))
-        odds = logits[:, best] - logits[:, rival]
-        effects, labels = odds[0] - odds[1:], self.problem.labels
-        pulls = self._influence(position) * (labels[:, best] - labels[:, rival])
+        losses = self._through_cells(position, edges) + self._through_members(position, edges)
+        trials = np.vstack([scores, scores - losses])
+        if isinstance(link, ConformalInterval):
+            outcomes = link.predict(trials)[:, 0]
+        else:
+            outcomes = link.logits(trials) @ contrast
+        effects = outcomes[0] - outcomes[1:]
+        labels = problem.labels if problem.kind == "category" else problem.targets
+        pulls = self._influence(position) * (labels @ contrast)
         pulls /= np.abs(pulls).sum() or 1
         ids, names = hypergraph.vertices[known.positions], known.classes[known.codes]
         return Explanation(
             vertex,
-            plain(known.classes[best]),
-            float(chances[best]),
-            plain(known.classes[rival]),
+            label,
+            chance,
+            rival,
             tuple(
                 EdgeReason(plain(hypergraph.edges[edges[i]]), float(effects[i]))
                 for i in _largest(effects, limit)
@@ -66,6 +72,38 @@ class Advice:
                 for i in _largest(pulls, limit)
             ),
         )
+
+    def _verdict(self, position: int) -> tuple[Any, float, Any, np.ndarray]:
+        """What the models say, its chance, its rival, and the mix of outputs that decides it."""
+        classes, answers = self.problem.classes, self.answers
+        if answers.chosen is None:
+            value = self.stack.link.predict(self.stack.scores[position])[0]
+            return float(value), COVERAGE, None, np.ones(1)
+        chances, chosen = answers.scores[position], answers.chosen[position]
+        if self.problem.kind == "tags":
+            chance = np.where(chosen, chances, 1 - chances).prod()
+            return tuple(classes[chosen].tolist()), float(chance), None, 1.0 * chosen
+        own = np.arange(len(classes)) == chosen
+        rival = np.where(own, -1, chances).argmax()
+        name = None if rival == chosen else plain(classes[rival])
+        contrast = 1.0 * own - (np.arange(len(classes)) == rival)
+        return plain(classes[chosen]), float(chances[chosen]), name, contrast
+
+    def _doubts(self) -> np.ndarray:
+        """What an answer stands to lose. To miss a class costs more, the rarer it is."""
+        answers, familiarity = self.answers, self.stack.familiarity
+        if len(self.problem.known.classes) == 1:
+            doubts = np.ones(len(familiarity))
+        elif answers.interval is not None:
+            widths = np.nan_to_num(np.ptp(answers.interval, axis=1))
+            doubts = np.square(widths / (widths.max() or 1))
+        elif self.problem.kind == "tags":
+            doubts = np.minimum(answers.scores, 1 - answers.scores).sum(axis=1)
+        else:
+            shares = answers.scores.sum(axis=0) / np.count_nonzero(familiarity)
+            losses = answers.scores / (len(shares) * shares)
+            doubts = losses.sum(axis=1) - losses[np.arange(len(losses)), answers.chosen]
+        return familiarity * doubts + (1 - familiarity) * 2 * (doubts.max() or 1)
 
     def _likeness(self, positions: np.ndarray) -> np.ndarray:
         """Prior covariances between some vertices: the mean over the kinds of model in use."""
@@ -115,8 +153,14 @@ class Advice:
             elif cells is not None:
                 cells.data[cells.indptr[rows] + np.arange(len(rows))] = 0
                 cells.eliminate_zeros()
+        for column, text in table.texts.items():
+            names = self.problem.hypergraph.edges[edges]
+            words = [n.value if c == column else None for n, c in zip(names, owners, strict=True)]
+            table.texts[column] = from_strings(
+                [_without(text[0].as_py(), w) for w in (None, *words)]
+            )
         features = None if self.view.features is None else self.view.features[copies]
-        scores = self.stack.rows.scores(replace(table), features)
+        scores = self.stack.rows.scores(replace(table), features)[0]
         return scores[0] - scores[1:]
 
     def _through_members(self, position: int, edges: np.ndarray) -> np.ndarray:
@@ -130,6 +174,10 @@ class Advice:
                 members = hypergraph.pins.by_edge.take(edges).matrix()
                 losses = losses + members @ scores - scores[position]
         return losses * (weights / (weights.sum() or 1) / others.clip(min=1))[:, None]
+
+
+def _without(text: str, word: str | None) -> str:
+    return re.sub(rf"(?i)(?<![a-z0-9]){re.escape(word)}(?![a-z0-9])", " ", text) if word else text
 
 
 def _cosines(points: np.ndarray) -> np.ndarray:

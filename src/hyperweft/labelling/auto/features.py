@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 
-from hyperweft.models.tfidf_ridge import inverse_frequencies, tfidf
+from hyperweft.models.tfidf import inverse_frequencies, tfidf
 
 # Features that fill less than this share of the matrix are counts.
 COUNTS_DENSITY = 0.2

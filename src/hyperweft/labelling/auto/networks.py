@@ -7,11 +7,13 @@ import scipy.sparse as sp
 from scipy.special import softmax
 
 from hyperweft.core.hypergraph import Hypergraph
+from hyperweft.embedding.spectrum import eigenpairs
 from hyperweft.labelling.auto.problem import Candidate, Problem
 from hyperweft.models.algebra import inverse_of, lengths_of
-from hyperweft.models.folds import Folds
+from hyperweft.models.folds import mean_of_others
 from hyperweft.models.gaussian_field import Filter, GaussianField
-from hyperweft.models.principal_components import PrincipalComponents
+from hyperweft.models.kernel_ridge import KernelRidge
+from hyperweft.models.principal_components import unit_components
 from hyperweft.models.random_walk import FAINTEST, ROUNDING, RandomWalk
 from hyperweft.solvers import blocks
 from hyperweft.tables.neighbours import nearest_neighbours
@@ -25,7 +27,7 @@ WORK, MAX_FOLDS = 3e6, 10
 FIRMNESS = 3.0
 # Fewer components of the features are kept where the vertices times those would pass the limit.
 MAX_COMPONENTS, MAX_ENTRIES, LEAST_COMPONENTS = 256, 5 * 10**7, 32
-NEIGHBOURS = 10
+NEIGHBOURS, EIGENVECTORS = 10, 128
 
 Run = Callable[[np.ndarray], np.ndarray]
 """From the numbers of some known labels to scores: variants by vertices by outputs."""
@@ -33,65 +35,89 @@ Run = Callable[[np.ndarray], np.ndarray]
 
 def walk_candidates(problem: Problem) -> list[Candidate]:
     """Walks among the alike and, unless the labels plainly favour those, among opposites."""
-    walk, (longest, far) = problem.walk, _settled(problem)
-    short = max(longest // 4, 1)
+    walk, positions, is_class = problem.walk, problem.known.positions, problem.kind == "category"
+    longest, far = _settled(problem)
+    short, totals = max(longest // 4, 1), np.zeros(len(positions))
 
     def alike(training: np.ndarray) -> np.ndarray:
-        near = walk.walk(sources := problem.sources(training), short)
-        whole = len(training) == len(problem.labels)
-        first = walk.contrast(far if whole else walk.walk(sources, longest - short, near))
+        near = walk.walk(sources := _masses(problem, training), short)
+        whole = far
+        if len(held := np.delete(np.arange(len(positions)), training)):
+            whole = walk.walk(sources, longest - short, near)
+            totals[held] = whole[positions[held]].sum(axis=1) * len(totals) / max(len(training), 1)
+        if not is_class:
+            return np.array([_mean_arrivals(walk, near), _mean_arrivals(walk, whole)])
+        first = walk.contrast(whole)
         guesses = _guesses(problem, first, training) * walk.roots[:, None]
         return np.array(
             [walk.contrast(near), first, walk.contrast(walk.walk(guesses, longest // 2))]
         )
 
-    found = [_cross_validated(problem, "random walks", (0.5, 1, 1), alike, 1)]
-    walk.fill_in(found[0].scores, problem.reached & (np.einsum("ij->i", far) <= FAINTEST))
+    walks = _cross_validated(problem, "random walks", (0.5, 1, 1)[: 2 + is_class], alike, 1)
+    arrived = np.einsum("ij->i", far)
+    walk.fill_in(walks.scores, problem.reached & (arrived <= FAINTEST))
+    remoteness = _faintness(arrived, walk.roots), _faintness(totals, walk.roots[positions])
+    found = [walks._replace(remoteness=remoteness)]
+    if not is_class:
+        return found
     # A walk scores departures from the classes' shares, so those are a model of their own.
-    targets, count = problem.targets, len(problem.targets)
-    others = (targets.sum(axis=0) - targets) / max(count - 1, 1)
+    targets = problem.targets
+    others = mean_of_others(targets, problem.folds(1).groups)
     shares = np.broadcast_to(targets.mean(axis=0), (1, *far.shape))
     found.append(Candidate("class shares", (0.02,), others[None], shares))
     # The margin of a held-out label over the best other class, against three standard errors.
-    held, own = found[0].held_out[-1], problem.labels > 0
+    held, own = walks.held_out[-1], problem.labels > 0
     margins = held[own] - np.where(own, -np.inf, held).max(axis=1)
-    if margins.sum() <= 3 * np.linalg.norm(margins):
+    if margins.sum() <= 3 * np.linalg.norm(margins) and problem.hypergraph.is_plain:
         found.append(
             _cross_validated(problem, "walks among opposites", (0.02,), _opposites(problem), -1)
         )
     return found
 
 
+def spectrum_candidate(problem: Problem) -> Candidate:
+    """Where edges are many, labels may follow eigenvectors that a walk has long forgotten."""
+    laplacian = problem.walk.laplacian.on_components(1)
+    count = min(EIGENVECTORS, int(laplacian.active.sum()) // 2)
+    pairs = eigenpairs(laplacian, count + 1, 0.01, problem.rng)
+    points, values = pairs.vectors[:, 1:].astype(np.float32), (1 - pairs.values[1:]).clip(min=1e-6)
+    filters = Filter(1.0 * (np.arange(count) < count / 4), 0.1), Filter(values, 0.02)
+    known = points[problem.known.positions]
+    field, held_out = GaussianField.fit(None, filters, known, problem.targets, problem.groups)
+    return Candidate(
+        "Gaussian field on the spectrum", (1, 1), held_out, field.at(points), affinity=1
+    )
+
+
 def feature_candidates(
     problem: Problem, points: np.ndarray, variances: np.ndarray
 ) -> list[Candidate]:
-    """The features alone; and smoothed, self-trained and spread over edges and neighbours."""
+    """The features alone; smoothed over the edges; and self-trained and spread over neighbours."""
     positions, targets = problem.known.positions, problem.targets
-    even, leading = Filter(np.ones_like(variances), 0.5), Filter(variances**1.5, 2.0)
-    alone, held_out = GaussianField.fit(None, [even, leading], points[positions], targets)
-
     smooth = problem.walk.walk(points, 4, decay=0.6)
     smooth /= lengths_of(smooth)
+    found = []
+    for name, each in (("features", points), ("smoothed features", smooth)):
+        model, held_out = KernelRidge.fit(each[positions], targets, problem.folds(1))
+        found.append(Candidate(f"kernel ridge on {name}", (1,), held_out, model.predict(each)))
+    if problem.kind != "category":
+        return found
+
     smooth -= smooth.mean(axis=0)
-    gram = smooth.T @ smooth
+    gram, leading = smooth.T @ smooth, [Filter(variances**1.5, 2.0)]
     ridge = (gram.diagonal().mean() + 1e-9) * np.eye(len(gram))
     projection = inverse_of(gram + ridge)[0].astype(np.float32)
     wider = RandomWalk.of(_with_neighbours(problem, points))
 
     def run(training: np.ndarray) -> np.ndarray:
-        field = GaussianField.fit(None, [leading], smooth[positions[training]], targets[training])[
-            0
-        ]
+        field = GaussianField.fit(None, leading, smooth[positions[training]], targets[training])[0]
         scores = field.at(smooth)[0]
         for _ in range(2):  # Fit the features of all vertices to the guesses so far.
             scores = smooth @ (projection @ (smooth.T @ _guesses(problem, scores, training)))
         guesses = _guesses(problem, scores, training) * wider.roots[:, None]
         return np.array([scores, wider.contrast(wider.walk(guesses, 8, decay=0.85))])
 
-    return [
-        Candidate("Gaussian field on the features", (0.5, 0.5), held_out, alone.at(points)),
-        _cross_validated(problem, "self-training on smoothed features", (5, 5), run, 1),
-    ]
+    return [*found, _cross_validated(problem, "self-training on smoothed features", (5, 5), run, 1)]
 
 
 def feature_points(
@@ -99,18 +125,42 @@ def feature_points(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Rows of unit length along the principal axes, and the variance along each."""
     count = int(np.clip(MAX_ENTRIES // features.shape[0], LEAST_COMPONENTS, MAX_COMPONENTS))
-    components = PrincipalComponents.fit(features, np.ones(features.shape[1], "f"), count, rng)
-    points = features @ components.axes - components.centre
-    return points / lengths_of(points), components.eigenvalues
+    return unit_components(features, count, rng)
 
 
 def _cross_validated(
     problem: Problem, name: str, priors: tuple[float, ...], run: Run, affinity: int
 ) -> Candidate:
     known, affordable = problem.known, WORK / (problem.hypergraph.n_pins * len(problem.mean))
-    folds = Folds.deal(known.codes, int(np.clip(affordable, 2, MAX_FOLDS)), problem.rng)
+    folds = problem.folds(int(np.clip(affordable, 2, MAX_FOLDS)))
     held_out = folds.held_out(lambda training, held: run(training)[:, known.positions[held]])
     return Candidate(name, priors, held_out, run(folds.order), affinity=affinity)
+
+
+def _masses(problem: Problem, training: np.ndarray) -> np.ndarray:
+    """What walks: a unit from each label, parted among its outputs and, if need be, a remainder."""
+    if problem.kind == "category":
+        return problem.sources(training)
+    parts = problem.labels - problem.labels.min(axis=0)
+    parts = parts / (parts.sum(axis=1).max() or 1)
+    masses = np.zeros((problem.known.n_vertices, parts.shape[1] + 1), np.float32)
+    masses[problem.known.positions[training]] = np.column_stack([parts, 1 - parts.sum(1)])[training]
+    return masses
+
+
+def _mean_arrivals(walk: RandomWalk, masses: np.ndarray) -> np.ndarray:
+    """The mean of the labels that arrive, less what a walk without end would bring everywhere."""
+    totals, level = masses.sum(axis=1, keepdims=True), walk.roots @ masses
+    means = masses / totals.clip(min=FAINTEST) - level / max(level.sum(), FAINTEST)
+    return means[:, :-1] * (totals > FAINTEST)
+
+
+def _faintness(totals: np.ndarray, roots: np.ndarray) -> np.ndarray:
+    """From the mass that arrives. A walk without end would bring each vertex its √degree."""
+    levels = totals / roots.clip(min=FAINTEST)
+    return -np.log(
+        levels + 1e-3 * levels[roots > 0].sum() / max(np.count_nonzero(roots), 1) + FAINTEST
+    )
 
 
 def _guesses(problem: Problem, scores: np.ndarray, training: np.ndarray) -> np.ndarray:
@@ -123,7 +173,7 @@ def _guesses(problem: Problem, scores: np.ndarray, training: np.ndarray) -> np.n
 
 def _settled(problem: Problem) -> tuple[int, np.ndarray]:
     """The horizon at which to stop, and the walk that far."""
-    masses = sources = problem.sources(slice(None))
+    masses = sources = _masses(problem, np.arange(len(problem.labels)))
     done, previous = 0, None
     for horizon in HORIZONS:
         masses, done = problem.walk.walk(sources, horizon - done, masses), horizon

@@ -1,5 +1,6 @@
 """What the default's models are fitted to, and what each hands to the stack."""
 
+# The classes' shares among a few labels say little, so each class starts with this many.
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -8,33 +9,79 @@ import numpy as np
 
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.known import KnownLabels
+from hyperweft.models.conformal_interval import BoxCox
+from hyperweft.models.folds import Folds
 from hyperweft.models.random_walk import RandomWalk
 from hyperweft.models.stacked_rows import RowModel
+
+EVEN_LABELS = 15
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`reached` marks the vertices that some evidence reaches."""
+    """Every kind of label is a row of outputs: indicators of a class or of tags, or one score.
+
+    Attributes:
+        reached: A mask of the vertices that some evidence reaches.
+        groups: Labels with the same number here are held out together.
+        power: For numbers, that of the Box–Cox scale on which they are fitted.
+    """
 
     hypergraph: Hypergraph
     known: KnownLabels
+    kind: str
     walk: RandomWalk
     reached: np.ndarray
     rng: np.random.Generator
+    groups: np.ndarray | None = None
+    power: float | None = None
+
+    @cached_property
+    def classes(self) -> np.ndarray:
+        """What each indicator stands for."""
+        if self.kind != "tags":
+            return self.known.classes[: None if self.kind == "category" else 0]
+        tags = sorted({tag for tags in self.known.classes for tag in tags}, key=str)
+        return np.array(tags, None if len(set(map(type, tags))) == 1 else object)
+
+    @cached_property
+    def scale(self) -> BoxCox:
+        return BoxCox.of(self.known.classes[self.known.codes], self.power)
 
     @cached_property
     def labels(self) -> np.ndarray:
         """Known labels by outputs."""
-        return (self.known.codes[:, None] == np.arange(len(self.known.classes))).astype(np.float32)
+        given, codes = self.known.classes, self.known.codes
+        if self.kind == "number":
+            return self.scale.scores(given[codes]).astype(np.float32)[:, None]
+        if self.kind == "tags":
+            names = self.classes.tolist()
+            return np.array([[name in tags for name in names] for tags in given], np.float32)[codes]
+        return (codes[:, None] == np.arange(len(given))).astype(np.float32)
 
     @cached_property
     def mean(self) -> np.ndarray:
         """What a model says where it knows nothing. Scores are departures from it."""
-        return np.full(len(self.known.classes), 1 / len(self.known.classes), np.float32)
+        if self.kind != "category":
+            return self.labels.mean(axis=0)
+        counts = self.labels[self.folds(1).leaders].sum(axis=0) + EVEN_LABELS
+        return counts / counts.sum()
 
     @cached_property
     def targets(self) -> np.ndarray:
         return self.labels - self.mean
+
+    @cached_property
+    def strata(self) -> np.ndarray:
+        return self.known.codes * (self.kind == "category")
+
+    @cached_property
+    def unknown(self) -> np.ndarray:
+        """The positions of the vertices that are to be labelled."""
+        return np.flatnonzero(self.reached & (self.known.all_codes() < 0))
+
+    def folds(self, count: int) -> Folds:
+        return Folds.deal(self.strata, count, self.rng, self.groups)
 
     def sources(self, training: np.ndarray | slice) -> np.ndarray:
         """Vertices by outputs: these known labels, and zeros elsewhere."""
@@ -51,6 +98,8 @@ class Candidate(NamedTuple):
         held_out: The scores of each known vertex, made without its own label.
         scores: Those of all vertices or, from a `model` of rows, of a sample.
         affinity: 1 if it expects the members of an edge to agree, -1 to differ, 0 if neither.
+        remoteness: How far each vertex is from the labels, and each label from those it was held
+            out from, if the model can tell.
     """
 
     name: str
@@ -59,3 +108,4 @@ class Candidate(NamedTuple):
     scores: np.ndarray
     model: RowModel | None = None
     affinity: int = 0
+    remoteness: tuple[np.ndarray, np.ndarray] | None = None

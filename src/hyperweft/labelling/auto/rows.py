@@ -1,6 +1,6 @@
 """The models that take a vertex for a row of a table, and so can score new rows too."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,74 +8,116 @@ import numpy as np
 from hyperweft.labelling.auto.problem import Candidate, Problem
 from hyperweft.models.algebra import some
 from hyperweft.models.anchor_graph import AnchorGraph
-from hyperweft.models.ard_gaussian_process import ArdGaussianProcess
+from hyperweft.models.ard_gaussian_process import MAX_FITTED, ArdGaussianProcess
+from hyperweft.models.conformal_interval import ConformalInterval
 from hyperweft.models.edge_spectrum import EdgeSpectrum
-from hyperweft.models.extra_trees import ExtraTrees
-from hyperweft.models.folds import Folds
+from hyperweft.models.folds import Folds, distance_matched_groups
 from hyperweft.models.gaussian_field import Basis, Filter, GaussianField
 from hyperweft.models.layout import MAX_LARGE, Layout, Rows
-from hyperweft.models.principal_components import PrincipalComponents
+from hyperweft.models.nearest_centroid import NearestCentroid
+from hyperweft.models.random_forest import RandomForest
+from hyperweft.models.ridge_regression import RidgeRegression
 from hyperweft.models.stacked_rows import RowModel
 from hyperweft.models.tfidf_ridge import TfidfRidge
-from hyperweft.tables.encoder import TOKENS
 from hyperweft.tables.table import EncodedTable
 
 # The shape of the data is learned from this many rows, and fewer if they are wide.
 SAMPLE_ROWS, SAMPLE_ENTRIES, SIZING_ROWS = 20_000, 4 * 10**6, 1_000
-FOLDS, COMPONENTS = 5, 256
+# A text's pieces take the room of this many coordinates.
+TEXT_WIDTH = 400
+POWERS, LEAST_TO_CURVE = (None, 0.5, 0.0), 10
+FOLDS = 5
 # With fewer labels the other models do as well, and scikit-learn need not be imported.
-FOREST_LABELS = 150
+FOREST_LABELS, FOREST_NUMBERS = 150, 30
 
 
 @dataclass(frozen=True, eq=False)
 class RowView:
-    """The vertices as rows, with any dense `features` as further numeric columns."""
+    """The vertices as rows, with any dense `features` as further numeric columns.
+
+    `sample` is drawn from all rows, and `unlabelled` from those that are to be labelled.
+    """
 
     table: EncodedTable
     features: np.ndarray | None
     layout: Layout
     sample: Rows
+    known: Rows
+    unlabelled: Rows
 
     @classmethod
     def of(cls, problem: Problem, features: np.ndarray | None) -> Self:
-        hypergraph = problem.hypergraph
+        hypergraph, rng = problem.hypergraph, problem.rng
         table = hypergraph.table or EncodedTable.of_incidence(hypergraph.incidence)
-        unordered = table.encoder.edges_of_kind("category", *TOKENS).sum()
-        width = min(unordered, MAX_LARGE) + len(table.columns)
-        chosen = some(len(table), min(SAMPLE_ROWS, SAMPLE_ENTRIES // width), problem.rng)
+        unordered = table.encoder.edges_of_kind("category", "tags").sum()
+        width = min(unordered, MAX_LARGE) + len(table.columns) + TEXT_WIDTH * len(table.texts)
+        chosen = some(len(table), min(SAMPLE_ROWS, SAMPLE_ENTRIES // width), rng)
         rows, added = table[chosen], None if features is None else features[chosen]
-        layout = Layout.fit(rows, hypergraph.weights, added, apart=hypergraph.table is None)
-        return cls(table, features, layout, layout.rows(rows, added))
+        layout = Layout.fit(rows, hypergraph.weights, added, rng, apart=hypergraph.table is None)
+        sample = layout.rows(rows, added)
+        view = cls(table, features, layout, sample, sample, sample)
+        unlabelled = problem.unknown[some(len(problem.unknown), SIZING_ROWS, rng)]
+        return replace(view, known=view[problem.known.positions], unlabelled=view[unlabelled])
 
     def __getitem__(self, positions: np.ndarray) -> Rows:
         added = None if self.features is None else self.features[positions]
         return self.layout.rows(self.table[positions], added)
 
 
-def row_candidates(problem: Problem, view: RowView) -> list[Candidate]:
-    layout, sample, rng, targets = view.layout, view.sample, problem.rng, problem.targets
-    known, folds = view[problem.known.positions], Folds.deal(problem.known.codes, FOLDS, rng)
-    scales = np.sqrt(layout.cohesion[layout.columns], dtype=np.float32)
+def fitted_to_rows(problem: Problem, view: RowView) -> Problem:
+    """With the groups in which to hold labels out and, for numbers, the best scale."""
+    rng, known = problem.rng, view.known
+    groups = distance_matched_groups(known.points, view.unlabelled.points, problem.strata, rng)
+    problem = replace(problem, groups=groups)
+    values = problem.known.classes[problem.known.codes]
+    if problem.kind != "number" or values.min() < 0 or len(problem.known.classes) < LEAST_TO_CURVE:
+        return problem
+    few = problem.folds(1).order[:MAX_FITTED]
+    folds = Folds.deal(problem.strata[few], FOLDS, rng, groups[few])
 
-    graph, own = (
-        AnchorGraph.fit(sample.points, scales, rng),
-        EdgeSpectrum.fit(sample.edges, layout.weights),
-    )
-    values, gaps = graph.spectrum.eigenvalues, 1.002 - graph.spectrum.eigenvalues
-    axes = PrincipalComponents.fit(sample.points, scales, COMPONENTS, rng)
+    def error(trial: Problem) -> float:
+        labels = trial.labels[few]
+        held_out = ArdGaussianProcess.fit(view.layout, view.sample, known.take(few), labels, folds)[
+            1
+        ][0]
+        link = ConformalInterval.fit(trial.scale, held_out, labels, values)
+        return np.square((link.predict(held_out)[:, 0] - values[few]) / values.max()).sum()
+
+    return min((replace(problem, power=power) for power in POWERS), key=error)
+
+
+def row_candidates(problem: Problem, view: RowView) -> list[Candidate]:
+    layout, sample, known, rng = view.layout, view.sample, view.known, problem.rng
+    folds, targets, is_number = problem.folds(FOLDS), problem.targets, problem.kind == "number"
+    few, found = sample.take(some(len(sample.points), SIZING_ROWS, rng)), []
+
+    def add(fit: tuple[RowModel, np.ndarray], *priors: float) -> None:
+        found.append(Candidate(fit[0].name, priors, fit[1], fit[0].predict(few), fit[0]))
 
     def field(basis: Basis, *filters: Filter) -> tuple[RowModel, np.ndarray]:
-        return GaussianField.fit(basis, filters, basis.transform(known), targets)
+        return GaussianField.fit(basis, filters, basis.transform(known), targets, folds.groups)
 
-    fits: list[tuple[tuple[float, ...], RowModel, np.ndarray]] = [
-        ((3,), *ArdGaussianProcess.fit(layout, sample, known, targets, folds)),
-        ((0.5, 1.5), *field(graph, Filter(values / gaps, 0.05), Filter(values / gaps**2, 0.3))),
-        ((0.3, 1), *field(own, Filter(own.eigenvalues, 0.3), Filter(own.eigenvalues**6, 3))),
-        ((1,), *field(axes, Filter(np.ones_like(axes.eigenvalues), 0.3))),
-    ]
-    if len(targets) >= FOREST_LABELS:
-        fits.append(((2,), *ExtraTrees.fit(known, problem.labels, problem.mean, rng)))
+    add(ArdGaussianProcess.fit(layout, sample, known, targets, folds), 3)
+    add(
+        RidgeRegression.fit(sample, known, targets, folds.groups),
+        *((0.3, 0.1, 0.01) if is_number else (0.7, 2, 0.01)),
+    )
+    # Classes tend to follow the groups that the rows form. Amounts seldom do.
+    grouped = 0.1 if is_number else 1
+    graph = AnchorGraph.fit(sample.points, np.sqrt(layout.cohesion[layout.columns], dtype="f"), rng)
+    values, gaps = graph.spectrum.eigenvalues, 1.002 - graph.spectrum.eigenvalues
+    add(
+        field(graph, Filter(values / gaps, 0.05), Filter(values / gaps**2, 0.3)),
+        grouped / 2,
+        1.5 * grouped,
+    )
+    if len(layout.large):
+        own = EdgeSpectrum.fit(sample.edges, layout.weights)
+        add(field(own, Filter(own.eigenvalues, 0.3), Filter(own.eigenvalues**6, 3)), 0.3, grouped)
+    if len(targets) >= (FOREST_NUMBERS if is_number else FOREST_LABELS):
+        add(RandomForest.fit(known, problem.labels, problem.mean, folds.groups, rng), 2)
     if known.bag.nnz:
-        fits.append(((1,), *TfidfRidge.fit(sample, known, targets, folds)))
-    few = sample.take(some(len(sample.points), SIZING_ROWS, rng))
-    return [Candidate(m.name, priors, held, m.predict(few), m) for priors, m, held in fits]
+        add(TfidfRidge.fit(sample, known, targets, folds), 5 if layout.texts else 1)
+    if known.bag.nnz and layout.texts and problem.kind == "category":
+        add(NearestCentroid.fit(sample, known, problem.labels, folds, rng), 10)
+    return found

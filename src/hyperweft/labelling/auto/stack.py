@@ -7,9 +7,13 @@ import numpy as np
 
 from hyperweft.labelling.auto.problem import Candidate, Problem
 from hyperweft.labelling.auto.rows import RowView
-from hyperweft.models.algebra import some
+from hyperweft.models.algebra import some, squared_distances
+from hyperweft.models.ard_gaussian_process import MAX_LABELS
+from hyperweft.models.conformal_interval import ConformalInterval
 from hyperweft.models.folds import Folds
-from hyperweft.models.stacked_rows import StackedRows
+from hyperweft.models.novelty import Novelty
+from hyperweft.models.platt_scaling import PlattScaling
+from hyperweft.models.stacked_rows import Link, StackedRows
 from hyperweft.models.stacking import stacked_held_out, stacking_weights
 from hyperweft.models.temperature_scaling import TemperatureScaling
 
@@ -17,6 +21,11 @@ from hyperweft.models.temperature_scaling import TemperatureScaling
 SAMPLE_ROWS, SAMPLE_SCORES = 3_000, 60_000
 # Scores smaller than this are rounding error, which must not be scaled up to a verdict.
 LEAST_SIZE = 1e-4
+# To be unfamiliar, a row must pass the labels by this share of the usual distance between rows,
+# and a vertex must be this much fainter in the logarithm of the mass that walks to it.
+LEAST_MARGIN, LEAST_FAINTNESS = 0.12, 0.3
+# Of a coordinate; a whole column has about 0.25.
+SMALL_VARIANCE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,56 +35,111 @@ class Stack:
     Attributes:
         weights: For each candidate, those of its variants.
         shares: Each candidate's part in the whole, largest first.
-        judges: The known labels that could be held out.
+        judges: The known labels that calibrated it: one of each group that could be held out.
+        familiarity: For each vertex, from 1 down to near 0 if it is unlike all labelled ones. It
+            is 0 where no evidence reaches.
     """
 
     candidates: list[Candidate]
     weights: list[np.ndarray]
     shares: dict[str, float]
     rows: StackedRows | None
-    link: TemperatureScaling
+    link: Link
     scores: np.ndarray
     held_out: np.ndarray
     judges: np.ndarray
+    familiarity: np.ndarray
 
     @classmethod
     def fit(cls, problem: Problem, candidates: list[Candidate], view: RowView | None) -> Self:
-        known, mean, rng = problem.known, problem.mean, problem.rng
-        most = int(np.clip(SAMPLE_SCORES // len(mean), 300, SAMPLE_ROWS))
-        held = np.concatenate([each.held_out for each in candidates])
-        # A class's only label cannot be predicted from the others, nor can one that none reaches.
-        fair = np.flatnonzero((np.bincount(known.codes)[known.codes] > 1) & held.any(axis=(0, 2)))
-        judges = fair[some(len(fair), most, rng)]
-
-        sizes = np.concatenate([_sizes(each.scores, rng) for each in candidates])
-        units = (sizes > LEAST_SIZE) * _sizes(problem.targets[None], rng) / sizes.clip(LEAST_SIZE)
-        priors = np.concatenate([each.priors for each in candidates])
-        evidence = held[:, judges] * units[:, None, None], problem.targets[judges]
-        parts = stacking_weights(*evidence, priors := priors / priors.sum())
-        held_out = mean + np.tensordot(parts * units, held, 1)
-        if len(judges):
-            folds = Folds.deal(known.codes[judges], 10, rng)
-            held_out[judges] = mean + stacked_held_out(*evidence, priors, folds)
-        ends = np.cumsum([len(each.priors) for each in candidates[:-1]], dtype=int)
-        weights = np.split((parts * units).astype(np.float32), ends)
-
-        link = TemperatureScaling(1, 0, 0 * mean)
+        mean, rng = problem.mean, problem.rng
+        most = int(np.clip(SAMPLE_SCORES // len(mean), 500, SAMPLE_ROWS))
+        judges = _judges(problem, candidates, most)
+        weights, shares, held_out = _weigh(problem, candidates, judges)
+        rows, novelty, distances = None, Novelty(), np.zeros(problem.known.n_vertices)
         if view is None:
-            rows, scores = None, np.tile(mean, (known.n_vertices, 1))
+            scores = np.tile(mean, (len(distances), 1))
+            if seen := [each.remoteness for each in candidates if each.remoteness]:
+                distances, novelty = (
+                    seen[0][0],
+                    Novelty.fit(seen[0][1], seen[0][0][problem.unknown], LEAST_FAINTNESS),
+                )
         else:
-            models = tuple(each.model for each in candidates if each.model)
-            rows = StackedRows(view.layout, models, tuple(weights[: len(models)]), mean, link)
-            scores = rows.scores(view.table, view.features)
+            novelty = _novelty(problem, view)
+            models, unfitted = tuple(c.model for c in candidates if c.model), PlattScaling(1, mean)
+            rows = StackedRows(
+                view.layout, models, tuple(weights[: len(models)]), mean, unfitted, novelty
+            )
+            scores, distances = rows.scores(view.table, view.features)
         for each, own in zip(candidates, weights, strict=True):
             for weight, variant in zip(own, () if each.model else each.scores, strict=False):
                 scores += weight * variant
-        unknown = np.flatnonzero(problem.reached & (known.all_codes() < 0))
-        others = scores[unknown[some(len(unknown), most, rng)]] if len(unknown) else held_out
-        link = TemperatureScaling.fit(held_out[judges], known.codes[judges], others)
-        totals = [float(each.sum() / parts.sum()) for each in np.split(parts, ends)]
-        shares = {candidates[i].name: round(totals[i], 3) for i in np.argsort(totals)[::-1]}
+
+        familiarity = novelty.familiarity(distances) * problem.reached
+        familiarity[problem.known.positions] = 1
+        usual = problem.unknown[familiarity[problem.unknown] > 0.5]
+        others = scores[usual[some(len(usual), most, rng)]] if len(usual) else held_out
+        link = _link(problem, held_out[judges], judges, others)
         rows = replace(rows, link=link) if rows else None
-        return cls(candidates, weights, shares, rows, link, scores, held_out, judges)
+        return cls(candidates, weights, shares, rows, link, scores, held_out, judges, familiarity)
+
+
+def _judges(problem: Problem, candidates: list[Candidate], most: int) -> np.ndarray:
+    """A class's only label cannot be predicted from the others, nor can one that none reaches."""
+    fair, strata = problem.folds(1).leaders, problem.strata
+    fair = fair & (np.bincount(strata, fair)[strata] > 1)
+    heard = [each.held_out.any(axis=(0, 2)) for each in candidates if each.name != "class shares"]
+    found = np.flatnonzero(fair & np.any(heard, axis=0))
+    return found[some(len(found), most, problem.rng)]
+
+
+def _weigh(
+    problem: Problem, candidates: list[Candidate], judges: np.ndarray
+) -> tuple[list[np.ndarray], dict[str, float], np.ndarray]:
+    """The weights, the shares, and the stacked held-out scores of all known labels."""
+    held, rng = np.concatenate([each.held_out for each in candidates]), problem.rng
+    sizes = np.concatenate([_sizes(each.scores, rng) for each in candidates])
+    units = (sizes > LEAST_SIZE) * _sizes(problem.targets[None], rng) / sizes.clip(LEAST_SIZE)
+    priors = np.concatenate([each.priors for each in candidates])
+    evidence = (
+        held[:, judges] * units[:, None, None],
+        problem.targets[judges],
+        priors / priors.sum(),
+    )
+    parts = stacking_weights(*evidence)
+    held_out = np.tensordot(parts * units, held, 1)
+    if len(judges):
+        held_out[judges] = stacked_held_out(*evidence, Folds.deal(problem.strata[judges], 10, rng))
+    ends = np.cumsum([len(each.priors) for each in candidates[:-1]], dtype=int)
+    totals = [float(each.sum() / parts.sum()) for each in np.split(parts, ends)]
+    shares = {candidates[i].name: round(totals[i], 3) for i in np.argsort(totals)[::-1]}
+    return np.split((parts * units).astype(np.float32), ends), shares, problem.mean + held_out
+
+
+def _novelty(problem: Problem, view: RowView) -> Novelty:
+    """From each label's distance to the nearest that the models keep, outside its own group."""
+    # A column in which the labelled rows vary less than all rows do is where others may hide.
+    overall, labelled = view.sample.points.var(axis=0), view.known.points.var(axis=0)
+    stretch = np.sqrt((overall + SMALL_VARIANCE) / (labelled + SMALL_VARIANCE)).clip(min=1)
+    folds, points = problem.folds(1), view.known.points * stretch
+    kept, chosen = folds.order[:MAX_LABELS], some(len(points), SAMPLE_ROWS, problem.rng)
+    squares = squared_distances(points[chosen], points[kept])
+    squares[folds.groups[chosen, None] == folds.groups[kept]] = np.inf
+    typical = np.sqrt(2 * overall.sum())
+    apart = squared_distances(view.unlabelled.points * stretch, points[kept])
+    held_out, others = (np.sqrt(each.min(axis=1)) for each in (squares, apart))
+    return replace(Novelty.fit(held_out, others, LEAST_MARGIN * typical), stretch=stretch)
+
+
+def _link(problem: Problem, held_out: np.ndarray, judges: np.ndarray, others: np.ndarray) -> Link:
+    known, labels = problem.known, problem.labels[judges]
+    if problem.kind == "number":
+        return ConformalInterval.fit(problem.scale, held_out, labels, known.classes)
+    if problem.kind == "tags":
+        return PlattScaling.fit(held_out, labels, problem.mean)
+    # Labels that come in repeats were not drawn at random, and make the models surer than is due.
+    repeats = 1 / problem.folds(1).leaders.mean()
+    return TemperatureScaling.fit(held_out, known.codes[judges], others, repeats)
 
 
 def _sizes(scores: np.ndarray, rng: np.random.Generator) -> np.ndarray:

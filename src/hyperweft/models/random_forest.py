@@ -1,8 +1,9 @@
-"""Extremely randomised trees, for sharp thresholds and more labels than a kernel can take.
+"""Random forests, for sharp thresholds and for more labels than a kernel can take.
 
-A row's score is the mean over trees of the mean label in its leaf (Geurts, Ernst and Wehenkel 2006,
-Extremely randomized trees). Many outputs are split along a few random mixtures of them (Joly,
-Geurts and Wehenkel 2014). scikit-learn grows the trees, and they are kept as plain arrays.
+A row's score is the mean over trees of the mean label in its leaf (Breiman 2001, Random forests).
+Extremely randomised trees draw their thresholds and do not search for them (Geurts, Ernst and
+Wehenkel 2006). Many outputs are split along a few random mixtures of them (Joly, Geurts and
+Wehenkel 2014). scikit-learn grows the trees, and they are kept as plain arrays.
 """
 
 from dataclasses import dataclass, replace
@@ -12,18 +13,20 @@ import numpy as np
 import scipy.sparse as sp
 
 from hyperweft.basics.threads import in_parallel
-from hyperweft.models.algebra import some
 from hyperweft.models.layout import Rows
 
 TREES, MIXTURES = 64, 8
-# Each tree sees this share of the labels, and scores the rest as held out.
+# Each tree sees this share of the groups of labels, and scores the rest as held out.
 BAG = 0.75
 # Leaves grow with the labels, so that a tree has at most about this many.
-MAX_LEAVES = 2_500
+MAX_LEAVES = 3_000
+SEARCHED, RANDOM = {"min_samples_leaf": 3}, {"splitter": "random"}
+# Indicators of many rare values would each peel off a few rows, at the price of a whole level.
+MAX_DEPTH, MAX_TRIED = 32, 100
 
 
 @dataclass(frozen=True, eq=False)
-class ExtraTrees:
+class RandomForest:
     """The nodes of all trees, depth first: a node's left child is the next, and a leaf has none.
 
     Attributes:
@@ -32,8 +35,7 @@ class ExtraTrees:
         values: Nodes by outputs: the mean label at a leaf. Scores are these less `mean`.
     """
 
-    name = "extremely randomised trees"
-
+    name: str
     roots: np.ndarray
     features: np.ndarray
     thresholds: np.ndarray
@@ -44,25 +46,37 @@ class ExtraTrees:
     def __post_init__(self) -> None:
         if (self.rights <= np.arange(len(self.rights)))[self.features >= 0].any():
             raise ValueError("a tree has a cycle")
+        if self.roots.min() < 0:
+            raise ValueError("a tree has no root")
 
     @classmethod
     def fit(
-        cls, known: Rows, labels: np.ndarray, mean: np.ndarray, rng: np.random.Generator
+        cls,
+        known: Rows,
+        labels: np.ndarray,
+        mean: np.ndarray,
+        groups: np.ndarray,
+        rng: np.random.Generator,
     ) -> tuple[Self, np.ndarray]:
         from sklearn import config_context
-        from sklearn.tree import ExtraTreeRegressor
+        from sklearn.tree import DecisionTreeRegressor
 
         (count, outputs), points = labels.shape, known.points
-        bags = np.zeros((TREES, count), bool)
-        for bag in bags:
-            bag[some(count, int(BAG * count), rng)] = True
+        # One number is worth the search for its thresholds, where the labels are few.
+        searched = outputs == 1 and count <= MAX_LEAVES
+        settings = SEARCHED if searched else {**RANDOM, "min_samples_leaf": 1 + count // MAX_LEAVES}
+        tried = min(points.shape[1] if searched else -(-points.shape[1] // 2), MAX_TRIED)
+        ranks = rng.permuted(np.tile(np.arange(groups.max() + 1), (TREES, 1)), axis=1)
+        bags = (ranks < BAG * ranks.shape[1])[:, groups]
 
         def grow(job: tuple[np.ndarray, int]) -> tuple[np.ndarray, ...]:
-            (bag, seed), least = job, 1 + int(BAG * count) // MAX_LEAVES
+            bag, seed = job
             goals = labels[bag]
             if outputs > MIXTURES:
                 goals = goals @ np.random.default_rng(seed).normal(size=(outputs, MIXTURES))
-            grower = ExtraTreeRegressor(max_features=0.5, min_samples_leaf=least, random_state=seed)
+            grower = DecisionTreeRegressor(
+                **settings, max_depth=MAX_DEPTH, max_features=tried, random_state=seed
+            )
             with config_context(skip_parameter_validation=True):
                 tree = grower.fit(points[bag], goals, check_input=False).tree_
             return tree.feature.clip(min=-1), tree.threshold, tree.children_right
@@ -71,6 +85,7 @@ class ExtraTrees:
         features, thresholds, rights = zip(*in_parallel(grow, jobs), strict=True)
         roots = np.cumsum([0, *map(len, features[:-1])])
         forest = cls(
+            "random forest" if searched else "extremely randomised trees",
             roots,
             np.concatenate(features, dtype=np.int32),
             np.concatenate(thresholds, dtype=np.float32),

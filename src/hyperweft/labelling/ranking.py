@@ -1,0 +1,117 @@
+"""More like these: personalised PageRank on the hypergraph's walk, found by local pushes.
+
+    p = (1 − α)·Σ_t αᵗ·s·Pᵗ,    score(v) = p(v) / d(v)^β
+
+P is the walk of Zhou, Huang and Schölkopf (2006), and s is even over the seeds. Dividing by a power
+of the degree discounts mere popularity.
+
+Mass is pushed on only from vertices that hold more than ε for each of their edges, so a query costs
+what its neighbourhood costs (Andersen, Chung and Lang 2006, Local graph partitioning using PageRank
+vectors).
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import scipy.sparse as sp
+
+from hyperweft.basics.checks import listing
+from hyperweft.basics.errors import InputError
+from hyperweft.core.hypergraph import Hypergraph
+from hyperweft.core.results.ranking import Ranking
+from hyperweft.operators.laplacian import check_weights
+from hyperweft.operators.walk import walk_steps
+
+ALPHA, DISCOUNT = 0.94, 0.85
+# ε is this over the number of seeds, so a query reads at most about 1/(ε·(1 − α)) memberships.
+# A small hypergraph is cheap to read whole, and gets a smaller ε.
+TOLERANCE, MANY_PINS = 2e-5, 10**6
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """The walk is diag(`exits`)·`leave`·diag(`passes`)·`land`. It is made once for all queries."""
+
+    ids: np.ndarray
+    exits: np.ndarray
+    leave: sp.csr_array
+    passes: np.ndarray
+    land: sp.csr_array
+    degrees: np.ndarray
+    memberships: np.ndarray
+
+    @property
+    def tolerance(self) -> float:
+        return TOLERANCE * min(1, self.leave.nnz / MANY_PINS)
+
+    @cached_property
+    def positions(self) -> dict[Any, int]:
+        return dict(zip(self.ids.tolist(), range(len(self.ids)), strict=True))
+
+
+_steps: "WeakKeyDictionary[Hypergraph, Steps]" = WeakKeyDictionary()
+
+
+def personalised_pagerank(hypergraph: Hypergraph, seeds: list[Any]) -> Ranking:
+    steps = _steps.get(hypergraph) or _steps.setdefault(hypergraph, _steps_of(hypergraph))
+    if strangers := [each for each in seeds if each not in steps.positions]:
+        raise InputError(f"there is no vertex {listing(strangers)}")
+    sources = np.unique([steps.positions[each] for each in seeds])
+    # Zeros take no memory until they are written to.
+    residuals, scores = np.zeros(len(steps.ids)), np.zeros(len(steps.ids))
+    residuals[sources], tolerance = 1 / len(sources), steps.tolerance / len(sources)
+    active, touched = sources, [sources]
+    while len(active):
+        masses = residuals[active]
+        scores[active] += masses
+        residuals[active] = 0
+        edges, masses = _moved(steps.leave, active, masses * steps.exits[active])
+        vertices, masses = _moved(steps.land, edges, ALPHA * masses * steps.passes[edges])
+        residuals[vertices] += masses
+        touched.append(vertices)
+        active = vertices[residuals[vertices] > tolerance * steps.memberships[vertices]]
+    near = np.unique(np.concatenate(touched))
+    found = (scores[near] + residuals[near]) / steps.degrees[near].clip(min=1e-300) ** DISCOUNT
+    found[steps.degrees[near] == 0] = 0
+    scores[near] = found / (found.max() or 1)
+    others = np.setdiff1d(near[found > 0], sources, assume_unique=True)
+    return Ranking(
+        vertices=steps.ids,
+        scores=scores,
+        seeds=sources,
+        order=others[np.argsort(-scores[others], kind="stable")],
+        method="personalised PageRank",
+        parameters={"alpha": ALPHA, "discount": DISCOUNT},
+        iterations=len(touched) - 1,
+        notes=hypergraph.notes
+        + ("No other vertex is connected to the seeds.",) * (not len(others)),
+        data=hypergraph,
+    )
+
+
+def _steps_of(hypergraph: Hypergraph) -> Steps:
+    check_weights(hypergraph)
+    if hypergraph.is_plain:
+        pins, degrees = hypergraph.pins, hypergraph.degrees
+        leave, land = pins.by_vertex.matrix(bool), pins.by_edge.matrix(bool)
+        exits = 1 / np.where(degrees > 0, degrees, np.inf)
+        passes = hypergraph.weights / hypergraph.edge_sizes.clip(min=1)
+    else:
+        leave, arrive, degrees = walk_steps(hypergraph)
+        land, exits, passes = arrive.T.tocsr(), np.ones(len(degrees)), np.ones(hypergraph.n_edges)
+    return Steps(hypergraph.vertices, exits, leave, passes, land, degrees, hypergraph.memberships)
+
+
+def _moved(
+    step: sp.csr_array, rows: np.ndarray, masses: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The columns that these rows send their masses to, and what each gets."""
+    part = step[rows]
+    if 20 * part.nnz > step.shape[1]:
+        totals = masses @ part
+        return (columns := np.flatnonzero(totals)), totals[columns]
+    columns, places = np.unique(part.indices, return_inverse=True)
+    return columns, np.bincount(places, part.data * np.repeat(masses, np.diff(part.indptr)))
