@@ -142,7 +142,9 @@ def test_estimators(estimator, method, sparse, tmp_path):
 
 SCALARS = (
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters())
-) | st.one_of(st.binary(), st.dates(), st.datetimes(), st.times(), st.decimals(), st.uuids())
+) | st.one_of(
+    st.binary(), st.dates(), st.datetimes(), st.times(), st.timedeltas(), st.decimals(), st.uuids()
+)
 
 
 @given(

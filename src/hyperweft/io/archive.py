@@ -9,7 +9,7 @@ import math
 import zipfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from pathlib import Path
 from pkgutil import resolve_name
@@ -105,6 +105,8 @@ class _Packer:
             return {"range": len(value)}
         if isinstance(value, bytes):
             return {"bytes": value.hex()}
+        if isinstance(value, timedelta):
+            return {"timedelta": [value.days, value.seconds, value.microseconds]}
         if isinstance(value, np.str_):
             return str(value)
         if isinstance(value, np.generic):
@@ -152,6 +154,8 @@ class _Unpacker:
                 return bytes.fromhex(body)
             case "scalar" if np.dtype(body[0]).kind in "biufmM":
                 return np.array(self.unpack(body[1]), body[0])[()]
+            case "timedelta":
+                return timedelta(*body)
             case "objects":
                 return np.fromiter(self.unpack(body), object, len(body))
             case "array":
