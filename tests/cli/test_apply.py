@@ -160,3 +160,9 @@ def test_a_shape_told_from_the_content_holds_for_a_file_too_short_to_show_it(run
     (tmp_path / "new.csv").write_text("nut,saw\n")
     old = column(run("cluster old.csv --dual -k 2 --save-model m.hwm"), "cluster")
     assert column(run("apply m.hwm new.csv"), "cluster") == [old[4]]
+
+
+def test_the_rows_of_a_table_are_not_taken_for_old_vertices(run, tmp_path):
+    (tmp_path / "old.txt").write_text("0 1\n1 2\n2 0\n2 3\n3 4\n4 5\n5 3\n")
+    run("embed old.txt --save-model m.hwm")
+    assert "the new rows are a table" in run("apply m.hwm new.csv").stderr

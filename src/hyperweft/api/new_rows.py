@@ -159,6 +159,11 @@ class Model:
 
     def _locate(self, rows: Hypergraph, new: np.ndarray) -> np.ndarray:
         """7 stands for "7": a file's ids are read as integers only if all of them are."""
+        if rows.table is not None:
+            raise InputError(
+                "the new rows are a table, but the model learned from memberships; say --shape, "
+                "or --vertex and --edge"
+            )
         if not rows.is_plain:
             raise InputError(NOT_PLAIN)
         assert self.ids is not None

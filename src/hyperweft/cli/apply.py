@@ -18,7 +18,7 @@ from hyperweft.core.results import Result
 from hyperweft.core.results.base import numbered
 from hyperweft.io.dataset import Dataset
 from hyperweft.io.formats import FORMATS, naming, read_table
-from hyperweft.io.options import ReadOptions
+from hyperweft.io.options import SHAPES, ReadOptions
 from hyperweft.io.table import FileTable
 from hyperweft.report.groups import amount
 from hyperweft.tables.arrow import from_numpy
@@ -54,6 +54,7 @@ def apply_option(command: Command) -> Command:
     type=click.Choice(list(FORMATS), case_sensitive=False),
     help="NEW_ROWS' format [default: its extension; csv for -, standard input].",
 )
+@click.option("--shape", type=click.Choice(SHAPES), help="What each line is.")
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
 @click.option("--header/--no-header", default=None, help="Whether the first row names the columns.")
 @click.option("--vertex", metavar="COLUMN", help="In a table of memberships: the member.")
