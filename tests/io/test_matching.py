@@ -8,6 +8,7 @@ import pytest
 from samples import put, run
 
 import hyperweft as hw
+from hyperweft.estimators import HypergraphClassifier
 from hyperweft.io.dataset import Dataset
 from hyperweft.io.features import as_features, read_features
 
@@ -180,3 +181,27 @@ def test_features_under_any_title_are_known_by_their_ids(tmp_path):
     assert read_features(path).rows_for(Dataset.load(edges, {})).ravel().tolist() == [
         i / 2 for i in range(N)
     ]
+
+
+def test_in_python_a_shared_column_joins_the_labels_too(tmp_path):
+    table, known = (
+        TABLE.assign(id=range(1, N + 1)),
+        pd.DataFrame({"id": range(1, N + 1), "y": KIND}),
+    )
+    table.to_csv(path := tmp_path / "t.csv", index=False)
+    few = known[:20]
+    for data in (table, hw.read(path)):
+        for labels in (
+            few,
+            few.set_index("id"),
+            few.set_index("id").y,
+            known.set_index("id").y[-20:].to_dict(),
+        ):
+            assert hw.label(data, labels).labels.tolist() == KIND.tolist()
+    with pytest.raises(hw.InputError, match="a frame of 'id', 'y'"):
+        hw.label(TABLE, known)
+
+
+def test_an_estimator_warns_of_an_index_in_another_order():
+    with pytest.warns(UserWarning, match="by position"):
+        HypergraphClassifier().fit(TABLE.iloc[SHUFFLED], KIND)

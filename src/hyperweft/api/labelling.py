@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from hyperweft.api.data import as_evidence, as_hypergraph, run_method
+from hyperweft.api.keys import by_vertex, labels_by_vertex
 from hyperweft.backends.budget import check_job
 from hyperweft.basics.checks import RandomState, check_count, check_random_state, listing
 from hyperweft.basics.errors import InputError
@@ -99,7 +100,9 @@ def label(
         )
     hypergraph = as_evidence(data) if features is None else as_hypergraph(data)
     vertices, named = hypergraph.vertices, hypergraph.has_ids
-    labels = KnownLabels.read(known, vertices, named=named, keep_case=keep_case)
+    labels = KnownLabels.read(
+        labels_by_vertex(known, hypergraph), vertices, named=named, keep_case=keep_case
+    )
     labels, kind = of_kind(labels, kind, keep_case)
     if method != "auto" and (kind != "category" or balanced):
         what = "balances classes" if kind == "category" else f"takes labels of the kind {kind!r}"
@@ -117,7 +120,7 @@ def label(
     if features is not None:
         from hyperweft.io.features import as_features
 
-        features = as_features(features, vertices, named)
+        features = as_features(by_vertex(features, hypergraph), vertices, named)
     return run_method(METHODS, method, hypergraph, labels, rng, features=features, **options)
 
 

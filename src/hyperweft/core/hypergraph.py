@@ -60,6 +60,7 @@ class Hypergraph:
         table: The encoded rows, and how each column was read, if this is the hypergraph of a table.
         notes: What was assumed or merged while the input was read.
         id_column: The name of the table's column that gave the vertex ids, if one did.
+        key_columns: The cells of a table's columns that were left out. Labels may name rows so.
 
     Example:
         >>> h = hw.Hypergraph.from_edges({"lunch": ["ann", "bo", "cy"], "chess": ["cy", "di"]})
@@ -79,6 +80,7 @@ class Hypergraph:
     table: "EncodedTable | None" = None
     notes: tuple[str, ...] = ()
     id_column: Any = None
+    key_columns: Mapping[Any, Any] = field(default_factory=dict)
     # The edge ids are only the places that the edges had in an edge list.
     _cut_from_list: bool = False
 
@@ -181,6 +183,12 @@ class Hypergraph:
     @property
     def n_pins(self) -> int:
         return self.pins.count
+
+    @property
+    def is_of_table(self) -> bool:
+        """Whether the vertices are the rows of a table, whole or cut, here or on shards."""
+        first = next(iter(self._edges), None) if self._edges is not None else None
+        return self.table is not None or isinstance(first, TableEdge)
 
     @property
     def has_ids(self) -> bool:
@@ -288,7 +296,7 @@ class Hypergraph:
             raise InputError("vertices cannot be declared once vertices or pins have attributes")
         edges = self.pins.by_edge
         pins, ids = pins_of_members(edges.starts, self.vertices[edges.indices], vertices)
-        return replace(self, pins=pins, _vertices=ids, table=None)
+        return replace(self, pins=pins, _vertices=ids, table=None, key_columns={})
 
     def with_attributes(self, of: str, /, **arrays: ArrayLike) -> Self:
         """Attach named arrays to each `"vertex"`, `"edge"` or `"pin"`."""
@@ -325,6 +333,7 @@ class Hypergraph:
             edge_attributes=_take(self.edge_attributes, columns),
             pin_attributes=_take(self.pin_attributes, numbered.data),
             table=None,
+            key_columns={},
         )
 
     def largest_component(self) -> Self:
@@ -349,6 +358,7 @@ class Hypergraph:
             edge_attributes=of_edges,
             pin_attributes=of_pins,
             table=None,
+            key_columns={},
         ).with_weights(weights)
 
     def clique_expansion(self) -> sp.csr_array:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from hyperweft import estimators
 from hyperweft.api.data import as_hypergraph, is_incidence
@@ -16,6 +16,8 @@ from hyperweft.api.extension import extend
 from hyperweft.api.new_rows import Model, NewRows, write_model
 from hyperweft.basics.errors import InputError
 from hyperweft.core.hypergraph import Hypergraph
+from hyperweft.core.ids import locate
+from hyperweft.core.matching import index_ids
 from hyperweft.io.files import FilePath, replacing
 from hyperweft.tables.frames import columns_of
 from hyperweft.tables.sparse import number_columns, table_of_matrix
@@ -41,6 +43,22 @@ class SavedEstimator:
         estimator = {name: getattr(estimators, name) for name in estimators.__all__}[self.name]()
         vars(estimator).update(self.state, extension_=model, table_=model.encoder)
         return estimator
+
+
+def check_same_rows(X: Any, y: Any) -> None:
+    """scikit-learn pairs rows by position, which is seldom meant if the indexes disagree."""
+    check_consistent_length(X, y)
+    own, other = index_ids(X), index_ids(y)
+    if (
+        own is not None
+        and other is not None
+        and (locate(own, other) >= 0).all()
+        and (own != other).any()
+    ):
+        advice = "if their indexes say which row is which, pass y.loc[X.index]"
+        warnings.warn(
+            f"X and y are in different orders, and are paired by position; {advice}.", stacklevel=3
+        )
 
 
 class HypergraphEstimator(BaseEstimator):

@@ -15,7 +15,7 @@ from hyperweft.basics.errors import InputError
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.known import KnownLabels, in_one_spelling
 from hyperweft.core.results import Labelling
-from hyperweft.estimators.base import HypergraphEstimator, Kinds
+from hyperweft.estimators.base import HypergraphEstimator, Kinds, check_same_rows
 
 
 class HypergraphClassifier(ClassifierMixin, HypergraphEstimator):
@@ -69,7 +69,7 @@ class HypergraphClassifier(ClassifierMixin, HypergraphEstimator):
         hypergraph = self._read(X)
         if y is None:
             raise InputError("the classifier requires y to be passed, but the target y is None")
-        check_consistent_length(X, y)
+        check_same_rows(X, y)
         self._indicators = _is_indicator(y)
         every = _labels_in(y)
         if any(isinstance(each, tuple) for each in every.classes.tolist()):

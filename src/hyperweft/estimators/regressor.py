@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_array, check_consistent_length, colum
 from hyperweft.api.labelling import label
 from hyperweft.basics.checks import RandomState
 from hyperweft.basics.errors import InputError
-from hyperweft.estimators.base import HypergraphEstimator, Kinds
+from hyperweft.estimators.base import HypergraphEstimator, Kinds, check_same_rows
 
 
 class HypergraphRegressor(RegressorMixin, HypergraphEstimator):
@@ -44,7 +44,8 @@ class HypergraphRegressor(RegressorMixin, HypergraphEstimator):
         hypergraph = self._read(X)
         if y is None:
             raise InputError("the regressor requires y to be passed, but the target y is None")
-        check_consistent_length(X, y := _numbers_in(y))
+        check_same_rows(X, y)
+        y = _numbers_in(y)
         result = label(hypergraph, y, kind="number", random_state=self.random_state)
         self._keep(hypergraph, result)
         self.fallback_ = np.array([np.nanmean(y), *np.nanquantile(y, [0.05, 0.95])])

@@ -137,7 +137,7 @@ class Rows:
             if not self.named or shared:
                 numbers = self.places + self.base * (keys.title != "vertex" or not shared)
                 found[POSITIONS] = locate(numbers, parse_ids_like(ids, numbers))
-            is_settled = (found.get(IDS, np.array([-1])) >= 0).any() or keys.title == "row"
+            is_settled = (found.get(IDS, np.array([-1])) >= 0).all() or keys.title == "row"
             if not is_settled:
                 found |= {name: self._by_column(name, ids) for name in self._key_columns}
         for name in (name for name in shared if name in self._key_columns):

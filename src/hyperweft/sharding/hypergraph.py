@@ -35,6 +35,10 @@ class ShardedHypergraph(Hypergraph):
     # For a table, some of its rows in memory: shards keep only their edges.
     sample: Hypergraph | None = None
 
+    @property
+    def is_of_table(self) -> bool:
+        return self._edge_names is not None
+
     @cached_property
     def edges(self) -> np.ndarray:
         ids = _as_ids(shuffle.concatenate(_from_shards(self.pins.backend, "edges")))

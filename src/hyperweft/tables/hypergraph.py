@@ -83,6 +83,9 @@ def hypergraph_of_table(
         None if (weights == 1).all() else weights,
         table=table,
         id_column=id,
+        key_columns={
+            n: cells[n] for n in (*left_out, *(c.name for c in read if c.kind == "id")) if n != id
+        },
         notes=summary + vectors + tuple(note for each in table.columns for note in each.notes),
     )
 
