@@ -2,6 +2,7 @@
 
 import csv
 import html
+import itertools
 import re
 import shlex
 import shutil
@@ -77,6 +78,74 @@ def test_in_chromium(run, browser, name):
     page.close()
 
 
+# The text that a line break has split inside a word, and the least contrast of any text.
+SPLIT_WORDS = """() => {
+    const walk = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), split = [];
+    while (walk.nextNode()) {
+        if (walk.currentNode.parentElement.closest("pre")) continue;
+        for (const word of walk.currentNode.data.matchAll(/[a-z]{2,}/gi)) {
+            const range = document.createRange();
+            range.setStart(walk.currentNode, word.index);
+            range.setEnd(walk.currentNode, word.index + word[0].length);
+            if (range.getClientRects().length > 1) split.push(word[0]);
+        }
+    }
+    return split;
+}"""
+STYLE = "each => [getComputedStyle(each).color, getComputedStyle(document.body).backgroundColor]"
+
+
+def lightness(colour):
+    return sum(map(int, re.findall(r"\d+", colour)[:3])) / 765
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_on_a_small_phone_by_day_and_by_night(run, browser, scheme):
+    examples = Path(__file__).parents[2] / "examples"
+    run("cluster", str(examples / "customers.csv"), "-k", "20", "--report", "many.html")
+    run(*COMMANDS["drawn"][0], "--report", "small.html")
+    page = browser.new_page(
+        offline=True, color_scheme=scheme, viewport={"width": 320, "height": 600}
+    )
+    for name, text in (("small.html", ".name"), ("many.html", ".tag")):
+        page.goto(Path(name).resolve().as_uri())
+        ink, paper = map(lightness, page.eval_on_selector(text, STYLE))
+        assert (paper < 0.2, abs(ink - paper) > 0.7) == (scheme == "dark", True)
+        assert page.evaluate("document.documentElement.scrollWidth") == 320
+        assert page.evaluate(SPLIT_WORDS) == []
+    tags = page.locator(".tag").all()
+    assert sorted(int(tag.inner_text()) for tag in tags) == list(range(20))
+    assert len({tag.evaluate("each => getComputedStyle(each).borderColor") for tag in tags}) == 20
+    for one, other in itertools.combinations([tag.bounding_box() for tag in tags], 2):
+        assert (
+            abs(one["x"] - other["x"]) > 0.8 * one["width"]
+            or abs(one["y"] - other["y"]) > 0.8 * one["height"]
+        )
+    for anchor in page.eval_on_selector_all("nav a", "all => all.map(each => each.hash)"):
+        assert page.locator(anchor).count() == 1
+    page.close()
+
+
+def test_labels_with_a_common_start_are_told_apart_on_the_map(run):
+    rows = (
+        f"{'ab'[i % 2]},{'cd'[i % 2]},{i % 3},"
+        + f"Customer support request: {('refund', 'repair')[i % 2]}" * (i < 8)
+        for i in range(80)
+    )
+    Path("c.csv").write_text("\n".join(["x,y,z,kind", *rows]))
+    run("label", "c.csv", "--target", "kind", "--report", "page.html")
+    tags = re.findall(r'class="chip tag"[^>]*>(.*?)<', Path("page.html").read_text("utf-8"))
+    assert sorted(tags) == ["…refund", "…repair"]
+
+
+def test_a_described_column_is_profiled_and_not_learned_from(run):
+    source = str(Path(__file__).parents[2] / "examples" / "customers.csv")
+    described = run("cluster", source, "--describe", "segment", "--report", "page.html")
+    assert described.stdout == run("cluster", source, "--ignore", "segment").stdout
+    assert re.search(r"segment=business, in .*3: 100%; overall: 12%", described.stderr)
+    assert "segment</bdi>*" in Path("page.html").read_text("utf-8")
+
+
 def test_the_command_on_the_page_makes_the_same_page(run):
     run("cluster", "it's.csv", "--column", "a=category", "--seed", "3", "--report", "a b.html")
     first = Path("a b.html").read_text("utf-8")
@@ -121,10 +190,10 @@ def customers():
     return "label", "c.csv", "--target", "kind", "--report", "page.html"
 
 
-def test_rows_are_numbered_as_in_the_summary_and_free_text_stays_out(run):
+def test_rows_are_numbered_as_in_a_spreadsheet_and_free_text_stays_out(run):
     assert "  6: given as y" in run(*customers(), "--show", "customer").stderr
     page = Path("page.html").read_text("utf-8")
-    assert re.search(r'"Row"><bdi>(\d+)<.*?(K-\d+)', page, re.DOTALL).groups() == ("6", "K-000006")
+    assert re.search(r'"Row"><bdi>(\d+)<.*?(K-\d+)', page, re.DOTALL).groups() == ("8", "K-000006")
     assert "rang about" not in page
 
 

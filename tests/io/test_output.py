@@ -6,9 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hyperweft import FormatError
 from hyperweft.io.delimited import parse_delimited
-from hyperweft.io.output import table_writer, write_csv
+from hyperweft.io.output import write_csv
 
 
 def written(labels):
@@ -58,8 +57,3 @@ def test_a_formula_in_a_title_or_after_a_semicolon():
 @given(st.lists(st.text("'=+-@(1a ,;\"\n", max_size=5).map(str.strip), min_size=1, max_size=20))
 def test_our_output_reads_back(labels):
     assert parse_delimited("", written(labels), True).columns["label"].to_pylist() == labels
-
-
-def test_a_workbook_is_refused_with_what_a_spreadsheet_opens():
-    with pytest.raises(FormatError, match=r"a spreadsheet opens \.csv"):
-        table_writer("x.xlsx")

@@ -1,5 +1,6 @@
 """`extend`: the `Model` that carries a result over to new rows."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -58,6 +59,9 @@ def extend(data: Any, result: Extensible) -> Model:
         raise InputError("labels that rest on features cannot be extended to new rows")
     classes = result.classes if isinstance(result, Labelling) else None
     model = partial(Model, verb=VERBS[type(result)], method=result.method, classes=classes)
+    if isinstance(result, Clustering):
+        named = result if result.data is not None else replace(result, data=hypergraph)
+        model = partial(model, names=named.names)
     if isinstance(result, Labelling):
         has_model = result.model is not None and not hypergraph.is_edge_list
         model = partial(model, rule=result.rule if has_model or result.kind != "category" else None)

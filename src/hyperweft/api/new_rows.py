@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import IO, Any
+from typing import IO, Any, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -14,6 +14,7 @@ from hyperweft.basics.errors import InputError
 from hyperweft.basics.memory import check_fits
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.ids import as_ids, locate
+from hyperweft.core.results.clustering import renamed
 from hyperweft.io.archive import read_archive, write_archive
 from hyperweft.io.files import FilePath, parsing, replacing
 from hyperweft.models.decision_rule import DecisionRule
@@ -79,6 +80,7 @@ class Model:
         method: The method whose result it extends.
         encoder: How each column is read; `None` outside a table.
         classes: The label that each column of probabilities stands for.
+        names: Those of the clusters.
 
     Example:
         >>> baskets = hw.Hypergraph.from_edges([["tea", "jam"], ["saw", "axe"]])
@@ -99,6 +101,7 @@ class Model:
     rule: DecisionRule | None = None
     # The options with which the command reads a file of new rows.
     reading: Mapping[str, Any] = field(default_factory=dict)
+    names: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         check_choice("verb", self.verb, ("cluster", "label", "embed"))
@@ -113,6 +116,12 @@ class Model:
         check_fits(needed, "placing these vertices", advice="give them in parts")
         positions = self._locate(rows, rows.vertices)
         return self._answer(self.predictor.predict(rows, positions), None)
+
+    def renamed(self, names: Mapping[int, str]) -> Self:
+        """With these names for some of its clusters."""
+        if self.verb != "cluster":
+            raise InputError("only clusters have names")
+        return replace(self, names=renamed(self.names, names))
 
     def save(self, path: FilePath) -> None:
         """Replace `path`, whole or not at all, with a file that `load_model` reads.

@@ -13,14 +13,17 @@ import numpy as np
 from hyperweft.basics.checks import counted
 from hyperweft.cli.answers import answer_columns
 from hyperweft.cli.job import FILE, Command, Job, job_options, with_options
+from hyperweft.cli.names import name_column, name_options
 from hyperweft.core.hypergraph import TableEdge
 from hyperweft.core.results import Result
 from hyperweft.core.results.base import numbered
 from hyperweft.io.dataset import Dataset
 from hyperweft.io.formats import FORMATS, naming, read_table
 from hyperweft.io.options import SHAPES, ReadOptions
+from hyperweft.io.output import is_workbook
+from hyperweft.io.spreadsheet import check_fits_sheet
 from hyperweft.io.table import FileTable
-from hyperweft.report.groups import amount
+from hyperweft.report.words import amount
 from hyperweft.tables.arrow import from_numpy
 
 if TYPE_CHECKING:
@@ -61,8 +64,17 @@ def apply_option(command: Command) -> Command:
 @click.option("--edge", metavar="COLUMN", help="In such a table: the group.")
 @click.option("--dual/--no-dual", default=None, help="Swap vertices and edges.")
 @click.option("--probabilities", is_flag=True, help="Add a column p_CLASS for each class or tag.")
+@name_options
 @job_options
-def command(job: Job, model: Path, new_rows: Path, probabilities: bool, **options: Any) -> None:
+def command(
+    job: Job,
+    model: Path,
+    new_rows: Path,
+    probabilities: bool,
+    name: dict[int, str],
+    names: bool,
+    **options: Any,
+) -> None:
     """Give new rows their results, from a MODEL that --save-model kept.
 
     NEW_ROWS is read as the model's own input was, except where an option says otherwise.
@@ -70,20 +82,24 @@ def command(job: Job, model: Path, new_rows: Path, probabilities: bool, **option
     from hyperweft.api.new_rows import read_model
 
     fitted = read_model(model)[0]
+    fitted = fitted.renamed(name) if name or names else fitted
     given = {name: value for name, value in options.items() if value is not None}
     columns, new, notes = _placed(
-        new_rows, replace(fitted, reading={**fitted.reading, **given}), probabilities
+        new_rows,
+        replace(fitted, reading={**fitted.reading, **given}),
+        probabilities,
+        names or bool(name),
     )
     facts = {"rows": len(new.reached), "unreached": np.count_nonzero(~new.reached)}
     job.finish(columns, Result(method=fitted.method, notes=notes), [_gist(new, fitted)], facts)
 
 
 def applied(
-    path: Path, data: Dataset, result: Any, probabilities: bool = False
+    path: Path, data: Dataset, result: Any, probabilities: bool = False, names: bool = False
 ) -> tuple[FileTable, list[str]]:
     """The new rows with their results, and lines for the summary."""
     model = _model(data, result)
-    columns, new, notes = _placed(path, model, probabilities)
+    columns, new, notes = _placed(path, model, probabilities, names)
     return columns, [_gist(new, model), *notes]
 
 
@@ -107,7 +123,7 @@ def _model(data: Dataset, result: Any) -> "Model":
 
 
 def _placed(
-    path: Path, model: "Model", probabilities: bool
+    path: Path, model: "Model", probabilities: bool, names: bool
 ) -> tuple[FileTable, "NewRows", tuple[str, ...]]:
     if probabilities and (model.classes is None or not len(model.classes)):
         raise click.UsageError("--probabilities needs a model of classes or tags")
@@ -118,6 +134,8 @@ def _placed(
             new, notes = model(data.hypergraph), data.hypergraph.notes
         else:
             table = read_table(path, options)
+            if is_workbook(click.get_current_context().params["output"]):
+                check_fits_sheet(table.height, table.columns, 2)
             new, notes = model(table.columns), table.notes
     if model.verb == "embed":
         results: dict[str, Any] = numbered("x", new.coordinates)
@@ -125,7 +143,8 @@ def _placed(
         results = answer_columns(new, model.classes, probabilities)
     else:
         confidence = from_numpy(new.confidence.round(4), new.reached)
-        results = {model.verb: new.labels, "confidence": confidence}
+        named = name_column(new.labels, model.names) if names else {}
+        results = {model.verb: new.labels, **named, "confidence": confidence}
     notes += new.notes
     if new.unfamiliar is not None and (count := np.count_nonzero(new.unfamiliar)):
         notes += (f"Unfamiliar: {counted(count, 'new row')} unlike every labelled one.",)

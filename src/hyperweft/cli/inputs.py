@@ -9,10 +9,13 @@ from typing import Any
 import click
 
 from hyperweft.cli.job import Command, with_options
+from hyperweft.cli.report import given, requested_columns
 from hyperweft.cli.shards import shard_options
 from hyperweft.io.dataset import Dataset
-from hyperweft.io.formats import FORMATS
+from hyperweft.io.formats import FORMATS, read_table
 from hyperweft.io.options import SHAPES, ReadOptions
+from hyperweft.io.output import is_workbook
+from hyperweft.io.spreadsheet import check_fits_sheet
 from hyperweft.operators.laplacian import KINDS
 
 Load = Callable[..., Dataset]
@@ -47,7 +50,11 @@ def file_options(command: Command) -> Command:
         def load(
             n_vertices: int | None = None, read: Load = Dataset.load, **labels: Any
         ) -> Dataset:
-            return read(input, labels, ReadOptions(**chosen), n_vertices=n_vertices, base=base)
+            options = ReadOptions(**chosen | {"ignore": chosen["ignore"] + given("describe")})
+            data = read(input, labels, options, n_vertices=n_vertices, base=base)
+            requested_columns(data)
+            _check_workbook(data)
+            return data
 
         command(load=load, **arguments)
 
@@ -104,8 +111,27 @@ def file_options(command: Command) -> Command:
     )
 
 
-def _kinds(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str] | None:
-    pairs = [each.rpartition("=") for each in given]
+def _check_workbook(data: Dataset) -> None:
+    """A result that no sheet can hold is refused before the work."""
+    parameters = click.get_current_context().params
+    if (
+        not is_workbook(parameters.get("output"))
+        or parameters.get("suggest")
+        or parameters.get("top")
+    ):
+        return
+    table, count = data.table, data.hypergraph.n_vertices
+    if new_rows := parameters.get("apply"):
+        is_file = data.is_table and new_rows.is_file()  # A stream cannot be read twice.
+        table, count = (
+            read_table(new_rows, ReadOptions(header=data.options.header)) if is_file else None,
+            0,
+        )
+    check_fits_sheet(table.height if table else count + 1, table.columns if table else {}, 1)
+
+
+def _kinds(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, str] | None:
+    pairs = [each.rpartition("=") for each in texts]
     if not all(name for name, _, _ in pairs):
         raise click.BadParameter("write it as NAME=KIND, such as zip=category")
     return {name: kind.strip().lower() for name, _, kind in pairs} or None

@@ -16,11 +16,12 @@ from hyperweft.basics.threads import use_threads
 from hyperweft.cli.group import printable
 from hyperweft.cli.guard import check_destinations
 from hyperweft.cli.progress import ProgressBar
-from hyperweft.cli.report import report_page
+from hyperweft.cli.report import given, report_page, subject_of
 from hyperweft.core.results import Result
 from hyperweft.io.encoding import encoding_notes
 from hyperweft.io.files import replacing
-from hyperweft.io.output import Columns, table_writer, write_table
+from hyperweft.io.output import Columns, is_workbook, table_writer, write_table
+from hyperweft.io.spreadsheet import MAX_CHARACTERS
 
 Command = Callable[..., None]
 
@@ -55,7 +56,18 @@ class Job:
 
         A report takes its cells from the `Dataset`, `data`. Files are replaced once all are whole.
         """
-        contents = {}
+        contents, lines = {}, list(lines)
+        sheets: dict[str, Any] = {}
+        is_profiled = data is not None and (is_workbook(self.output) or given("describe"))
+        if self.report is not None or is_profiled:
+            from hyperweft.report.profile import described_lines, profile_sheet
+
+            subject = subject_of(result, data, facts)
+            lines += described_lines(subject) if subject.described else []
+            if is_profiled and is_workbook(self.output):
+                sheets["Profile"] = profile_sheet(subject)
+        lines += [*result.notes, *encoding_notes()]
+        sheets["Notes"] = [["Notes"], *([each[:MAX_CHARACTERS]] for each in lines)]
         if self.summary is not None:
             account = (
                 "method",
@@ -70,7 +82,7 @@ class Job:
             text = json.dumps(content, indent=2, ensure_ascii=False, default=_jsonable)
             contents[self.summary] = f"{text}\n".encode()
         if self.report is not None:
-            contents[self.report] = report_page(result, data, facts)
+            contents[self.report] = report_page(subject)
         if self.model is not None:
             from hyperweft.cli.apply import model_file
 
@@ -81,8 +93,8 @@ class Job:
                 stream = files.enter_context(replacing(path))
                 stream.write(encoded)
                 stream.flush()
-            write_table(columns, self.output or "-")
-        self.say([*lines, *result.notes, *encoding_notes()])
+            write_table(columns, self.output or "-", sheets)
+        self.say(lines)
 
     def say(self, lines: Iterable[str]) -> None:
         self.bar.close()
@@ -114,7 +126,9 @@ def job_options(command: Command) -> Command:
 
     return with_options(
         run,
-        click.option("-o", "--output", type=FILE, help="Write to .csv, .tsv, .json or .parquet."),
+        click.option(
+            "-o", "--output", type=FILE, help="Write .csv, .tsv, .xlsx, .json or .parquet."
+        ),
         click.option("--summary", type=FILE, help="Also write the summary to this JSON file."),
         click.option("--seed", type=click.IntRange(0), default=0, help="Seed for random choices."),
         click.option("--threads", type=click.IntRange(1), help="Threads [default: all cores]."),

@@ -11,7 +11,8 @@ from hyperweft.cli.summary import SHOWN_GROUPS, aligned, describe_groups
 from hyperweft.core.known import KnownLabels
 from hyperweft.core.results.labelling import Explanation, Labelling
 from hyperweft.io.dataset import Dataset
-from hyperweft.report.groups import Groups, amount
+from hyperweft.report.groups import Groups
+from hyperweft.report.words import amount
 
 SHOWN = 6
 EXPECTATIONS = (

@@ -10,6 +10,7 @@ from hyperweft.api.ranking import rank
 from hyperweft.basics.checks import counted, listing
 from hyperweft.cli.inputs import Load, file_options
 from hyperweft.cli.job import Job, job_options
+from hyperweft.cli.report import Reporting
 from hyperweft.cli.summary import column_facts, headline
 from hyperweft.core.ids import locate
 from hyperweft.io.files import names_something
@@ -19,7 +20,7 @@ from hyperweft.io.table import FileTable
 from hyperweft.tables.arrow import from_numpy, from_strings
 
 
-@click.command("rank")
+@click.command("rank", cls=Reporting)
 @click.option(
     "--seeds",
     metavar="FILE|ID",
@@ -48,7 +49,7 @@ def command(
     lines = [f"Of {headline(data)}, {len(result.order):,} are near enough to the {seeded} to rank."]
     lines += [f"Most alike: {listing(vertices[order[:5]].tolist())}."] * bool(len(order))
     facts = {"seeds": vertices[result.seeds], "ranked": len(result.order), **column_facts(data)}
-    job.finish(table, result, lines, facts)
+    job.finish(table, result, lines, facts, data)
 
 
 def _ids(given: str, vertices: np.ndarray) -> list[Any]:

@@ -63,6 +63,7 @@ def command(
     ]
     if true is not None:
         facts["wrong"] = _count_wrong(result, *true)
+        facts["scores"] = {"error": facts["wrong"] / max(np.count_nonzero(true[1]), 1)}
         up_to_sign = ", up to sign" if len(result.anchors) else ""
         lines.append(f"Against the truth: {facts['wrong']:,} wrong or undetermined{up_to_sign}.")
     columns = {

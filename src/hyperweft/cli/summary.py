@@ -10,6 +10,7 @@ from hyperweft.basics.checks import counted
 from hyperweft.core.results.clustering import FAIRLY_STABLE, STABLE
 from hyperweft.core.table_values import Range
 from hyperweft.io.dataset import Dataset
+from hyperweft.metrics.community_profile import typical_members
 
 SHOWN_GROUPS = 20
 SHOWN_VERTICES = 5
@@ -31,8 +32,10 @@ def column_facts(data: Dataset) -> dict[str, Any]:
     return {"columns": columns}
 
 
-def describe_groups(data: Dataset, codes: np.ndarray, names: Iterable[Any]) -> list[dict[str, Any]]:
-    """Each group's size, and its telling values or, where edges have no names, its hubs."""
+def describe_groups(
+    data: Dataset, codes: np.ndarray, names: Iterable[Any], confidence: np.ndarray | None = None
+) -> list[dict[str, Any]]:
+    """Each group's size, and its telling values or, in a network, its typical members."""
     hypergraph, names = data.hypergraph, list(names)
     sizes = np.bincount(codes[codes >= 0], minlength=len(names)).tolist()
     groups = [{"name": name, "size": size} for name, size in zip(names, sizes, strict=True)]
@@ -44,23 +47,34 @@ def describe_groups(data: Dataset, codes: np.ndarray, names: Iterable[Any]) -> l
                 for trait in (next(profiles) if group["size"] else [])
             ]
     else:
-        order = np.lexsort((-hypergraph.memberships, codes))[(codes < 0).sum() :]
-        for group, members in zip(groups, np.split(order, np.cumsum(sizes)), strict=False):
-            group["hubs"] = hypergraph.vertices[members[:SHOWN_VERTICES]].tolist()
+        found = typical_members(hypergraph, codes, len(names), SHOWN_VERTICES, confidence)
+        for group, members in zip(groups, found, strict=True):
+            group["hubs"] = members
+        # Where the vertices are customers, it is the edges that are the products.
+        if (
+            not hypergraph.is_sharded
+            and not hypergraph.is_edge_list
+            and hypergraph.edges.dtype == object
+        ):
+            profiles = iter(metrics.traits(hypergraph, codes))
+            for group in groups:
+                group["edges"] = [trait.edge for trait in (next(profiles) if group["size"] else [])]
     return groups
 
 
 def group_lines(title: str, groups: list[dict[str, Any]]) -> list[str]:
     by_traits = "traits" in groups[0]
     rows: list[tuple[str, ...]] = [
-        (title, "size", "set apart by (share here, elsewhere)" if by_traits else "hubs")
+        (title, "size", "set apart by (share here, elsewhere)" if by_traits else "typical members")
     ]
     for group in groups[:SHOWN_GROUPS]:
         if by_traits:
             text = "; ".join(_trait_text(**trait) for trait in group["traits"])
         else:
             text = ", ".join(map(str, group["hubs"]))
-        rows.append((str(group["name"]), f"{group['size']:,}", text))
+            text += f" (in {', '.join(map(str, group['edges']))})" if group.get("edges") else ""
+        name = " ".join(map(str, [group["name"], group.get("title", "")])).strip()
+        rows.append((name, f"{group['size']:,}", text))
     if "stability" in groups[0]:
         shares = ["stability", *(f"{group.get('stability', 0):.2f}" for group in groups)]
         rows = [(*row[:2], share, row[2]) for row, share in zip(rows, shares, strict=False)]

@@ -96,6 +96,7 @@ def table_in(
         row_names=(names[used[0]],) * is_indexed,
         heading={names[i]: heading[i] for i in used if height},
         aside=aside,
+        numbers=layout.first.number + rows[~others],
     )
 
 

@@ -23,7 +23,9 @@ VERTEX_TITLES = ("vertex", "id", "node", "row", "item", "name", "index", "")
 LABEL_TITLES = ("label", "cluster", "labels", "class", "truth", "target", "category")
 INTEGER = re.compile(r"-?\d+(\.0)?")
 # What the commands add to a table.
-RESULTS = re.compile(r"(cluster|label|confidence|known|guess|unfamiliar|low|high|p_.+)(_\d+)?")
+RESULTS = re.compile(
+    r"(cluster|cluster_name|label|confidence|known|guess|unfamiliar|low|high|p_.+)(_\d+)?"
+)
 
 
 @dataclass(frozen=True)

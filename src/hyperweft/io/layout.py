@@ -18,9 +18,10 @@ SAMPLE_CHARACTERS = 2**21
 
 @dataclass(frozen=True)
 class Row:
-    """Some cells, on the lines from `line` up to `next_line`, counted from 1."""
+    """Some cells, on the lines from `line` up to `next_line`. Those and `number` count from 1."""
 
     cells: list[str]
+    number: int
     line: int
     next_line: int
 
@@ -62,7 +63,7 @@ def find_layout(path: FilePath, text: str, header: bool, marks: str = SEPARATORS
         separator = ","
     grid = grids[separator]
     rows = [
-        Row(grid.row(i), *grid.lines[i : i + 2].tolist())
+        Row(grid.row(i), i + 1 - bool(declared), *grid.lines[i : i + 2].tolist())
         for i in np.flatnonzero(grid.filled).tolist()
     ]
     if not rows:

@@ -1,8 +1,8 @@
-"""Result tables, as CSV, TSV, JSON or Parquet."""
+"""Result tables, as CSV, TSV, JSON, Parquet or a workbook."""
 
 import json
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from itertools import chain, zip_longest
 from typing import IO, Any
@@ -16,6 +16,7 @@ from hyperweft.basics.errors import FormatError
 from hyperweft.basics.threads import in_parallel
 from hyperweft.io.files import FilePath, extension, writing
 from hyperweft.io.formulas import disarm
+from hyperweft.io.spreadsheet import Sheets, write_workbook
 from hyperweft.io.table import FileTable, as_text
 from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
 
@@ -26,26 +27,31 @@ BATCH_ROWS = 2**16
 ROW_GROUP_ROWS = 2**20
 
 
-def write_table(columns: Columns, path: FilePath) -> None:
-    """Replace `path` whole or not at all, in the format that its extension names."""
+def write_table(columns: Columns, path: FilePath, sheets: Sheets | None = None) -> None:
+    """Replace `path` whole or not at all, in the format that its extension names.
+
+    A workbook gets the further `sheets` too.
+    """
     write = table_writer(path)
     with writing(path) as stream:
-        write(columns, stream)
+        (partial(_write_sheets, sheets=sheets) if is_workbook(path) else write)(columns, stream)
+
+
+def is_workbook(path: FilePath | None) -> bool:
+    return path is not None and extension(path) == ".xlsx"
 
 
 def table_writer(path: FilePath) -> Callable[[Columns, Any], None]:
     if extension(path) not in WRITERS:
         cause = f"an output file must end in {listing(filter(None, WRITERS))}"
-        if extension(path) in (".xlsx", ".xls", ".ods"):
-            cause += "; a spreadsheet opens .csv, or .tsv where decimals have a comma"
         raise FormatError(path, cause)
     return WRITERS[extension(path)]
 
 
 def write_csv(columns: Columns, stream: IO[bytes], separator: str = ",") -> None:
     """A cell that a spreadsheet would run as a formula gets a leading apostrophe."""
-    schema, batches, heading = _batches(columns, BATCH_ROWS)
-    for row in zip_longest(*(heading.get(name, [name]) for name in schema.names), fillvalue=""):
+    _, batches, heading = _batches(columns, BATCH_ROWS)
+    for row in heading:
         stream.write(
             f"{separator.join(_cells(from_strings(row), separator).to_pylist())}\n".encode()
         )
@@ -92,6 +98,11 @@ def _json_values(column: pa.Array) -> list[Any]:
     return (as_text(column) if pa.types.is_temporal(column.type) else column).to_pylist()
 
 
+def _write_sheets(columns: Columns, stream: IO[bytes], sheets: Sheets | None = None) -> None:
+    _, batches, heading = _batches(columns, BATCH_ROWS)
+    write_workbook(heading, batches, sheets or {}, stream)
+
+
 def write_parquet(columns: Columns, stream: IO[bytes]) -> None:
     from pyarrow import parquet
 
@@ -103,13 +114,15 @@ def write_parquet(columns: Columns, stream: IO[bytes]) -> None:
 
 def _batches(
     columns: Columns, rows: int
-) -> tuple[pa.Schema, Iterator[pa.RecordBatch], Mapping[str, Sequence[str]]]:
-    """Also the header cells of the columns that came from a file."""
+) -> tuple[pa.Schema, Iterator[pa.RecordBatch], list[tuple[str, ...]]]:
+    """Also the rows of the header, as a file had them."""
     columns = FileTable(dict(columns)) if isinstance(columns, Mapping) else columns
     runs = iter([columns]) if isinstance(columns, FileTable) else columns
     first = next(runs)
     tables = chain([opening := _table(first)], map(_table, runs))
-    return opening.schema, (b for table in tables for b in table.to_batches(rows)), first.heading
+    cells = (first.heading.get(name, [name]) for name in first.columns)
+    heading = list(zip_longest(*cells, fillvalue=""))
+    return opening.schema, (b for table in tables for b in table.to_batches(rows)), heading
 
 
 def _table(table: FileTable) -> pa.Table:
@@ -123,4 +136,5 @@ WRITERS: dict[str, Callable[[Columns, Any], None]] = {
     ".tsv": partial(write_csv, separator="\t"),
     ".json": _write_json,
     ".parquet": write_parquet,
+    ".xlsx": _write_sheets,
 }

@@ -29,6 +29,7 @@ class FileTable:
         is_typed: Whether the file gave the columns their types. If not, every cell is text.
         row_names: Columns that only name the rows, as a stored pandas index does.
         heading: Each column's cells in the rows of the header, as they were written.
+        numbers: For each record, its row as a spreadsheet shows the file, from 1.
     """
 
     columns: dict[str, Any]
@@ -37,12 +38,19 @@ class FileTable:
     row_names: tuple[str, ...] = ()
     heading: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     aside: Aside | None = None
+    numbers: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
 
     def __bool__(self) -> bool:
         return True
+
+    @property
+    def height(self) -> int:
+        """The rows that it takes to write it out, with its header and its totals."""
+        aside = 0 if self.aside is None else len(self.aside.places)
+        return max([1, *map(len, self.heading.values())]) + len(self) + aside
 
     def beside(self, results: Mapping[str, Any]) -> "FileTable":
         """The table as it was written, and then a result for each record, under free names."""

@@ -11,10 +11,13 @@ from matplotlib.ticker import MaxNLocator
 from hyperweft.core.results import Clustering, Embedding, Labelling, Spectrum
 from hyperweft.core.results.decoding import Decoding
 from hyperweft.core.results.inference import Inference
-from hyperweft.report.groups import COLOURS, Groups, colour, shortened
-from hyperweft.report.maps import INK, draw_map
+from hyperweft.report.colours import COLOURS
+from hyperweft.report.groups import Groups
+from hyperweft.report.maps import draw_map
+from hyperweft.report.words import shortened
 
 SHOWN_GROUPS = 20
+INK = "#1d2430"
 # Matplotlib's own font has no Chinese, Japanese or Korean; it falls back on those of these it has.
 WIDE_FONTS = {"Noto Sans CJK JP", "Noto Sans CJK SC", "Arial Unicode MS", "Microsoft YaHei"}
 
@@ -49,7 +52,7 @@ def _series(ax: Axes, values: np.ndarray, first: int, **labels: str) -> None:
 
 def _sizes(ax: Axes, groups: Groups) -> None:
     codes = groups.largest(SHOWN_GROUPS)[::-1]
-    ax.barh(range(len(codes)), groups.sizes[codes], color=list(map(colour, codes)))
+    ax.barh(range(len(codes)), groups.sizes[codes], color=list(map(groups.colour, codes)))
     ax.set_yticks(range(len(codes)), [shortened(groups.names[c], 18) for c in codes], **_verbatim())
     ax.set_xlabel("vertices")
 
@@ -69,10 +72,12 @@ def _map(ax: Axes, result: Any) -> None:
         ax.set(xlabel="x1", ylabel="x2" if len(result.eigenvalues) > 1 else "rank")
         return
     ax.set_axis_off()
-    if drawn.kind != "likeness":
+    if drawn.kind != "likeness" or (groups.mark(groups.coloured[0]) and not groups.is_numbered):
         codes = groups.largest(SHOWN_GROUPS)
-        dots = [Line2D([], [], color=colour(code), marker="o", linestyle="") for code in codes]
-        names = [f" {shortened(groups.names[code], 18)}" for code in codes]
+        dots = [
+            Line2D([], [], color=groups.colour(code), marker="o", linestyle="") for code in codes
+        ]
+        names = [f"{groups.mark(code)} {shortened(groups.names[code], 24)}" for code in codes]
         legend = ax.legend(dots, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
         for name in legend.get_texts():
             name.set(**verbatim)

@@ -57,7 +57,7 @@ class Bins(Column):
             values = np.where(np.isin(values, self.no_answer), np.nan, values)
         if self.kind == "category":
             unseen = ~np.isin(values, self.values) & ~np.isnan(values)
-            unread += _natural(np.unique(values[unseen]), self.kind)
+            unread += natural_values(np.unique(values[unseen]), self.kind)
             values = np.where(unseen, np.nan, values)
         return values, unread
 
@@ -105,7 +105,7 @@ def bins_of(
     stops = _stops(ordered)
     lows, highs = ordered[np.append(0, stops[:-1])], ordered[stops - 1]
     overlap = OVERLAP if len(stops) > 2 else 1
-    ends, count = _natural(np.append(lows, highs), kind), len(stops)
+    ends, count = natural_values(np.append(lows, highs), kind), len(stops)
     steps = list(map(Range, ends[:count], ends[count:]))
     bins = [
         Range(steps[max(last - overlap + 1, 0)].low, steps[min(last, count - 1)].high)
@@ -146,7 +146,7 @@ def _stops(ordered: np.ndarray) -> np.ndarray:
     return np.array(stops[1:])
 
 
-def _natural(values: np.ndarray, kind: str) -> list[Any]:
+def natural_values(values: np.ndarray, kind: str) -> list[Any]:
     """As the user would write them: whole numbers as integers, and dates in ISO's way."""
     if kind == "date":
         moments = (values * 1e6).round().astype(np.int64).astype("datetime64[us]")

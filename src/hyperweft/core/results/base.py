@@ -50,6 +50,29 @@ class Result:
         (name, ids), *columns = self._columns().items()
         return pd.DataFrame(dict(columns), pd.Index(ids, name=name, tupleize_cols=False))
 
+    def profile(self, describe: Any = None) -> "DataFrame":
+        """What each cluster or class is like, beside the whole.
+
+        Args:
+            describe: A Series or a frame of further columns, such as churn, that were not learned
+                from. They come first.
+
+        Returns:
+            A frame with a column for each cluster or class, and then `"overall"`. Its index is
+            (column, value), the most telling column first. Numbers have the values `"25%"`,
+            `"median"` and `"75%"`; a category, tag or word has the share of the rows with it. A
+            network has each community's share of ties inside it, and its typical members.
+
+        Example:
+            >>> import pandas as pd
+            >>> pets = pd.DataFrame({"sound": ["purr"] * 2 + ["bark"] * 2, "kg": [3, 5, 20, 30]})
+            >>> hw.label(pets, {0: "cat", 2: "dog"}).profile().loc[("kg", "median")].to_dict()
+            {'cat': 4.0, 'dog': 25.0, 'overall': 12.5}
+        """
+        from hyperweft.report.profile import profile_frame
+
+        return profile_frame(self, describe)
+
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the result on matplotlib axes, or in a new figure, and return the axes."""
         from hyperweft.report.plots import plot

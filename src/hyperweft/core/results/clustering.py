@@ -1,14 +1,15 @@
 """What `cluster` returns."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
 
 from hyperweft.basics.checks import counted
+from hyperweft.basics.errors import InputError
 from hyperweft.core.results.base import Result
 
 if TYPE_CHECKING:
@@ -18,6 +19,15 @@ Verdict = Literal["groups", "continuum", "none"]
 VERDICTS = {"groups": "groups", "continuum": "a continuum", "none": "no structure"}
 # From these values of `stability` up, clusters come back, or mostly do.
 STABLE, FAIRLY_STABLE = 0.85, 0.6
+
+
+def renamed(names: Sequence[str], changes: Mapping[int, str]) -> tuple[str, ...]:
+    for number, name in changes.items():
+        if number not in range(len(names)):
+            raise InputError(f"there is no cluster {number!r}; they run from 0 to {len(names) - 1}")
+        if not isinstance(name, str) or not name.strip():
+            raise InputError(f"the name of cluster {number} must be some text, not {name!r}")
+    return tuple(changes.get(number, name) for number, name in enumerate(names))
 
 
 class Stability(NamedTuple):
@@ -48,6 +58,7 @@ class Clustering(Result):
             first use.
         savings: For each k tried, by how many nats its clusters shorten a description of the data.
         model: For a table, the fitted model, which places new rows.
+        given_names: Those that `renamed` gave, by cluster.
 
     Example:
         >>> result = hw.cluster(hw.generators.planted_partition(90, 600, 3).hypergraph)
@@ -68,6 +79,30 @@ class Clustering(Result):
     refits: Stability | Callable[[], Stability] | None = None
     savings: Mapping[int, float] = field(default_factory=dict)
     model: "Predictor | None" = None
+    given_names: Mapping[int, str] = field(default_factory=dict)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """A short name for each cluster: from its traits or typical members, or as given."""
+        from hyperweft.metrics.names import cluster_names
+
+        found = [f"cluster {number}" for number in range(self.n_clusters)]
+        if self.data is not None:
+            found = cluster_names(self.data, self.labels, self.confidence)
+        return renamed(found, self.given_names)
+
+    def renamed(self, names: Mapping[int, str]) -> Self:
+        """With these names for some clusters. Reports and saved models take them over.
+
+        Example:
+            >>> result = hw.cluster(hw.generators.planted_partition(90, 600, 3).hypergraph)
+            >>> result.renamed({1: "north"}).names[1]
+            'north'
+        """
+        changed = replace(self, given_names={**self.given_names, **names})
+        vars(changed).update(vars(self) | {"given_names": changed.given_names})
+        vars(changed)["names"] = renamed(self.names, names)
+        return changed
 
     @cached_property
     def eigenvalues(self) -> np.ndarray:
