@@ -67,7 +67,10 @@ def test_pin_weights_reveal_clusters_that_membership_hides():
 def test_a_long_two_way_chain_is_cut_in_the_middle():
     pairs = chain(3_000)
     h = hw.Hypergraph.from_directed([([a], [b]) for pair in pairs for a, b in (pair, pair[::-1])])
-    assert hw.metrics.matching_error(np.arange(3_000) < 1_500, hw.cluster(h, 2).labels) < 0.001
+    assert (
+        hw.metrics.matching_error(np.arange(3_000) < 1_500, hw.cluster(h, 2, "spectral").labels)
+        < 0.001
+    )
 
 
 def test_what_cannot_use_them_says_so():

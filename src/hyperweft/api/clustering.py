@@ -20,6 +20,7 @@ def cluster(
     n_clusters: int | None = None,
     method: str = "auto",
     *,
+    features: Any = None,
     random_state: RandomState = 0,
     **options: Any,
 ) -> Clustering:
@@ -31,11 +32,15 @@ def cluster(
         data: A `Hypergraph`, a sparse incidence matrix, a data frame or a 2-D array.
         n_clusters: How many. By default the method chooses.
         method: `"auto"`, `"spectral"`, `"p-spectral"` or `"total-variation"`.
+        features: For a network and `"auto"`: a dense or sparse matrix or a data frame with a row
+            for each vertex. NaN is a missing value.
         **options: Those of the method, below.
 
-    `"auto"` fits a mixture of Student's t distributions and latent classes to a table, and a model
-    of the edges to a network. Its result names the model (`method`) and the `reason`. It says
-    whether there are groups at all (`verdict`), and how well they come back (`stability`).
+    `"auto"` fits a mixture of Student's t distributions and latent classes to a table. In a
+    network it finds communities of any number and size, or roles, by a Dirichlet-multinomial model
+    of the edges; it uses directions and weights on pins. Its result names the model (`method`) and
+    the `reason`. It says whether there are groups at all (`verdict`), and how well they come back
+    (`stability`).
 
     Its options:
         - `level`: Which of the result's `levels` to return as `labels`; 0 is the coarsest.
@@ -75,5 +80,9 @@ def cluster(
     """
     k = None if n_clusters is None else check_count("the number of clusters", n_clusters)
     hypergraph, rng = as_evidence(data), check_random_state(random_state)
-    check_job(hypergraph.pins, k or 2)
-    return run_method(METHODS, method, hypergraph, k, rng, **options)
+    check_job(hypergraph.pins, 2 if method == "auto" else k or 2)
+    if features is not None:
+        from hyperweft.io.features import as_features
+
+        features = as_features(features, hypergraph.vertices)
+    return run_method(METHODS, method, hypergraph, k, rng, features=features, **options)

@@ -50,4 +50,4 @@ class LocalBackend:
         return type(self)(self.pins.dual())
 
     def restricted(self, vertices: np.ndarray) -> Self:
-        return type(self)(Pins(by_vertex=self.pins.by_vertex.take(vertices)))
+        return type(self)(self.pins.restricted(vertices))

@@ -89,7 +89,7 @@ def over_rows(
     count = threads * min(each, 1 + len(pattern.indices) // (8 * threads * PINS_PER_THREAD))
     return in_parallel(
         lambda rows: kernel(pattern.starts, pattern.indices, *rows, *arguments),
-        _shards(pattern, count),
+        shards_of(pattern, count),
     )
 
 
@@ -99,7 +99,7 @@ def over_range(kernel: Callable[..., Any], length: int, *arguments: Any) -> list
     return in_parallel(lambda part: kernel(part.start, part.stop, *arguments), parts)
 
 
-def _shards(pattern: Pattern, most: int) -> list[tuple[int, int]]:
+def shards_of(pattern: Pattern, most: int) -> list[tuple[int, int]]:
     """Ranges of rows with about equally many pins."""
     pins = len(pattern.indices)
     count = max(1, min(most, pins // PINS_PER_THREAD))
@@ -160,7 +160,7 @@ def _row_sums(pattern: Pattern, values: np.ndarray, dtype: np.dtype) -> np.ndarr
 def _transpose(pattern: Pattern) -> Pattern:
     """A counting sort, in which each shard has its own cursor in every column."""
     pins, dtype = len(pattern.indices), pattern.indices.dtype
-    shards = _shards(pattern, min(thread_count(), 1 + pins // (1 + pattern.n_columns)))
+    shards = shards_of(pattern, min(thread_count(), 1 + pins // (1 + pattern.n_columns)))
     cursors = np.zeros((len(shards), pattern.n_columns), dtype)
     starts, indices = np.empty(pattern.n_columns + 1, dtype), np.empty(pins, dtype)
 

@@ -156,6 +156,9 @@ class ShardedPins(Pins):
     def dual(self) -> NoReturn:
         raise NotDistributedError("the dual")
 
+    def restricted(self, vertices: np.ndarray) -> "ShardedPins":
+        return ShardedPins(self.backend.restricted(vertices))
+
     def components(self, usable_edges: np.ndarray | None = None) -> np.ndarray:
         everything = np.ones(self.n_edges, bool)
         return self.backend.components(everything if usable_edges is None else usable_edges)

@@ -11,7 +11,7 @@ from hyperweft.api.clustering import METHODS, cluster
 from hyperweft.basics.checks import counted
 from hyperweft.cli.apply import applied, apply_option
 from hyperweft.cli.inputs import Load, input_options, laplacian_option, truth_option
-from hyperweft.cli.job import Job, job_options
+from hyperweft.cli.job import FILE, Job, job_options
 from hyperweft.cli.report import Reporting
 from hyperweft.cli.summary import (
     column_facts,
@@ -20,6 +20,7 @@ from hyperweft.cli.summary import (
     headline,
     stability_line,
 )
+from hyperweft.io.features import read_features
 
 
 @click.command("cluster", cls=Reporting)
@@ -35,6 +36,7 @@ from hyperweft.cli.summary import (
 @click.option("--tolerance", type=float, help="How exact the spectral methods' eigenvectors are.")
 @click.option("--restarts", type=int, help="The random starts of total-variation [default: 4].")
 @click.option("--level", type=click.IntRange(0), help="Another level of clusters; 0 is coarsest.")
+@click.option("--features", type=FILE, help="A row for each vertex: .npz, .npy or a table.")
 @click.option("--confidence", is_flag=True, help="Add a column with each cluster's probability.")
 @apply_option
 @truth_option
@@ -45,13 +47,18 @@ def command(
     load: Load,
     clusters: int | None,
     method: str,
+    features: Path | None,
     confidence: bool,
     apply: Path | None,
     truth: str | None,
     **options: Any,
 ) -> None:
     """Divide the rows of a table, or the vertices of an edge list, into clusters."""
-    data = load(truth=truth)
+    if features and (apply or job.model):
+        raise click.UsageError("--apply and --save-model cannot go with --features")
+    file = read_features(features) if features else None
+    data = load(file.declared if file else None, truth=truth)
+    options["features"] = file.rows_for(data) if file else None
     result = cluster(data.hypergraph, clusters, method, random_state=job.seed, **options)
     results = {"cluster": result.labels}
     if confidence:

@@ -107,6 +107,10 @@ class Pins:
     def dual(self) -> "Pins":
         return Pins(by_vertex=self._by_edge, by_edge=self._by_vertex)
 
+    def restricted(self, vertices: np.ndarray) -> "Pins":
+        """Only these vertices; every edge stays."""
+        return Pins(by_vertex=self.by_vertex.take(vertices))
+
     def components(self, usable_edges: np.ndarray | None = None) -> np.ndarray:
         """A component number for each vertex, in no set order, linking by the usable edges only."""
         if self._is_shallow(True if usable_edges is None else usable_edges):

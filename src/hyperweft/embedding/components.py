@@ -14,12 +14,16 @@ def major_components(laplacian: Laplacian, k: int) -> Laplacian:
     Each would claim a zero eigenvalue, and the large component would never be divided. If every
     component is that small, the largest sets the scale.
     """
-    sizes = np.bincount(laplacian.components + 1)[1:]
+    return laplacian.on_components(major_count(np.bincount(laplacian.components + 1)[1:], k))
+
+
+def major_count(sizes: np.ndarray, k: int) -> int:
+    """How many components, of these descending sizes, `major_components` keeps."""
     least = SMALL_SHARE * sizes.sum() / k
     if sizes[0] < least:
         least = SMALL_SHARE * sizes[0]
     enough_for_k = np.searchsorted(np.cumsum(sizes), k) + 1
-    return laplacian.on_components(max(int((sizes >= least).sum()), int(enough_for_k)))
+    return max(int((sizes >= least).sum()), int(enough_for_k))
 
 
 def left_out_notes(whole: Laplacian, major: Laplacian, fate: str) -> tuple[str, ...]:

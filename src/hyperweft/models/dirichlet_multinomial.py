@@ -1,83 +1,46 @@
-"""The Dirichlet-multinomial model of edges, given a division of the vertices.
+"""The Dirichlet-multinomial model of edges: how probable a division of the vertices makes them.
 
-Each edge draws its own mix of the clusters from a Dirichlet distribution with mean p, the
-clusters' shares of the volume, and then its members from that mix, in proportion to degree. The
-one parameter, the concentration or mixing α, is small where edges keep to one cluster and infinite
-where they ignore the clusters. Given its other members, an edge favours cluster c for a vertex by
+Each vertex has an appeal θ, its share of the degree, and each cluster c has the total p_c of its
+members'. An edge draws its own mix of the clusters from a Dirichlet distribution with mean p and
+concentration α, and then its members from that mix, without replacement. α is small where edges
+keep to one cluster, and infinite where they ignore the clusters. After j members, of which n_c are
+in cluster c, the next is in c with probability (1 + x/α) / (1 + y/α) times that of chance, where
 
-    1 + (the other members in c) / (α·p_c).
+    x = n_c / p_c,    y = (j − Σ_u θ_u·n_c(u)/p_c(u)) / (1 − Σ_u θ_u),    over those members u.
 
-On a graph this is a degree-corrected planted partition.
+The *saving* is the log of these ratios, added over all pins, less the nats that name the labels.
+Chance saves t nats with probability under e⁻ᵗ. On a graph this is a degree-corrected planted
+partition, judged by description length.
 
-Mosimann (1962), On the compound multinomial distribution, the multivariate β-distribution, and
-correlations among proportions. Biometrika 49.
+Mosimann (1962), On the compound multinomial distribution. Biometrika 49.
+Karrer and Newman (2011), Stochastic blockmodels and community structure in networks. Physical
+Review E 83.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
-
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import digamma, gammaln
 
-from hyperweft.backends.interface import Backend
-from hyperweft.solvers import blocks
-
-MIXINGS = 2 ** np.arange(-6, 16, 0.5)
-# Clusters go through the pins this many at a time, which bounds the memory for each edge.
-PANEL = 8
-TINY = 1e-12
+CONCENTRATIONS = 2 ** np.arange(-5, 22, 0.25)
+# The weight, in edges, of the Dirichlet's own pulls in the fit of free ones.
+PRIOR_EDGES = 3.0
+SCALING_STEPS = 25
 
 
-class Evidence(NamedTuple):
-    """The nats that a division saves on the edges, less its own cost, at the best mixing."""
+def fit_concentrations(histograms: np.ndarray, layers: np.ndarray) -> tuple[np.ndarray, float]:
+    """α for each kind of edge, and the nats that the edges save.
 
-    saving: float
-    mixing: float
-
-
-@dataclass(frozen=True, eq=False)
-class DirichletMultinomial:
-    """The model of the `active` vertices, in which each edge counts `weights` times."""
-
-    backend: Backend
-    weights: np.ndarray
-    active: np.ndarray
-
-    @cached_property
-    def degrees(self) -> np.ndarray:
-        return self.backend.vertex_sums(self.weights)
-
-    def evidence(self, labels: np.ndarray) -> Evidence:
-        """Compare hard labels with one cluster. Chance saves t nats with probability under e⁻ᵗ."""
-        sizes = np.bincount(labels + 1)[1:]
-        if np.count_nonzero(sizes) == 1 or not self.degrees.any():
-            return Evidence(0.0, MIXINGS[-1])
-        # Slot offsets[c] + j holds the weight of the edges with j members in cluster c.
-        offsets = np.append(0, np.cumsum(sizes + 1))
-        tally = self.backend.tally(labels, offsets, self.weights)
-        slots = np.flatnonzero(tally)
-        clusters = np.searchsorted(offsets, slots, "right") - 1
-        volumes = np.bincount(labels + 1, self.degrees)[1:]
-        counts, shares = slots - offsets[clusters], volumes[clusters] / volumes.sum()
-        gains = log_rising(np.outer(MIXINGS, shares), counts) @ tally[slots] - self._normalisers
-        return Evidence(float(gains.max()) - label_cost(sizes), float(MIXINGS[gains.argmax()]))
-
-    @cached_property
-    def _normalisers(self) -> np.ndarray:
-        by_size = np.bincount(self.backend.edge_sizes(), self.weights)
-        sizes = np.flatnonzero(by_size)
-        return log_rising(MIXINGS[:, None], sizes) @ by_size[sizes]
-
-    def scores(self, memberships: np.ndarray, mixing: float) -> np.ndarray:
-        """For each vertex and cluster, the log of the factor by which the others favour it."""
-        return self.backend.sum_over_shards(
-            _scores, (self.weights,), memberships, self._pseudocounts(memberships, mixing)
-        )
-
-    def _pseudocounts(self, memberships: np.ndarray, mixing: float) -> np.ndarray:
-        volumes = blocks.gram(self.degrees[:, None].astype(np.float32), memberships)[0] + TINY
-        return (mixing * volumes / volumes.sum()).clip(min=TINY).astype(np.float32)
+    `histograms[kind, x or y, bin]` holds a weight, and the weighted total of the values. A kind
+    pays a nat for each factor of e between its α and the best for its whole layer.
+    """
+    kinds, sides, _ = filled = np.nonzero(histograms[..., 1])
+    weights, totals = histograms[filled].T
+    logs = np.log1p(np.outer(totals / weights, 1 / CONCENTRATIONS).astype(np.float32))
+    gains = np.zeros((len(layers), len(CONCENTRATIONS)))
+    present, firsts = np.unique(kinds, return_index=True)
+    gains[present] = np.add.reduceat(logs * (weights * (1 - 2 * sides))[:, None], firsts)
+    pooled = np.array([gains[layers == layer].sum(axis=0).argmax() for layer in np.unique(layers)])
+    gains -= np.abs(np.log(CONCENTRATIONS / CONCENTRATIONS[pooled[layers], None]))
+    return CONCENTRATIONS[gains.argmax(axis=1)], float(gains.max(axis=1).sum())
 
 
 def label_cost(sizes: np.ndarray) -> float:
@@ -86,44 +49,42 @@ def label_cost(sizes: np.ndarray) -> float:
     return float(gammaln(sizes.sum() + k) - gammaln(sizes + 1).sum() - gammaln([k, k + 1]).sum())
 
 
-def log_rising(start: np.ndarray | float, count: np.ndarray) -> np.ndarray:
-    """The log of (1 + 1/start)(1 + 2/start)…, up to `count` − 1."""
-    return gammaln(start + count) - gammaln(start) - count * np.log(start)
+def log_rising(shares: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Σ log(1 + j/(α·p)) for j < count, with a row for each α of `CONCENTRATIONS`."""
+    priors = np.outer(CONCENTRATIONS, shares)
+    return gammaln(priors + counts) - gammaln(priors) - counts * np.log(priors)
 
 
-def _scores(
-    shard: Backend, weights: np.ndarray, memberships: np.ndarray, pseudocounts: np.ndarray
+def expected_copies(sizes: np.ndarray, concentrations: np.ndarray) -> np.ndarray:
+    """How many members of an edge are drawn because of earlier ones: Σ j/(α + j), j < size."""
+    return sizes - concentrations * (digamma(concentrations + sizes) - digamma(concentrations))
+
+
+def fit_pulls(
+    labels: np.ndarray, appeal: np.ndarray, shares: np.ndarray, weights: np.ndarray, alpha: float
 ) -> np.ndarray:
-    """Leave each vertex out of its edges, by a chord of the logarithm that is exact at 0 and 1.
+    """For edges of one size, a row each: the pull w_n of n other members, from n = 1.
 
-    The logarithms are then taken once an edge, not once a pin.
+    Given the others, a member is in cluster c with odds p_c + w_n. The Dirichlet has w_n = n/α, but
+    three members that agree may say far more than three times what one does. So w is fitted freely,
+    by pseudo-likelihood (Besag 1975) and iterative scaling.
     """
-    scores = np.empty_like(memberships)
-    for first in range(0, len(pseudocounts), PANEL):
-        panel = slice(first, first + PANEL)
-        own = memberships[:, panel]
-        width = own.shape[1]
-        chords = _chords(shard.edge_sums(own, np.float32), weights, pseudocounts[panel])
-        sums = shard.vertex_sums(chords, np.float32)
-        half = sums.shape[1] // 2
-        scores[:, panel] = sums[:, :width] - own * sums[:, half : half + width]
-    return scores
-
-
-def _chords(counts: np.ndarray, weights: np.ndarray, pseudocounts: np.ndarray) -> np.ndarray:
-    """Side by side: each edge's vote with all its members, and its fall for one member less."""
-    width = len(pseudocounts)
-    chords = np.empty((len(counts), 2 * width), np.float32)
-
-    def work(rows: slice) -> None:
-        # Clusters by edges, so that NumPy's inner loops are long.
-        members = np.array(counts[rows, :width].T, np.float32, order="C")
-        members += np.float32(TINY)
-        inverse, weight = 1 / pseudocounts[:, None], weights[rows].astype(np.float32)
-        step = np.minimum(members, 1)
-        vote = np.log1p(members * inverse)
-        fall = (vote - np.log1p((members - step) * inverse)) / step
-        chords[rows, :width], chords[rows, width:] = (vote * weight).T, (fall * weight).T
-
-    blocks.by_chunks(work, chords)
-    return chords
+    size = labels.shape[1]
+    together = labels[:, :, None] == labels[:, None, :]
+    counts = together.sum(axis=2)
+    # With member i left out, member j is one of `others[:, i, j]` in its cluster.
+    others = (counts[:, None, :] - together) * ~np.eye(size, dtype=bool)
+    room = 1 / others.clip(min=1) - (appeal / shares)[:, None, :]
+    slots = np.arange(labels.size).reshape(-1, size, 1) * size + others
+    offers = np.bincount(slots.ravel(), room.ravel(), labels.size * size).reshape(-1, size)[:, 1:]
+    offers = offers.clip(min=0).T.copy()
+    base = (1 - appeal.sum(axis=1, keepdims=True) + appeal).ravel().clip(min=1e-6)
+    weights, own, shares = np.repeat(weights, size), counts.ravel() - 1, shares.ravel()
+    pulls = prior = np.arange(1, size) / alpha
+    for _ in range(SCALING_STEPS):
+        pull = np.append(0, pulls)[own]
+        observed = np.bincount(own, weights * pull / (shares + pull), size)[1:]
+        totals = base + np.einsum("i,ij->j", pulls, offers)
+        exposure = np.einsum("ij,j->i", offers, weights / totals)
+        pulls = (observed + PRIOR_EDGES) / (exposure + PRIOR_EDGES / prior)
+    return pulls

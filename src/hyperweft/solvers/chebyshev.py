@@ -25,7 +25,7 @@ def filtered_iteration(
     window, spare, lowest = (top / 2, top), operator.apply(block), top / 4
     longest = 12
     while True:
-        block, spare = _filter(operator, block, spare, deflated, window, degree, lowest)
+        block, spare = chebyshev_filter(operator, block, spare, deflated, window, degree, lowest)
         orthonormalise(blocks, block, deflated)
         pairs = rayleigh_ritz(operator, block, count, spare)
         yield pairs, degree + 1
@@ -58,7 +58,7 @@ def _window(pairs: RitzPairs, top: float, longest: int) -> tuple[float, float]:
     return max(pairs.lower_edge(-1), last + margin), top
 
 
-def _growth(value: float, window: tuple[float, float]) -> float:
+def growth(value: float, window: tuple[float, float]) -> float:
     """The log of the factor that an eigenvalue below the window gains in each product."""
     low, high = window
     return math.acosh(1 + 2 * (low - value) / (high - low))
@@ -66,13 +66,13 @@ def _growth(value: float, window: tuple[float, float]) -> float:
 
 def _degree(pairs: RitzPairs, window: tuple[float, float], target: float, longest: int) -> int:
     needed = (
-        math.acosh(max(1.0, residual / target)) / _growth(value, window)
+        math.acosh(max(1.0, residual / target)) / growth(value, window)
         for value, residual in zip(pairs.values[: pairs.count], pairs.residual_norms, strict=False)
     )
     return max(2, min(longest, math.ceil(max(needed))))
 
 
-def _filter(
+def chebyshev_filter(
     operator: Operator,
     block: Block,
     images: Block,
@@ -80,14 +80,15 @@ def _filter(
     window: tuple[float, float],
     degree: int,
     wanted: float,
+    lowest: float = 0.0,
 ) -> tuple[Block, Block]:
     """Apply the Chebyshev polynomial that is small on the window; return that and a spare block."""
     centre, radius = (window[1] + window[0]) / 2, (window[1] - window[0]) / 2
     blocks, previous, current = operator.blocks, block, images
     blocks.add_multiple(current, -centre / radius, previous, keep=1 / radius)
     # Low eigenvectors outgrow the `wanted` one. Part them again before rounding loses it.
-    fastest = _growth(0.0, window)
-    period = max(1, int(min(9 / max(fastest - _growth(wanted, window), 1e-9), 20 / fastest)))
+    fastest = growth(lowest, window)
+    period = max(1, int(min(9 / max(fastest - growth(wanted, window), 1e-9), 20 / fastest)))
     for step in range(1, degree):
         if step % period == 0:
             orthonormalise(blocks, current, null, previous)

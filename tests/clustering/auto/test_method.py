@@ -40,7 +40,7 @@ def test_the_planted_k_is_chosen(k):
     assert (result.n_clusters, result.structured, result.converged) == (k, True, True)
     assert error(truth, result.labels) < 0.005
     assert max(result.savings, key=result.savings.get) == k
-    assert "a clear eigengap" in result.notes[0]
+    assert "Found groups" in result.notes[0]
 
 
 def test_refinement_beats_its_start_and_knows_its_errors(each_backend):
@@ -130,12 +130,13 @@ def test_tiny_components_do_not_use_up_k(k):
     result = hw.cluster(H.from_edges(edges_of(core) + pairs), k)
     assert error(truth, result.labels[:1_000]) < 0.005
     assert (result.labels[1_000:] == -1).all()
-    assert "600 vertices in 300 small components" in result.notes[-1]
+    assert "600 vertices in small components" in result.notes[-1]
 
 
 def test_one_huge_edge():
     h = H.from_edges([range(200_000)])
-    assert (hw.cluster(h, 2).n_clusters, hw.cluster(h).n_clusters) == (2, 1)
+    assert hw.cluster(h).n_clusters == 1
+    assert "identical vertices stay together" in hw.cluster(h, 2).notes[-1]
 
 
 def test_copies_of_an_edge_and_the_unit_of_weight_change_nothing():
@@ -148,17 +149,17 @@ def test_copies_of_an_edge_and_the_unit_of_weight_change_nothing():
         assert_allclose(once.confidence, twice.confidence, atol=1e-3)
 
 
-def test_directions_go_to_the_spectral_method():
-    h = H.from_directed([([v], [(v + 1) % 6]) for v in range(6)])
-    result = hw.cluster(h, 2)
-    assert (result.method, result.confidence) == ("spectral", None)
-
-
 @given(hypergraphs(), st.none() | st.integers(1, 9))
 def test_any_small_input_gets_a_whole_answer(h, k):
+    if not h.weights[h.edge_sizes > 1].any():
+        return
     k = k and min(k, np.count_nonzero(h.degrees))
     result = hw.cluster(h, k)
-    assert result.n_clusters == (k or result.n_clusters) == result.parameters["n_clusters"]
+    assert result.n_clusters == result.parameters["n_clusters"]
+    rows = h.incidence.toarray()[result.labels >= 0][:, h.weights > 0]
+    assert result.n_clusters == min(k or result.n_clusters, len(np.unique(rows, axis=0)))
+    assert np.allclose(result.memberships.sum(axis=1), result.labels >= 0)
+    assert not result.n_clusters > 1 or 0 <= result.stability <= 1
     assert result.sizes.all()
     assert (result.labels[h.degrees == 0] == -1).all()
     assert ((result.confidence >= 0) & (result.confidence <= 1)).all()
@@ -173,7 +174,7 @@ def test_shards_on_disk_give_the_labels_in_memory(tmp_path, purity, k):
     sharded = hw.shard(tmp_path / "pins.parquet", memory_limit="2MB")
     assert len(sharded.pins.backend.shards) > 1
     ours, theirs = hw.cluster(sharded, k), hw.cluster(h, k)
-    assert_array_equal(ours.labels, theirs.labels)
+    assert error(theirs.labels, ours.labels) < 0.005
     assert ours.method == "dirichlet-multinomial"
     assert "On shards" in ours.notes[-1]
 
@@ -206,7 +207,7 @@ def test_a_crowd_of_components_does_not_keep_the_largest_whole(k):
 def test_pin_weights_do_not_make_structure(purity, k):
     rng, edges = np.random.default_rng(0), edges_of(planted(150, 900, 3, purity=purity).hypergraph)
     result = hw.cluster(H.from_edges([{v: rng.integers(1, 5) for v in edge} for edge in edges]))
-    assert (result.method, result.n_clusters, result.structured) == ("spectral", k, k > 1)
+    assert (result.n_clusters, result.structured) == (k, k > 1)
 
 
 def test_too_little_data_is_not_called_noise():

@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
+import scipy.sparse as sp
 
+from hyperweft.backends.budget import check_job
 from hyperweft.basics.errors import InputError
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.results import Clustering
@@ -20,21 +22,25 @@ def auto(
     *,
     laplacian: str = "zhou",
     level: int | None = None,
+    features: np.ndarray | sp.csr_array | None = None,
 ) -> Clustering:
     """See `hyperweft.cluster`. Only the kinds of the columns pick the model: no weight does."""
     source = getattr(hypergraph, "sample", None) or hypergraph
     if source.table is not None and _has_measurements(source.table.encoder):
         from hyperweft.clustering.tables.method import segments
 
+        if features is not None:
+            raise InputError("features are for networks; join them to the table as columns")
+        check_job(hypergraph.pins, k or 2)
         result = segments(hypergraph, source, k, rng, laplacian=laplacian, level=level)
         reason = "The rows are described by numbers or categories, which a mixture reads as such."
     else:
-        from hyperweft.clustering.auto.network import by_edges
+        from hyperweft.clustering.communities.method import communities
 
-        if level:
-            raise InputError(f"there is no level {level}: a network has only level 0")
-        result = by_edges(hypergraph, k, rng, laplacian)
-        reason = "The data says only which vertices share edges."
+        result = communities(
+            hypergraph, k, rng, laplacian=laplacian, level=level, features=features
+        )
+        reason = "The data is a network, whose edges a Dirichlet-multinomial model explains."
     return replace(result, reason=result.reason or reason)
 
 

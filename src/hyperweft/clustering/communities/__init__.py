@@ -1,0 +1,1 @@
+"""Communities of a network: one model, and one search for any number of them."""

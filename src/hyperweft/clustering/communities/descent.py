@@ -1,0 +1,151 @@
+"""From single vertices to few clusters, by merges and moves; and what settles a division.
+
+Peixoto (2014), Efficient Monte Carlo and greedy heuristic for the inference of stochastic block
+models. Physical Review E 89.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from hyperweft.basics.progress import report
+from hyperweft.clustering.communities.partition import Partition
+
+# A step takes the merges that pay, if this share of the clusters has one, or forces twice that.
+PAYING = 0.125
+# A descent ends once it has lost this share of its best saving.
+PAST_THE_BEST = 0.03
+# Steps are large and uneven among so few clusters, so the descent goes on.
+FEW = 64
+# A division is crisp if a sweep moves less than this share of the vertices.
+CRISP = 2e-3
+MOST_SWEEPS, FEWEST_SWEEPS, MOST_WORK = 200, 20, 2 * 10**7
+
+
+class Step(NamedTuple):
+    labels: np.ndarray
+    saving: float
+
+    @property
+    def k(self) -> int:
+        return int(self.labels.max()) + 1
+
+
+def steps(
+    partition: Partition, k: int = 1, concentration: float | None = None, cool: bool = False
+) -> Iterator[Step]:
+    """Merge and move until k clusters are left. With a given α, moves are greedy.
+
+    With `cool`, each step goes on from the likeliest labels, so that weak clusters last.
+
+    Merges are ranked by the edges alone. The cost of the labels would send every vertex of low
+    degree to the largest cluster, since it ignores how many other labels would fit as well.
+    """
+    start = partition.k
+    while partition.k > k:
+        partners, gains = partition.partners()
+        paying = int(np.sum(gains > 0))
+        count = paying if paying > PAYING * partition.k else math.ceil(2 * PAYING * partition.k)
+        # A cluster merges once a step. Where many want one partner, others take their turn.
+        reach = count if count == paying else 2 * count if partition.k <= FEW else partition.k
+        order = np.argsort(-gains, kind="stable")[:reach]
+        merged = partition.merged(partners, order, min(count, partition.k - k))
+        partition.assign(merged, concentration)
+        for _ in range(2):
+            partition.sweep(concentration is None, k)
+        partition.assign(partition.labels, concentration)
+        report("Merging clusters", 1 - math.log(partition.k) / math.log(start))
+        if partition.is_large or concentration:
+            yield Step(partition.labels.copy(), partition.saving)
+            continue
+        # The likeliest labels are the answer, but going on from them feeds the largest cluster.
+        partition.sweep(True, partition.k)
+        drawn = partition.labels.copy()
+        partition.sweep(False, partition.k)
+        partition.refit()
+        step = Step(partition.labels.copy(), partition.saving)
+        if not cool:
+            partition.assign(drawn)
+        yield step
+
+
+def from_single_vertices(partition: Partition, least: int = 1) -> Partition:
+    """Where two vertices seldom meet by chance, each joins a neighbour at once.
+
+    Elsewhere α starts so large that the first merges go by observed less expected edges.
+    """
+    network = partition.network
+    _, sizes, weights = network.census
+    neighbours = weights @ (sizes * (sizes - 1.0)) / network.n
+    sparse = partition.is_large and neighbours**2 < network.n
+    partition.assign(np.arange(network.n), 1.0 if sparse else network.n / 10)
+    for draw in (False, True) if sparse else ():
+        partition.sweep(draw, least)
+        partition.refit()
+    return partition
+
+
+def best_step(partition: Partition) -> Step:
+    """The division that saves most on the way down from single vertices, polished."""
+    best = Step(np.zeros(partition.network.n, np.int32), 0.0)
+    patience = 0 if partition.is_large else PAST_THE_BEST
+    for step in steps(from_single_vertices(partition), 2):
+        if step.saving > best.saving:
+            best = step
+        elif step.saving < (1 - patience) * best.saving > 0 and step.k > FEW:
+            break
+    return polished(partition, best) if best.k > 1 else best
+
+
+def polished(partition: Partition, best: Step) -> Step:
+    """Take the merges that pay, and split each cluster to see whether its halves stay apart."""
+    partition.assign(best.labels)
+    best = _paying_merges(partition, best)
+    while not partition.is_large:
+        halves = partition.rng.integers(2, size=partition.network.n, dtype=np.int32)
+        partition.assign(2 * best.labels + halves)
+        for draw in (False, True, True, False):
+            partition.sweep(draw)
+        partition.refit()
+        split = _paying_merges(partition, Step(partition.labels.copy(), partition.saving))
+        if split.saving <= best.saving or split.k <= best.k:
+            return max(best, split, key=lambda step: step.saving)
+        best = split
+    return best
+
+
+def _paying_merges(partition: Partition, best: Step) -> Step:
+    while partition.k > 1:
+        partners, gains = partition.partners()
+        gains += partition.label_gains(partners)
+        if not (paying := int(np.sum(gains > 0))):
+            break
+        order = np.argsort(-gains, kind="stable")[:paying]
+        partition.assign(partition.merged(partners, order, paying))
+        partition.sweep(False)
+        partition.refit()
+        if partition.saving <= best.saving:
+            break
+        best = Step(partition.labels.copy(), partition.saving)
+    return best
+
+
+def sampled(partition: Partition, fixed: bool = False) -> tuple[sp.csr_array, bool]:
+    """Memberships by Gibbs sampling, for longer the more vertices move; and whether few do."""
+    partition.free_pulls()
+    for _ in range(2):
+        memberships, moved = partition.memberships(1, fixed)
+        if moved < CRISP:
+            return memberships, True
+    most = np.clip(MOST_WORK // partition.network.pins.count, FEWEST_SWEEPS, MOST_SWEEPS)
+    sweeps = int(min(math.ceil(1_000 * moved), most))
+    for done in range(3):
+        report("Sampling memberships", done / 9)
+        partition.refit()
+        partition.free_pulls()
+        for _ in range(sweeps // 6):
+            partition.sweep(True, partition.k if fixed else 1)
+    return partition.memberships(sweeps, fixed)[0], False

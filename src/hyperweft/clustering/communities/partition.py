@@ -1,0 +1,198 @@
+"""A division of a network's vertices, which moves and merges change in place."""
+
+from functools import partial
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.special import gammaln
+
+from hyperweft.backends.numba_backend import shards_of
+from hyperweft.backends.scipy_backend import class_matrix
+from hyperweft.basics.threads import in_parallel, slices, thread_count
+from hyperweft.clustering.communities import kernels
+from hyperweft.clustering.communities.level import SHORT_LIST
+from hyperweft.clustering.communities.network import EXACT, KINDS, Network
+from hyperweft.models import dirichlet_multinomial as model
+
+# Past so many pins, vertices choose in batches, each on all threads, and move after each batch.
+THREADED = 300_000
+# Past so many, a search repeats less.
+LARGE = 1_000_000
+BATCHES = 31
+PIECES = 8
+PINS_FOR_PULLS = 6_000
+
+Marginals = tuple[np.ndarray, np.ndarray]
+NO_MARGINALS = np.zeros((0, 0), np.int32), np.zeros((0, 0), np.float32)
+
+
+class Partition:
+    """`assign` gives it clusters. What it does depends on `rng`, and never on the threads.
+
+    Attributes:
+        saving: The model's saving, as of the last `assign` or `refit`.
+        sweeps: How many there have been.
+    """
+
+    def __init__(self, network: Network, rng: np.random.Generator) -> None:
+        self.network, self.rng, self.sweeps = network, rng, 0
+        self.is_large, self._threaded = network.pins.count > LARGE, network.pins.count > THREADED
+        self._cohesion = np.ones(len(network.layers), np.float32)
+        # The edges that do not count share the empty record in row 0.
+        pins, counts = network.pins, network.weights > 0
+        lengths = (1 + np.minimum(pins.edge_sizes, kernels.LONGEST)) * counts
+        total = 1 + int(lengths.sum())
+        headers = (np.cumsum(lengths) + 1 - lengths) * counts
+        self._headers = headers.astype(np.uint32 if total < 2**32 else np.uint64)
+        rows, places = np.zeros((total, 2), np.int32), self._headers.take(pins.by_vertex.indices)
+        self._records = kernels.Records(rows, rows.view(np.float32), pins.by_vertex.starts, places)
+        self._pieces = shards_of(pins.by_edge, PIECES if self._threaded else 1)
+        order = np.arange(network.n, dtype=np.int32)
+        if self._threaded:
+            self._batches = [order[first::BATCHES].copy() for first in range(BATCHES)]
+        else:
+            self._batches = [rng.permutation(order)]
+
+    @property
+    def k(self) -> int:
+        return len(self.sizes)
+
+    @property
+    def concentrations(self) -> np.ndarray:
+        return 1 / self._cohesion.astype(float)
+
+    def assign(self, labels: np.ndarray, concentration: float | None = None) -> None:
+        """Take these clusters, less the empty ones. Fit α and the sizes, unless α is given."""
+        network, sizes = self.network, np.bincount(labels)
+        self.labels = (np.cumsum(sizes > 0, dtype=np.int32) - 1)[labels]
+        self.sizes = sizes[sizes > 0].astype(np.int32)
+        self._shares = self._totals(network.appeal) + np.float32(1e-12)
+        if concentration is not None:
+            self._cohesion = np.full_like(self._cohesion, 1 / concentration)
+        edges = network.pins.by_edge
+        terms = network.weights, network.kinds, self._headers, self._records, self._clusters
+        parts = in_parallel(
+            lambda rows: kernels.survey(edges.starts, edges.indices, *rows, *terms), self._pieces
+        )
+        histograms, self._copies = (np.sum(each, axis=0) for each in zip(*parts, strict=True))
+        fitted, gain = model.fit_concentrations(histograms, network.layers)
+        self.saving = gain - model.label_cost(self.sizes) if self.k > 1 else 0.0
+        self._surveyed_at, self._even = self._cohesion, concentration is not None
+        if concentration is None:
+            self._cohesion = (1 / fitted).astype(np.float32)
+        self._pulls = np.repeat(self._cohesion[:, None], EXACT, axis=1)
+
+    def refit(self) -> None:
+        self.assign(self.labels)
+
+    def free_pulls(self) -> None:
+        """Until the next fit, let each count of members in a small edge have a pull of its own."""
+        network, edges = self.network, self.network.pins.by_edge
+        step = 1 + len(network.weights) // 100_000
+        kinds = np.where(network.weights[::step] > 0, network.kinds[::step], -1)
+        for kind in np.unique(network.census[0][network.census[1] <= EXACT]):
+            layer, size = kind // KINDS, kind % KINDS + 2
+            chosen = step * np.flatnonzero(kinds == kind)
+            chosen = chosen[:: 1 + len(chosen) * size // PINS_FOR_PULLS]
+            if size > 2 and len(chosen):
+                members = edges.indices[edges.starts[chosen, None] + np.arange(size)]
+                labels = self.labels[members]
+                terms = network.appeal[members, layer], self._shares[labels, layer]
+                alpha = self.concentrations[kind]
+                pulls = model.fit_pulls(labels, *terms, network.weights[chosen], alpha)
+                self._pulls[kind, 1:size] = pulls / np.arange(1, size)
+
+    def sweep(self, draw: bool, least: int = 1, marginals: Marginals = NO_MARGINALS) -> float:
+        """Let each vertex draw a cluster, or take the likeliest. Returns the share that moved.
+
+        Clusters may empty until `least` are left.
+        """
+        fields = (2 * self._expected_copies(self._cohesion)).astype(np.float32)
+        spare = np.array([np.count_nonzero(self.sizes) - least])
+        rule = int(self.rng.integers(2**62)), draw, self._even, not self._threaded, spare
+        state, before = (self._records, self._clusters), self.labels.copy()
+
+        def choose(batch: np.ndarray, choices: np.ndarray, part: slice) -> None:
+            terms = (self._pulls, fields), rule, choices[part], marginals
+            kernels.choose(batch[part], *state, *terms)
+
+        for batch in self._batches:
+            choices = np.empty_like(batch)
+            parts = slices(len(batch), thread_count() if self._threaded else 1)
+            in_parallel(partial(choose, batch, choices), parts)
+            if self._threaded:
+                moved = choices != before[batch]
+                kernels.move(batch[moved], choices[moved], *state, spare)
+        self.sweeps += 1
+        return float(np.mean(before != self.labels))
+
+    def memberships(self, sweeps: int, fixed: bool) -> tuple[sp.csr_array, float]:
+        """Each vertex's probabilities over sweeps of Gibbs sampling, and the share that moves."""
+        n, width = self.network.n, min(self.k, SHORT_LIST)
+        best, masses = np.full((n, width), -1, np.int32), np.zeros((n, width), np.float32)
+        moved = np.mean(
+            [self.sweep(True, self.k if fixed else 1, (best, masses)) for _ in range(sweeps)]
+        )
+        best[:, 0] = np.where(best[:, 0] < 0, self.labels, best[:, 0])
+        masses[:, 0] += 1e-30
+        listed = masses > 0
+        counts = np.einsum("ij->i", listed, dtype=np.int32)
+        shares = masses[listed] / np.repeat(np.einsum("ij->i", masses, dtype=float), counts)
+        rows = shares, best[listed], np.append(0, np.cumsum(counts))
+        return sp.csr_array(rows, (n, self.k)), float(moved)
+
+    def partners(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each cluster, the best one to merge with, and the nats that the edges would save."""
+        if np.abs(np.log(self._surveyed_at / self._cohesion)).max() > 0.5:
+            self.refit()
+        first, second = self._copies[..., 0], self._copies[..., 1]
+        chances = (second / (first + 1e-20)).clip(1e-4, 1 - 1e-6)
+        repeats = self._totals(np.square(self.network.appeal)) / self._shares
+        blocked = self._expected_copies(self._surveyed_at) * repeats
+        losses = np.stack([first / chances, chances, blocked], axis=-1).astype(np.float32)
+        members = class_matrix(self.labels, self.k).tocsc()
+        found, gains = np.empty(self.k, np.int32), np.empty(self.k)
+        order = members.indices.astype(np.int32), members.indptr.astype(np.int64)
+        terms = *order, self._records, self._clusters, losses, found, gains
+        in_parallel(
+            lambda part: kernels.partners(part.start, part.stop, *terms),
+            slices(self.k, 4 * thread_count() if self._threaded else 1),
+        )
+        # A cluster that touches no other can only join the next in size.
+        by_size, lonely = np.argsort(self.sizes, kind="stable"), np.isinf(gains)
+        neighbours = np.empty_like(found)
+        neighbours[by_size] = np.append(by_size[1:], by_size[-2:-1])
+        found[lonely] = others = neighbours[lonely]
+        parts = self._shares[others] / (self._shares[lonely] + self._shares[others])
+        gains[lonely] = sum(
+            (each[..., 0] * np.log1p(-each[..., 1] * lost) - each[..., 2] * lost).sum(axis=1)
+            for each, lost in ((losses[lonely], parts), (losses[others], 1 - parts))
+        )
+        return found, gains
+
+    def label_gains(self, partners: np.ndarray) -> np.ndarray:
+        """The nats by which each merge would shorten the labels."""
+        ours, theirs = self.sizes + 1.0, self.sizes[partners] + 1.0
+        joined = gammaln(ours + theirs - 1) - gammaln(ours) - gammaln(theirs)
+        return joined + np.log((self.network.n + self.k) / self.k**2).clip(min=0)
+
+    def merged(self, partners: np.ndarray, clusters: np.ndarray, most: int) -> np.ndarray:
+        """The labels once up to `most` of `clusters`, in order, have joined their partners."""
+        return kernels.pair_off(clusters, partners, self.sizes, most)[self.labels]
+
+    @property
+    def _clusters(self) -> kernels.Clusters:
+        network = self.network
+        return kernels.Clusters(
+            self.labels, self.sizes, self._shares, network.appeal, network.layers, self._cohesion
+        )
+
+    def _totals(self, values: np.ndarray) -> np.ndarray:
+        totals = [np.bincount(self.labels, each, self.k) for each in values.T]
+        return np.column_stack(totals).astype(np.float32)
+
+    def _expected_copies(self, cohesion: np.ndarray) -> np.ndarray:
+        """By layer."""
+        (kinds, sizes, weights), layers = self.network.census, self.network.layers
+        copies = model.expected_copies(sizes, 1 / cohesion[kinds].astype(float))
+        return np.bincount(layers[kinds], weights * copies, layers[-1] + 1)
