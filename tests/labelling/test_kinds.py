@@ -80,6 +80,7 @@ def test_numbers_and_tags_walk_along_a_network_and_reach_new_vertices():
         ([0.5, 1.5] * 8, "category", None),
         (list(range(1, 8)) * 2, "category", "kind='number'"),
         (list(range(20)), "category", "kind='number'"),
+        (list(range(3, 2_000, 67)), "category", "kind='number'"),
         ([37 * n * n for n in range(20)], "number", "kind='category'"),
         ([f"${1000 + 71.3 * n:,.2f}" for n in range(12)], "number", None),
         (["a|b", "b", "c|a"] * 3, "tags", "kind='category'"),
@@ -234,3 +235,10 @@ def test_any_small_input_gives_answers_of_its_kind(edges, known, kind, as_table)
         assert (result.labels[result.reached] <= high).all()
     assert not result.known[result.suggest(3)].any()
     assert np.isfinite([each.effect for each in result.explain(0).edges]).all()
+
+
+def test_a_wrong_tag_is_a_suspect():
+    frame, topics = questions(most=2)
+    row = topics.index(("card",))
+    result = hw.label(frame, dict(enumerate(topics[:200])) | {row: ("card", "loan", "fee")})
+    assert [each[:3] for each in result.suspects] == [(row, ("card", "fee", "loan"), ("card",))]

@@ -28,6 +28,7 @@ def label_facts(data: Dataset, result: Labelling) -> dict[str, Any]:
     else:
         pairs = zip(groups.members.T, groups.names, strict=True)
         described = [describe_groups(data, 1 - own, [name, ""])[0] for own, name in pairs]
+    if len(described) > SHOWN_GROUPS or groups.members is not None:
         described.sort(key=lambda each: -each["size"])
     if result.expected_recall:
         for each in described:
@@ -49,7 +50,7 @@ def assessment(result: Labelling) -> list[str]:
     lines = []
     if result.expected_r2 is not None and result.expected_error is not None:
         lines.append(
-            f"Expected error: about {amount(result.expected_error, 2)} on average (R² "
+            f"Expected error: about {amount(float(f'{result.expected_error:.2g}'))} on average (R² "
             f"{result.expected_r2:.2f}). Nine values in ten should lie between low and high."
         )
     if result.expected_f1 is not None:

@@ -1,5 +1,6 @@
 """Labelling in rounds: the file that `--suggest` writes, and the labels that come back."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -14,10 +15,10 @@ from hyperweft.core.results import Labelling
 from hyperweft.io.dataset import Dataset
 from hyperweft.io.formats import read_table
 from hyperweft.io.table import filled_text, free_name, is_filled
+from hyperweft.labelling.kinds import FEWEST_AMOUNTS
 from hyperweft.tables.arrow import from_numpy
 
-# Where labels seldom come again, as numbers do not, a new one is no news.
-FEW_CLASSES = 10
+NUMBER = re.compile(r"[\W\d]*\d[\W\d]*")
 TITLES = ["vertex", "label", "guess", "confidence"]
 
 
@@ -56,11 +57,9 @@ def gathered(data: Dataset, sources: Mapping[str, Any]) -> tuple[np.ndarray, lis
         earlier = set(known.tolist()) - {None}
         if changed := np.count_nonzero(known[rows].astype(bool) & (known[rows] != labels)):
             line += f", of which {changed:,} overruled an earlier one"
-        if (
-            earlier
-            and 2 * len(earlier) <= np.count_nonzero(known) + FEW_CLASSES
-            and (new := sorted(set(labels.tolist()) - earlier))
-        ):
+        new = sorted(set(labels.tolist()) - earlier)
+        is_news = len(new) < FEWEST_AMOUNTS or not all(map(NUMBER.fullmatch, new))
+        if earlier and new and is_news:
             line += f"; new: {listing(new)}"
         known[rows] = labels
         lines.append(f"{line}.")

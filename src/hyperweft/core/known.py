@@ -158,7 +158,7 @@ def _values(known: Any) -> Any:
         if known.ndim != 1:
             raise InputError("labels must be a list with one for each vertex, not a matrix")
         return np.asarray(known)
-    return known.to_pylist() if hasattr(known, "to_pylist") else list(known)
+    return getattr(known, "to_pylist", getattr(known, "to_list", lambda: list(known)))()
 
 
 def _whole(value: Any) -> Any:

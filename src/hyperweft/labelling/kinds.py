@@ -53,16 +53,27 @@ def _guess(known: KnownLabels) -> tuple[str, str | None]:
     values = _numbers(known.classes)[0]
     if len(values) < FEWEST_AMOUNTS or not np.isfinite(values).all():
         return "category", None
-    # Classes come again, or else are numbered with few gaps.
     if (values != values.round()).any():
         if len(values) > min(count / 2, 20):
             return "number", None
-    elif len(values) > 0.7 * count > 7 and np.ptp(values) > 3 * len(values):
+    elif _are_amounts(values, np.bincount(known.codes)):
         return "number", f"Took the whole numbers for amounts; {_if_not('category')}."
     return (
         "category",
         f"Took the {len(values):,} different numbers for classes; {_if_not('number')}.",
     )
+
+
+def _are_amounts(values: np.ndarray, counts: np.ndarray) -> bool:
+    """Whole numbers that name classes come again, or are counted from 0 or 1 with even gaps."""
+    span, low = np.ptp(values), values.min()
+    are_lone = len(values) > 0.7 * counts.sum() > 7 or np.sum(counts == 1) > max(
+        len(values) / 3, 50
+    )
+    are_counted = (
+        0 <= low <= 3 * span / len(values) and 0.35 < np.median(values) / (low + span) < 0.65
+    )
+    return bool(are_lone and span > 1.5 * len(values) and not are_counted)
 
 
 def _if_not(kind: str) -> str:

@@ -25,10 +25,10 @@ from hyperweft.core.results.ranking import Ranking
 from hyperweft.operators.laplacian import check_weights
 from hyperweft.operators.walk import walk_steps
 
-ALPHA, DISCOUNT = 0.94, 0.85
+ALPHA, DISCOUNT = 0.94, 0.9
 # ε is this over the number of seeds, so a query reads at most about 1/(ε·(1 − α)) memberships.
 # A small hypergraph is cheap to read whole, and gets a smaller ε.
-TOLERANCE, MANY_PINS = 2e-5, 10**6
+TOLERANCE, MANY_PINS = 1e-4, 10**6
 
 
 @dataclass(frozen=True, eq=False)

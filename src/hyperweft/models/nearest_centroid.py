@@ -22,7 +22,7 @@ from hyperweft.models.principal_components import unit_components
 from hyperweft.models.tfidf import inverse_frequencies, tfidf
 from hyperweft.tables.neighbours import nearest_neighbours
 
-POOL, COMPONENTS, NEIGHBOURS = 6_000, 128, 10
+POOL, TERMS, COMPONENTS, NEIGHBOURS = 6_000, 8_000, 128, 10
 STEPS, DECAY = 6, 0.85
 # Guesses are softmax(FIRMNESS · standard scores). A known label weighs as much as several guesses.
 FIRMNESS, LABEL_WEIGHT = 2.0, 4.0
@@ -81,7 +81,8 @@ def _centred(logits: np.ndarray) -> np.ndarray:
 
 def _neighbour_step(rows: sp.csr_array, rng: np.random.Generator) -> sp.csr_array:
     """The chances of a step to a near row, by cosine along the principal components."""
-    points = unit_components(rows, COMPONENTS, rng)[0]
+    common = np.argsort(-np.bincount(rows.indices, minlength=rows.shape[1]), kind="stable")[:TERMS]
+    points = unit_components(rows[:, np.sort(common)], COMPONENTS, rng)[0]
     nearest = nearest_neighbours(points, NEIGHBOURS, rng)
     starts = np.arange(len(points) + 1) * nearest.shape[1]
     links = sp.csr_array((np.ones(nearest.size, "f"), nearest.ravel(), starts), (len(points),) * 2)

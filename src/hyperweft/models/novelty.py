@@ -14,17 +14,19 @@ from typing import Self
 import numpy as np
 from scipy.special import expit
 
-# A row that some evidence reaches is never less familiar than this.
-FAINT = 0.01
 FALSE_DISCOVERY_RATE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
 class Novelty:
-    """Between rows, d is measured with each coordinate times its `stretch`."""
+    """`floor` is the share of the rows past the limit that may be ordinary all the same.
+
+    Between rows, d is measured with each coordinate times its `stretch`.
+    """
 
     limit: float = np.inf
     width: float = 1.0
+    floor: float = FALSE_DISCOVERY_RATE
     stretch: np.ndarray | float = 1.0
 
     @classmethod
@@ -38,8 +40,13 @@ class Novelty:
         beyond = len(others) - np.searchsorted(np.sort(others), edges, "right")
         expected = np.arange(count, 0, -1) / (count + 1) * len(others)
         if (excess := FALSE_DISCOVERY_RATE * beyond - expected).max() >= 1:
-            limit, width = min(limit, edges[excess.argmax()]), width / 2
+            best = excess.argmax()
+            return cls(
+                float(min(limit, edges[best])),
+                float(width / 2),
+                float(expected[best] / beyond[best]),
+            )
         return cls(float(limit), float(width))
 
     def familiarity(self, distances: np.ndarray) -> np.ndarray:
-        return expit((self.limit - distances) / self.width).clip(min=FAINT)
+        return expit((self.limit - distances) / self.width).clip(min=self.floor)

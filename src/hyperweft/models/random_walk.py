@@ -68,6 +68,12 @@ class RandomWalk:
         scores /= np.sqrt(blocks.inner(scores, scores) / max(arrived.sum(), 1)) or 1
         return scores
 
+    def means(self, masses: np.ndarray) -> np.ndarray:
+        """Each column's share but the last's, less what a walk without end would bring to all."""
+        totals, level = masses.sum(axis=1, keepdims=True), self.roots @ masses
+        means = masses / totals.clip(min=FAINTEST) - level / max(level.sum(), FAINTEST)
+        return means[:, :-1] * (totals > FAINTEST)
+
     def fill_in(self, scores: np.ndarray, distant: np.ndarray) -> None:
         """Give each `distant` vertex that has no scores those of the nearest that has, in place."""
         within = lengths_of(scores[-1])[:, 0] > 1e-12

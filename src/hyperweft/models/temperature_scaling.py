@@ -14,7 +14,8 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax
 
-SHARPNESSES = np.geomspace(0.1, 30, 24, dtype=np.float32)
+# With many classes a small change in a moves the chances far, so the grid must be fine.
+SHARPNESSES = np.geomspace(0.15, 15, 80, dtype=np.float32)
 # The log-normal prior on a, and the prior on ε.
 SHARPNESS, SPREAD = 1.5, 0.8
 NOISES = {0.002: 0.25, 0.01: 0.2, 0.04: 0.1, 0.1: 0.05, 0.25: 0.05, 0.5: 0.05, 1: 0.3}
@@ -65,7 +66,8 @@ class TemperatureScaling:
 
 def _tops(logits: np.ndarray) -> np.ndarray:
     """For each sharpness and row, the chance of the likeliest class."""
-    return np.array([softmax(a * logits, axis=1).max(axis=1) for a in SHARPNESSES], float)
+    gaps = np.ascontiguousarray((logits - logits.max(axis=1, keepdims=True)).T, np.float32)
+    return np.array([1 / np.exp((a * gaps).clip(min=-50)).sum(axis=0) for a in SHARPNESSES], float)
 
 
 def _label_shift(labelled: np.ndarray, others: np.ndarray) -> np.ndarray:

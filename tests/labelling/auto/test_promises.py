@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import hyperweft as hw
 
@@ -120,3 +121,31 @@ def test_a_dense_network_is_labelled_along_an_eigenvector_that_walks_forget():
     )
     assert accuracy(result, party) > 0.9
     assert next(iter(result.parameters["models"])) == "Gaussian field on the spectrum"
+
+
+def test_many_classes_are_promised_what_they_get():
+    rng, truth = np.random.default_rng(0), np.arange(3_000) % 50
+    points = rng.normal(size=(50, 12))[truth] + 0.9 * rng.normal(size=(3_000, 12))
+    result = hw.label(points, given(truth, rng.choice(3_000, 600, False)))
+    assert result.expected_accuracy == pytest.approx(accuracy(result, truth), abs=0.04)
+
+
+def test_an_easy_network_with_many_labels_keeps_its_accuracy_and_promise():
+    h, truth = hw.generators.planted_partition(12_000, 30_000, 3, purity=0.9)
+    result = hw.label(h, given(truth, range(1_200)))
+    assert 0.97 < result.expected_accuracy < accuracy(result, truth) > 0.995
+
+
+def test_weak_signs_in_many_columns_are_added_up():
+    rng = np.random.default_rng(0)
+    truth = 1 * (rng.random(2_000) < 0.15)
+    points = rng.normal(size=(2_000, 60)) + 0.2 * truth[:, None]
+    result = hw.label(points, given(truth, range(140)))
+    assert roc_auc_score(truth[140:], result.scores[140:, 1]) > 0.7
+    assert next(iter(result.parameters["models"])) == "ridge regression"
+
+
+def test_suggestions_are_unlike_each_other():
+    frame, truth = blobs(np.random.default_rng(1), classes=6, gap=8)
+    result = hw.label(frame, given(truth, [0, 1, 6, 7, 12, 13]))
+    assert set(truth[result.suggest(6)]) >= {2, 3, 4, 5}

@@ -15,6 +15,7 @@ from hyperweft.labelling.auto.problem import Candidate, Problem
 from hyperweft.labelling.auto.rows import RowView, fitted_to_rows, row_candidates
 from hyperweft.labelling.auto.serial_algebra import serial_algebra
 from hyperweft.labelling.auto.stack import Stack
+from hyperweft.labelling.auto.walks import walk_candidates
 from hyperweft.labelling.decision import reached_by
 from hyperweft.models.layout import MAX_LARGE
 from hyperweft.models.random_walk import RandomWalk
@@ -86,7 +87,7 @@ def _pick_models(
         candidates += row_candidates(problem, view)
         reasons.append("the vertices can be read as rows of a table")
     if hypergraph.table is None:
-        candidates += networks.walk_candidates(problem)
+        candidates += walk_candidates(problem)
         reasons.append("labels can walk along the edges")
     linked = np.count_nonzero(problem.walk.laplacian.components == 0)
     if not view and 8 <= linked <= min(SPECTRUM_VERTICES, hypergraph.n_pins / SPECTRUM_PINS):

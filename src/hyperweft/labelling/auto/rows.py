@@ -111,6 +111,8 @@ def row_candidates(problem: Problem, view: RowView) -> list[Candidate]:
         grouped / 2,
         1.5 * grouped,
     )
+    if len(problem.known.classes) == 1:  # Those above say which rows are alike; no more is needed.
+        return found
     if len(layout.large):
         own = EdgeSpectrum.fit(sample.edges, layout.weights)
         add(field(own, Filter(own.eigenvalues, 0.3), Filter(own.eigenvalues**6, 3)), 0.3, grouped)

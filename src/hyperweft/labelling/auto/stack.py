@@ -25,7 +25,7 @@ LEAST_SIZE = 1e-4
 # and a vertex must be this much fainter in the logarithm of the mass that walks to it.
 LEAST_MARGIN, LEAST_FAINTNESS = 0.12, 0.3
 # Of a coordinate; a whole column has about 0.25.
-SMALL_VARIANCE = 0.02
+SMALL_VARIANCE, FEW_LABELS = 0.02, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,11 +65,11 @@ class Stack:
                     Novelty.fit(seen[0][1], seen[0][0][problem.unknown], LEAST_FAINTNESS),
                 )
         else:
-            novelty = _novelty(problem, view)
             models, unfitted = tuple(c.model for c in candidates if c.model), PlattScaling(1, mean)
             rows = StackedRows(
                 view.layout, models, tuple(weights[: len(models)]), mean, unfitted, novelty
             )
+            rows = replace(rows, novelty=(novelty := _novelty(problem, view, rows.process.scales)))
             scores, distances = rows.scores(view.table, view.features)
         for each, own in zip(candidates, weights, strict=True):
             for weight, variant in zip(own, () if each.model else each.scores, strict=False):
@@ -116,11 +116,15 @@ def _weigh(
     return np.split((parts * units).astype(np.float32), ends), shares, problem.mean + held_out
 
 
-def _novelty(problem: Problem, view: RowView) -> Novelty:
+def _novelty(problem: Problem, view: RowView, scales: np.ndarray) -> Novelty:
     """From each label's distance to the nearest that the models keep, outside its own group."""
-    # A column in which the labelled rows vary less than all rows do is where others may hide.
-    overall, labelled = view.sample.points.var(axis=0), view.known.points.var(axis=0)
-    stretch = np.sqrt((overall + SMALL_VARIANCE) / (labelled + SMALL_VARIANCE)).clip(min=1)
+    # Distance counts more in a column where the labelled rows vary less than all rows do, since
+    # others may hide there, and in one that decides the label.
+    overall, count = view.sample.points.var(axis=0), len(view.known.points)
+    labelled = (count * view.known.points.var(axis=0) + FEW_LABELS * overall) / (count + FEW_LABELS)
+    narrow = ((overall + SMALL_VARIANCE) / (labelled + SMALL_VARIANCE)).clip(min=1)
+    relevance = np.square(scales) * overall.sum() / max(np.square(scales) @ overall, 1e-30)
+    stretch = np.sqrt(narrow * (narrow + relevance) / 2, dtype=np.float32)
     folds, points = problem.folds(1), view.known.points * stretch
     kept, chosen = folds.order[:MAX_LABELS], some(len(points), SAMPLE_ROWS, problem.rng)
     squares = squared_distances(points[chosen], points[kept])

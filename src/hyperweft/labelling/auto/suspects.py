@@ -11,8 +11,8 @@ from hyperweft.labelling.auto.stack import Stack
 from hyperweft.models.conformal_interval import ConformalInterval
 from hyperweft.models.temperature_scaling import TemperatureScaling
 
-# The odds against a label that make it a suspect: among classes, and for any one of many tags.
-CLASS_ODDS, TAG_ODDS = 6, 100
+# The odds against a class that make it a suspect; and against a tag, for each tag there is.
+CLASS_ODDS, TAG_ODDS = 6, 10
 # For a number, the error in half-widths of its interval.
 WIDTHS = 2.5
 
@@ -36,15 +36,16 @@ def suspects(problem: Problem, stack: Stack) -> tuple[Suspect, ...]:
         found, likely, strength = found & (link.noise < 0.5), known.classes[best], chances
     else:
         logits, rarity = link.logits(stack.held_out), np.log(len(labels) / counts)
+        odds = TAG_ODDS * len(counts)
         against = np.where(labels > 0, -logits - rarity, logits) * (counts > 1)
-        wrong, names = against > np.log(TAG_ODDS), problem.classes.tolist()
+        wrong, names = against > np.log(odds), problem.classes.tolist()
         mended = (tuple(compress(names, row)) for row in (wrong != (labels > 0)).tolist())
         found, likely, strength = (
             wrong.any(axis=1),
             np.fromiter(mended, object),
             against.max(axis=1),
         )
-        chances = 1 / (1 + np.exp(-strength))
+        chances = 1 / (1 + odds * np.exp(-strength))
     order = np.flatnonzero(found)[np.argsort(-strength[found], kind="stable")]
     vertices, given = problem.hypergraph.vertices[known.positions], known.classes[known.codes]
     return tuple(map(Suspect, *(c[order].tolist() for c in (vertices, given, likely, chances))))
