@@ -112,7 +112,6 @@ def test_text_counts_through_pieces_of_words():
     truth = np.array(topics)[:, 0]
     result = hw.label(frame, dict(enumerate(truth[:40])))
     assert np.mean(result.labels == truth) > 0.95
-    assert next(iter(result.parameters["models"])) == "self-trained nearest centroids"
     new = hw.extend(frame, result)({"text": ["MORTGAGES!", None]})
     assert new.labels.tolist() == ["loan", None]
 
@@ -242,3 +241,12 @@ def test_a_wrong_tag_is_a_suspect():
     row = topics.index(("card",))
     result = hw.label(frame, dict(enumerate(topics[:200])) | {row: ("card", "loan", "fee")})
     assert [each[:3] for each in result.suspects] == [(row, ("card", "fee", "loan"), ("card",))]
+
+
+def test_a_class_learns_the_words_of_its_unlabelled_members():
+    rng, truth = np.random.default_rng(0), np.arange(900) % 6
+    words = np.array(["".join(each) for each in rng.choice(list("abcdefghijklmnop"), (360, 6))])
+    topics = np.where(rng.random((900, 8)) < 0.55, truth[:, None], rng.integers(6, size=(900, 8)))
+    texts = [" ".join(each) for each in words[6 * rng.integers(60, size=(900, 8)) + topics]]
+    result = hw.label(pd.DataFrame({"text": texts}), dict(enumerate(truth[:60])))
+    assert np.mean(result.labels == truth) > 0.8

@@ -11,6 +11,7 @@ from sklearn.gaussian_process.kernels import Matern
 from sklearn.kernel_ridge import KernelRidge as PeerKernelRidge
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import normalize
+from sklearn.svm import LinearSVC
 
 import hyperweft as hw
 from hyperweft.models import ard_gaussian_process as ard
@@ -21,6 +22,7 @@ from hyperweft.models.folds import Folds, distance_matched_groups, linear_fit, m
 from hyperweft.models.gaussian_field import Filter, GaussianField
 from hyperweft.models.kernel_ridge import KernelRidge
 from hyperweft.models.layout import Layout, Rows
+from hyperweft.models.linear_svm import LinearSvm
 from hyperweft.models.platt_scaling import PlattScaling
 from hyperweft.models.principal_components import unit_components
 from hyperweft.models.random_forest import RandomForest
@@ -240,3 +242,17 @@ def test_calibration_allows_for_as_many_labels_of_a_rare_class_as_of_a_common_on
         np.mean(link.predict(others).argmax(axis=1) == truth)
         > np.mean(others.argmax(axis=1) == truth) + 0.05
     )
+
+
+def test_the_svm_matches_scikit_learns_own_and_survives_a_missing_class(rng):
+    codes = np.append(np.arange(59) % 3, 3)
+    bag = sp.csr_array(
+        rng.random((60, 30)) < 0.1 + 0.4 * (np.arange(30) % 3 == codes[:, None]), dtype="f"
+    )
+    labels, rows = np.eye(4, dtype="f")[codes], Rows(np.zeros((60, 0)), bag, bag)
+    model, held_out = LinearSvm.fit(rows, rows, labels, np.zeros(4), Folds.deal(codes, 5, rng))
+    peer = LinearSVC().fit(design := TfidfTransformer().fit_transform(bag).toarray(), codes)
+    assert_allclose(
+        model.predict(rows)[0], softmax(5 * peer.decision_function(design), 1), atol=0.05
+    )
+    assert held_out[0, -1].argmax() != 3

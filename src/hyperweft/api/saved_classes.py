@@ -39,6 +39,7 @@ CLASSES = {
         "ridge regression": "models.ridge_regression:RidgeRegression",
         "random forest": "models.random_forest:RandomForest",
         "tf-idf ridge": "models.tfidf_ridge:TfidfRidge",
+        "linear svm": "models.linear_svm:LinearSvm",
         "nearest centroid": "models.nearest_centroid:NearestCentroid",
         "text vectors": "models.text_vectors:TextVectors",
         "platt scaling": "models.platt_scaling:PlattScaling",

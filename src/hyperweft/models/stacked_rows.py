@@ -11,6 +11,7 @@ from hyperweft.models.ard_gaussian_process import ArdGaussianProcess, matern
 from hyperweft.models.conformal_interval import ConformalInterval
 from hyperweft.models.gaussian_field import GaussianField
 from hyperweft.models.layout import Layout, Rows
+from hyperweft.models.linear_svm import LinearSvm
 from hyperweft.models.nearest_centroid import NearestCentroid
 from hyperweft.models.novelty import Novelty
 from hyperweft.models.platt_scaling import PlattScaling
@@ -27,6 +28,7 @@ RowModel = (
     | RandomForest
     | TfidfRidge
     | NearestCentroid
+    | LinearSvm
 )
 Link = TemperatureScaling | PlattScaling | ConformalInterval
 CHUNK_ROWS = 1_024

@@ -14,6 +14,7 @@ from hyperweft.models.edge_spectrum import EdgeSpectrum
 from hyperweft.models.folds import Folds, distance_matched_groups
 from hyperweft.models.gaussian_field import Basis, Filter, GaussianField
 from hyperweft.models.layout import MAX_LARGE, Layout, Rows
+from hyperweft.models.linear_svm import LinearSvm
 from hyperweft.models.nearest_centroid import NearestCentroid
 from hyperweft.models.random_forest import RandomForest
 from hyperweft.models.ridge_regression import RidgeRegression
@@ -26,7 +27,7 @@ SAMPLE_ROWS, SAMPLE_ENTRIES, SIZING_ROWS = 20_000, 4 * 10**6, 1_000
 # A text's pieces take the room of this many coordinates.
 TEXT_WIDTH = 400
 POWERS, LEAST_TO_CURVE = (None, 0.5, 0.0), 10
-FOLDS = 5
+FOLDS, MANY_TEXTS = 5, 3_000
 # With fewer labels the other models do as well, and scikit-learn need not be imported.
 FOREST_LABELS, FOREST_NUMBERS = 150, 30
 
@@ -118,8 +119,12 @@ def row_candidates(problem: Problem, view: RowView) -> list[Candidate]:
         add(field(own, Filter(own.eigenvalues, 0.3), Filter(own.eigenvalues**6, 3)), 0.3, grouped)
     if len(targets) >= (FOREST_NUMBERS if is_number else FOREST_LABELS):
         add(RandomForest.fit(known, problem.labels, problem.mean, folds.groups, rng), 2)
-    if known.bag.nnz:
-        add(TfidfRidge.fit(sample, known, targets, folds), 5 if layout.texts else 1)
     if known.bag.nnz and layout.texts and problem.kind == "category":
-        add(NearestCentroid.fit(sample, known, problem.labels, folds, rng), 10)
+        # Each fold costs a fit, and with many labels a third of them is hardly missed.
+        fewer = problem.folds(3) if len(targets) > MANY_TEXTS else folds
+        add(LinearSvm.fit(sample, known, problem.labels, problem.mean, fewer), 10)
+        if len(targets) <= MANY_TEXTS:
+            add(NearestCentroid.fit(sample, known, problem.labels, folds, rng), 10)
+    elif known.bag.nnz:
+        add(TfidfRidge.fit(sample, known, targets, folds), 5 if layout.texts else 1)
     return found
