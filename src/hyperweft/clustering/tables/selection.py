@@ -10,8 +10,8 @@ from hyperweft.clustering.tables.resampling import NEARLY, Division, Resampled, 
 from hyperweft.clustering.tables.search import SCORE, Descent
 from hyperweft.models.student_mixture import FULL, TIED, TIED_DIAGONAL
 
-# The agreement of refits that groups need, and that clusters need where no gap vouches for them.
-STABLE, FIRM = 0.8, 0.93
+# The agreement of refits at which clusters are worth offering, and at which they are the answer.
+STABLE, FIRM = 0.8, 0.92
 # No real cluster is quite a t distribution, so more components always fit better. One that is a
 # cluster of its own adds this share of the saving, and this many nats.
 WORTHWHILE, LEAST_GAIN = 0.025, 15.0
@@ -94,7 +94,10 @@ def _has_haze(components: Division, groups: Division) -> bool:
 
 
 def _stable_groups(runs: Resampled) -> Division | None:
-    return runs.groups if runs.groups.k > 1 and runs.groups.stability >= STABLE else None
+    groups = runs.groups
+    # One link among many tiles can fail in a refit, and cost much agreement.
+    least = STABLE if 2 * groups.k <= len(groups.clusters) else FIRM
+    return groups if groups.k > 1 and groups.stability >= least else None
 
 
 def _count(runs: Resampled, division: Division, least: Valley) -> int:
@@ -135,7 +138,7 @@ def _elbow(runs: Resampled) -> Division | None:
     savings, k = runs.savings, _worthwhile(runs.savings)
     most, last = max(savings.values()), savings[k] - savings.get(k - 1, 0.0)
     is_sharp = k > 1 and most - savings[k] < min(3 * WORTHWHILE * most, last / 2)
-    if not is_sharp or runs.cut(k).stability < (FIRM if runs.covariance.correlated else STABLE):
+    if not is_sharp or runs.cut(k).stability < FIRM:
         return None
     # With correlations of their own, components can tile any shape, but then leave no dips.
     tiles = runs.covariance is FULL and _count(runs, runs.cut(k), DIP) < k
