@@ -18,12 +18,16 @@ TEMPERATURES = 1.15 ** np.arange(30)
 
 @dataclass(frozen=True, eq=False)
 class Division:
-    """A fit, the cluster of each of its components, and the rows' labels by it and by refits."""
+    """A fit, the cluster of each of its components, and the rows' labels by it and by refits.
+
+    The `rivals` are the labels of other divisions that were nearly chosen.
+    """
 
     fit: Fit
     clusters: np.ndarray
     labels: np.ndarray
     refits: list[np.ndarray]
+    rivals: tuple[np.ndarray, ...] = ()
 
     @property
     def k(self) -> int:
@@ -36,7 +40,9 @@ class Division:
     @cached_property
     def temperature(self) -> float:
         """The least at which the mean confidence is within the share of rows that refits keep."""
-        kept = np.mean([share_kept(self.labels, each) for each in self.refits])
+        own = np.mean([share_kept(self.labels, each) for each in self.refits])
+        pairs = ((share_kept(self.labels, r), share_kept(r, self.labels)) for r in self.rivals)
+        kept = own * np.mean([1, *map(min, pairs)])
         chances = (self.clusters == np.arange(self.k)[:, None]) @ self.fit.responsibilities
         for temperature in TEMPERATURES:
             odds = chances ** (1 / temperature)

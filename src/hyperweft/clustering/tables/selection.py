@@ -1,6 +1,6 @@
 """Which clusters to return: those that explain much, and that come back on resampled rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -152,15 +152,13 @@ def _worthwhile(savings: dict[int, float]) -> int:
 
 def _best_cut(runs: Resampled) -> Division:
     """The best balance of saving, few clusters and stability."""
-    bounds = runs.runs[0].merits
-    best, most = 2, 0.0
+    bounds, merits = runs.runs[0].merits, dict[int, float]()
     for k in [*sorted(bounds, key=bounds.__getitem__, reverse=True)[:CANDIDATES], 3, 2]:
-        if (
-            bounds.get(k, 0) > most
-            and (merit := bounds[k] * min(runs.cut(k).stability / FIRM, 1) ** 2) > most
-        ):
-            best, most = k, merit
-    return runs.cut(best)
+        if bounds.get(k, 0) > (1 - NEARLY) * max(merits.values(), default=0):
+            merits[k] = bounds[k] * min(runs.cut(k).stability / FIRM, 1) ** 2
+    best = max(merits, key=merits.__getitem__, default=2)
+    close = [k for k, merit in merits.items() if k != best and merit > (1 - NEARLY) * merits[best]]
+    return replace(runs.cut(best), rivals=tuple(runs.cut(k).labels for k in close))
 
 
 def _levels(runs: Resampled, chosen: Division, groups: Division | None) -> tuple[Division, ...]:
