@@ -23,7 +23,7 @@ from hyperweft.models.cells import Cells
 # ν for each dimension, from four up. Any less, and the tails would take up differences of spread.
 DEGREES_OF_FREEDOM = np.array([0.75, 1.25, 2.25, 5, 50])
 # Each component is drawn towards the average by this many imagined rows.
-PRIOR_ROWS = 3.0
+PRIOR_ROWS = 8.0
 # The score's Dirichlet prior on the shares, lest a few odd rows pass for a component.
 BALANCE = 8.0
 # A fit has converged when a step gains fewer nats a row than this.

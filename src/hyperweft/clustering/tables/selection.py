@@ -10,8 +10,9 @@ from hyperweft.clustering.tables.resampling import NEARLY, Division, Resampled, 
 from hyperweft.clustering.tables.search import SCORE, Descent
 from hyperweft.models.student_mixture import FULL, TIED, TIED_DIAGONAL
 
-# The agreement of refits at which clusters are worth offering, and at which they are the answer.
-STABLE, FIRM = 0.8, 0.92
+# The agreement of refits at which clusters are worth a much better fit, worth offering as a
+# level, and the answer.
+FAIR, STABLE, FIRM = 0.7, 0.8, 0.92
 # No real cluster is quite a t distribution, so more components always fit better. One that is a
 # cluster of its own adds this share of the saving, and this many nats.
 WORTHWHILE, LEAST_GAIN = 0.025, 15.0
@@ -80,10 +81,15 @@ def _chosen(descents: list[Descent], rng: np.random.Generator) -> Choice:
             runs = Resampled(next(d for d in descents if d.covariance is TIED_DIAGONAL), 2, rng)
             chosen = _best_cut(runs)
             parts = min(parts, _count(runs, chosen, DEEP))
-    elif not is_plain and (suited := _likeliest(descents, chosen.k, rng)).covariance.correlated:
-        # Many components had stood in for correlations, which these few cannot do.
-        rival = Resampled(suited, chosen.k, rng).cut(chosen.k)
-        chosen = rival if rival.stability >= STABLE else chosen
+    elif chosen is not groups and not runs.covariance.correlated:
+        # Many components may have stood in for correlations, which these few cannot do.
+        suited = _likeliest(descents, chosen.k, rng)
+        rival = (
+            Resampled(suited, chosen.k, rng).cut(chosen.k)
+            if suited.covariance.correlated
+            else chosen
+        )
+        chosen = rival if rival.stability >= FAIR else chosen
     return Choice(chosen, _levels(runs, chosen, groups), parts, runs.savings, is_plain)
 
 
@@ -110,7 +116,9 @@ def _parts(runs: Resampled, division: Division) -> int:
     groups = _stable_groups(runs)
     if groups and share_kept(groups.labels, division.labels) > NESTED:
         return min(groups.k, division.k)
-    return _count(runs, division, GAP if groups else DEEP)
+    return _count(
+        runs, division, GAP if groups or division.k == _worthwhile(runs.savings) else DEEP
+    )
 
 
 def _likeliest(descents: list[Descent], k: int | None, rng: np.random.Generator) -> Descent:
