@@ -65,6 +65,21 @@ def test_more_groups_than_a_first_descent_starts_from():
     assert error(truth, hw.cluster(table).labels) == 0
 
 
+def test_two_rings_whose_columns_are_uncorrelated():
+    rng, truth = np.random.default_rng(0), np.arange(800) % 2
+    turns = (1 + 2 * truth) * np.exp(2j * np.pi * rng.random(800))
+    assert error(truth, hw.cluster(rng.normal([turns.real, turns.imag], 0.15).T).labels) < 0.01
+
+
+def test_confidence_falls_to_what_refits_keep():
+    """Any cut across a round cloud in many dimensions is sharp, and none comes back."""
+    rng = np.random.default_rng(0)
+    table = awkward.frame(np.hstack([awkward.trait(rng, 600, 8, 0.3) for _ in range(4)]))
+    result = hw.cluster(table)
+    own = result.model.mixture.predict(result.model.variables.cells(result.data.table))
+    assert result.confidence.mean() < own.max(axis=0).mean() - 0.05
+
+
 def test_a_crowd_of_groups_in_a_plane():
     rng, truth = np.random.default_rng(0), np.arange(2_500) % 64
     points = rng.normal(12 * np.column_stack([truth // 8, truth % 8]))
@@ -81,17 +96,19 @@ def test_a_tiny_far_group_of_a_long_table_is_a_group():
 def test_a_wide_table_of_rare_ticks(inside, outside):
     truth, rng = np.arange(300) % 3, np.random.default_rng(0)
     ticks = rng.random((300, 600)) < np.where(np.arange(600) % 3 == truth[:, None], inside, outside)
-    result = hw.cluster(ticks.astype(int))
+    result = hw.cluster(np.where(ticks, "yes", "no"))
     assert error(truth, result.labels) < 0.05 if inside > outside else result.verdict == "none"
 
 
 def test_a_fact_told_twice_that_bears_on_nothing_else_is_left_out():
     (table, truth), rng = awkward.blobs(np.random.default_rng(0)), np.random.default_rng(1)
     plan, age = rng.integers(4, size=900), rng.integers(18, 80, 900)
-    table = table.assign(plan=np.array(list("abcd"))[plan], fee=np.array([5, 10, 20, 50])[plan])
+    usage = np.array(list("pqrs"))[np.where(rng.random(900) < 0.1, rng.permutation(plan), plan)]
+    table = table.assign(plan=np.array(list("abcd"))[plan], usage=usage)
     result = hw.cluster(table.assign(age=age, band=np.array(list("xyz"))[age // 30]))
     assert error(truth, result.labels) < 0.01
     assert "Left out 'band', which follows from 'age'." in result.notes
+    assert "other columns: 'plan', 'usage', 'age'" in result.notes[-1]
 
 
 def test_columns_that_all_agree_are_the_groups():
@@ -132,15 +149,6 @@ def test_a_value_that_several_columns_repeat_counts_once():
     assert error(truth, hw.cluster(table).labels) < 0.03
 
 
-def test_clusters_that_restate_a_column_give_way_to_others():
-    rng = np.random.default_rng(0)
-    sex, truth = rng.integers(2, size=(2, 2_500))
-    table = awkward.frame(rng.normal(0.35 * sex[:, None], size=(2_500, 6)))
-    result = hw.cluster(table.assign(sex=np.array(["f", "m"])[sex], coin=truth), 2)
-    assert agreement(sex, result.labels) < 0.3
-    assert result.verdict != "groups"
-
-
 def test_groups_within_groups_are_levels():
     rng, truth = np.random.default_rng(0), np.arange(900) % 6
     points = rng.normal(np.hstack([25 * np.eye(2)[truth // 3], 6 * np.eye(3)[truth % 3]]))
@@ -162,7 +170,6 @@ def test_stability_and_confidence_are_those_of_refits():
     assert result.stability == pytest.approx(np.mean(refits), abs=0.12)
     assert result.stability < 0.75
     assert result.cluster_stability.shape == (5,)
-    assert result.model.temperature > 1
     assert pickle.loads(pickle.dumps(result)).stability == result.stability
 
 

@@ -17,8 +17,9 @@ ROWS_PER_VALUE = 10
 LEFT_OVER = 0.08
 # Comparing more takes memory in their square, and a repeat among so many does little harm.
 MOST_NOMINALS = 500
-# Clusters restate a variable if they explain this much of it, and only so much without its help.
-RESTATED, UNSUPPORTED = 0.8, 0.25
+# Clusters restate a variable if they explain this much of it, and only such a share of that without
+# its help.
+RESTATED, UNSUPPORTED = 0.4, 0.3
 
 
 def without_repeats(variables: Variables, table: EncodedTable) -> tuple[Variables, dict[int, int]]:
@@ -98,11 +99,12 @@ def restated(cells: Cells, mixture: StudentMixture, clusters: np.ndarray) -> lis
     labels = clusters[scores.argmax(axis=0)]
     for variable in np.flatnonzero(np.bincount(cells.owners) <= TESTED_VALUES).tolist():
         values = cells.values[:, np.flatnonzero(cells.owners == variable)]
-        if _explained(values, labels) > RESTATED:
+        if (explained := _explained(values, labels)) > RESTATED:
             others = scores - mixture.log_odds[:, cells.owners == variable] @ values.T
-            if _explained(values, clusters[others.argmax(axis=0)]) < UNSUPPORTED:
+            if _explained(values, clusters[others.argmax(axis=0)]) < UNSUPPORTED * explained:
                 found.append(variable)
-    return found
+    # Where most variables are like that, there are just too few to vouch for each other.
+    return found if 3 * len(found) <= len(cells.blur) + cells.owners.max(initial=0) else []
 
 
 def _explained(values: sp.csr_array, labels: np.ndarray) -> float:
