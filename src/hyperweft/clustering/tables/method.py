@@ -10,11 +10,11 @@ from scipy.special import softmax
 
 from hyperweft.basics.checks import counted
 from hyperweft.basics.errors import InputError
-from hyperweft.basics.progress import on_progress
 from hyperweft.clustering.sizes import made_up_to
 from hyperweft.clustering.stability import stability_of
 from hyperweft.clustering.tables.notes import notes_on
-from hyperweft.clustering.tables.resampling import Division, resample
+from hyperweft.clustering.tables.resampling import Division
+from hyperweft.clustering.tables.samples import BEYOND_DOUBT, Samples, finished, likeliest
 from hyperweft.clustering.tables.segmentation import Segmentation, looked_at_again, segmentation
 from hyperweft.clustering.tables.variables import Weights
 from hyperweft.core.hypergraph import Hypergraph
@@ -22,20 +22,11 @@ from hyperweft.core.pins import number_by_size
 from hyperweft.core.results.clustering import Clustering, Stability
 from hyperweft.embedding.components import left_out_notes
 from hyperweft.embedding.spectrum import check_room, eigenpairs
-from hyperweft.models.cells import Variables
 from hyperweft.models.merged_mixture import MergedMixture
-from hyperweft.models.student_mixture import TOLERANCE, fit_mixture, one_component
+from hyperweft.models.student_mixture import TOLERANCE
 from hyperweft.operators.cuts import normalised_cut
 from hyperweft.operators.laplacian import Laplacian
-from hyperweft.tables.table import EncodedTable
 
-# The search sees a sample of the rows, larger for a large given k, and the last fit a larger one.
-SEARCH_ROWS, ROWS_A_CLUSTER, FIT_ROWS = 3_000, 20, 20_000
-LAST_STEPS = 300
-# Refits go on while the standard error of their mean agreement is above `PRECISION`.
-LEAST_REFITS, MOST_REFITS, PRECISION = 6, 12, 0.045
-# Where gaps part every cluster and the search's own resampling agrees this well, that will do.
-BEYOND_DOUBT = 0.97
 # A smaller probability is left out of `memberships`.
 NEGLIGIBLE = 1e-4
 
@@ -53,21 +44,21 @@ def segments(
     assert source.table is not None
     whole = Laplacian.of(hypergraph, laplacian)
     check_room(whole, k or 1, counted(k, "cluster") if k else "clusters")
-    table, weights = source.table, _weights(hypergraph, source)
-    rows = np.flatnonzero(source.memberships)
-    sample = table[_some(rows, _search_rows(k), rng)]
-    larger = table[_some(rows, FIT_ROWS, rng)]
-    found = looked_at_again(segmentation(sample, weights, k, rng), larger, rng)
+    samples = Samples(
+        source.table, np.flatnonzero(source.memberships), _weights(hypergraph, source), k
+    )
+    sample, larger = samples.to_search(rng), samples.to_fit(rng)
+    found = looked_at_again(segmentation(sample, samples.weights, k, rng), larger, rng)
     divisions = found.choice.levels if found.choice else (None,)
     if level is None:
         level = divisions.index(found.choice.chosen if found.choice else None)
     elif not 0 <= level < len(divisions):
         raise InputError(f"there is no level {level}: the levels are 0 to {len(divisions) - 1}")
 
-    finished = [_finished(found.variables, each, larger) for each in divisions]
-    chances = [_chances(model, hypergraph, source) for model, _, _ in finished]
-    levels = [number_by_size(_likeliest(each)) for each in chances]
-    model, steps, gain = finished[level]
+    fits = [finished(found.variables, each, larger) for each in divisions]
+    chances = [_chances(model, hypergraph, source) for model, _, _ in fits]
+    levels = [number_by_size(likeliest(each)) for each in chances]
+    model, steps, gain = fits[level]
     model, probabilities = _by_size(model, chances[level], levels[level])
     supported, structured = int(levels[level].max()) + 1, _is_structured(found)
     if not structured:
@@ -77,17 +68,17 @@ def segments(
     labels, confidence = made_up_to(k or supported, levels[level], own)
     levels[level], count = labels, k or supported
 
-    notes = notes_on(found, divisions[level], table.columns, k, supported)
+    notes = notes_on(found, divisions[level], source.table.columns, k, supported)
     if gain >= TOLERANCE:
         notes += (f"The fit did not settle in {steps} steps.",)
     if hypergraph.is_sharded:
         notes += (f"On shards, the clusters were found in a sample of {len(larger):,} rows.",)
     seed, division = int(rng.integers(2**63)), divisions[level]
     refits: Stability | Callable[[], Stability] = partial(
-        _refits, model, table, rows, weights, k, _is_default(found, division), seed
+        samples.stability, model, _is_default(found, division), seed
     )
     if division and _is_default(found, division) and _is_beyond_doubt(found):
-        refits = stability_of(_likeliest(model.predict(sample)), division.refits)
+        refits = stability_of(likeliest(model.predict(sample)), division.refits)
     return Clustering(
         vertices=hypergraph.vertices,
         labels=labels,
@@ -123,6 +114,7 @@ def _is_default(found: Segmentation, division: Division | None) -> bool:
 
 
 def _is_beyond_doubt(found: Segmentation) -> bool:
+    """Whether gaps part every cluster, so that the search's own resampling measures enough."""
     if (choice := found.choice) is None or not choice.is_plain:
         return False
     return choice.parts == choice.chosen.k and choice.chosen.stability >= BEYOND_DOUBT
@@ -130,14 +122,6 @@ def _is_beyond_doubt(found: Segmentation) -> bool:
 
 def _is_structured(found: Segmentation) -> bool | None:
     return None if found.verdict is None else found.verdict != "none"
-
-
-def _search_rows(k: int | None) -> int:
-    return max(SEARCH_ROWS, ROWS_A_CLUSTER * (k or 0))
-
-
-def _some(rows: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    return rows if len(rows) <= count else np.sort(rng.choice(rows, count, replace=False))
 
 
 def _weights(hypergraph: Hypergraph, source: Hypergraph) -> Weights:
@@ -151,19 +135,6 @@ def _weights(hypergraph: Hypergraph, source: Hypergraph) -> Weights:
     means = np.bincount(encoder.edge_columns, ratios) / np.bincount(encoder.edge_columns).clip(1)
     ratios = ratios / np.median(means[means > 0]) if means.any() else np.ones(len(ratios))
     return np.split(ratios, np.cumsum([len(each.values) for each in encoder.columns]))
-
-
-def _finished(
-    variables: Variables, division: Division | None, table: EncodedTable
-) -> tuple[MergedMixture, int, float]:
-    """The model after a last fit, with that fit's steps and last gain."""
-    if division is None:
-        return MergedMixture(Variables((), ()), one_component(), np.zeros(1, int)), 0, 0.0
-    fit = division.fit
-    if len(division.clusters) == division.k and len(table) > len(division.labels):
-        fit = fit_mixture(variables.cells(table), fit.model, fit.covariance, LAST_STEPS)
-    model = MergedMixture(variables, fit.model, division.clusters, division.temperature)
-    return model, fit.steps, fit.gain
 
 
 def _chances(model: MergedMixture, hypergraph: Hypergraph, source: Hypergraph) -> np.ndarray:
@@ -183,17 +154,12 @@ def _chances(model: MergedMixture, hypergraph: Hypergraph, source: Hypergraph) -
     return softmax(scores, axis=1) * (hypergraph.degrees > 0)[:, None]
 
 
-def _likeliest(chances: np.ndarray) -> np.ndarray:
-    columns = chances.argmax(axis=1)
-    return np.where(chances[np.arange(len(chances)), columns] > 0, columns, -1)
-
-
 def _by_size(
     model: MergedMixture, chances: np.ndarray, labels: np.ndarray
 ) -> tuple[MergedMixture, np.ndarray]:
     """The model and its `chances`, numbered as `labels` are. A cluster that won no row goes."""
     numbers = np.full(model.n_clusters + 1, -1)
-    numbers[_likeliest(chances)] = labels
+    numbers[likeliest(chances)] = labels
     clusters = numbers[model.clusters]
     mixture = model.mixture.keeping(clusters >= 0)
     chances = chances[:, np.argsort(numbers[:-1], kind="stable")[-labels.max() - 1 :]]
@@ -209,35 +175,3 @@ def _sparse(probabilities: np.ndarray, k: int) -> sp.csr_array:
 
 def _eigenvalues(laplacian: Laplacian, k: int) -> np.ndarray:
     return eigenpairs(laplacian, k, 0.1, np.random.default_rng(0)).values
-
-
-def _needs_more(scores: list[float]) -> bool:
-    if len(scores) < LEAST_REFITS:
-        return len(scores) < LEAST_REFITS // 2 or min(scores) < BEYOND_DOUBT
-    return len(scores) < MOST_REFITS and np.std(scores, ddof=1) > PRECISION * len(scores) ** 0.5
-
-
-def _refits(
-    model: MergedMixture,
-    table: EncodedTable,
-    rows: np.ndarray,
-    weights: Weights,
-    k: int | None,
-    is_default: bool,
-    seed: int,
-) -> Stability:
-    """Run the whole search again on 80% of the rows, so that every choice in it is at risk."""
-    rng = np.random.default_rng(seed)
-    judged = table[_some(rows, FIT_ROWS, rng)]
-    labels, refits, scores = _likeliest(model.predict(judged)), list[np.ndarray](), list[float]()
-    while _needs_more(scores):
-        part = rows[resample(len(rows), rng)]
-        with on_progress(None):
-            found = segmentation(table[_some(part, _search_rows(k), rng)], weights, k, rng)
-        division = found.choice.chosen if found.choice else None
-        if found.choice and not is_default:
-            division = min(found.choice.levels, key=lambda each: abs(each.k - model.n_clusters))
-        refit = _finished(found.variables, division, table[_some(part, FIT_ROWS, rng)])[0]
-        refits.append(_likeliest(refit.predict(judged)))
-        scores.append(stability_of(labels, refits[-1:]).overall)
-    return stability_of(labels, refits)
