@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
+from hyperweft.basics.serial_algebra import serial_algebra
 from hyperweft.basics.threads import in_parallel
 from hyperweft.models.cells import Cells, Variables
 from hyperweft.models.student_mixture import StudentMixture
@@ -36,6 +37,7 @@ class MergedMixture:
     def n_clusters(self) -> int:
         return int(self.clusters.max()) + 1
 
+    @serial_algebra()
     def predict(self, rows: EncodedTable) -> np.ndarray:
         """Rows by clusters; all zero for an empty row."""
         width = len(self.mixture) * (1 + len(self.variables.amounts))

@@ -84,6 +84,13 @@ class StudentMixture:
     def __len__(self) -> int:
         return len(self.shares)
 
+    @property
+    def spreads(self) -> np.ndarray:
+        """Each component's geometric mean of its standard deviations; 1 if there are no numbers."""
+        full = self.scales.ndim == 3
+        volumes = np.linalg.slogdet(self.scales)[1] if full else np.log(self.scales).sum(axis=1)
+        return np.exp(volumes / max(2 * self.means.shape[1], 1)) * np.ones(len(self))
+
     def keeping(self, components: np.ndarray) -> Self:
         return replace(
             self,

@@ -39,7 +39,9 @@ def test_the_transform_is_chosen_inside_the_clusters():
         np.random.default_rng(0).normal(size=1_000),
     )
     amount, shifted = Amount(0, NONE, NONE), noise + 6 * labels
-    assert scaled(amount, shifted, 0 * labels).curved
-    assert not scaled(amount, shifted, labels).curved
+    steps = np.random.default_rng(1).geometric(0.3, 1_000)
+    assert scaled(amount, noise + 3 * steps, 0 * steps).curved
+    assert not scaled(amount, noise + 3 * steps, steps).curved
+    assert not scaled(amount, shifted, 0 * labels).curved
     scores = scaled(amount, np.exp(shifted), labels).scores(np.exp(shifted))
     assert np.corrcoef(scores, shifted)[0, 1] > 0.99

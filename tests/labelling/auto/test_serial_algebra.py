@@ -1,6 +1,6 @@
 from threadpoolctl import threadpool_info
 
-from hyperweft.labelling.auto.serial_algebra import serial_algebra
+from hyperweft.basics.serial_algebra import serial_algebra
 
 
 def test_overlapping_callers_leave_the_threads_as_they_were():

@@ -62,11 +62,27 @@ def scaled(amount: Amount, amounts: np.ndarray, labels: np.ndarray) -> Amount:
         slopes = -np.log(abs(option.bend) * option.spread) - option.curved * np.abs(curve).mean()
         merit = len(values) * slopes - sizes @ np.log((scatter + within) / (sizes + 1) + blur) / 2
         merit -= option.curved * (BEND_PRICE + BEND_PRICE_A_ROW * len(values))
+        if len(sizes) == 1 and not option.curved:  # Two lumps must not pass for a long tail.
+            merit += len(values) * max(lumpiness(np.sort(scores), blur), 0)
         if merit > most:
             span = np.ptp(scores)
             fences = float(scores.min() - span), float(scores.max() + span)
             best, most = replace(option, blur=float(blur), fences=fences), merit
     return best
+
+
+def lumpiness(ordered: np.ndarray, blur: float) -> float:
+    """The nats a row saved by the best cut into two bell curves, less those that name the side."""
+    if (n := len(ordered)) < 2 * LEAST_ROWS:
+        return 0.0
+    counts = np.arange(1, n + 1)
+
+    def costs(values: np.ndarray) -> np.ndarray:
+        variances = np.cumsum(values * values) / counts - (np.cumsum(values) / counts) ** 2
+        return counts * (np.log(variances + blur + ordered.var() / counts) / 2 - np.log(counts / n))
+
+    below, above = costs(ordered), costs(ordered[::-1])
+    return float(below[-1] - (below[:-1] + above[-2::-1]).min() - LEAST_ROWS) / n
 
 
 def _transforms(amount: Amount, values: np.ndarray, low: float, high: float) -> Iterator[Amount]:

@@ -30,8 +30,9 @@ DEEP = Valley(0.2, 11.0)
 DIP = Valley(0.75, 4.0)
 # The widths at which density is measured, as shares of the distance between the two medians.
 WINDOWS = np.array([0.25, 0.4, 0.6])[:, None]
-# A component is a fringe of another if it has under this share of that one's density.
-HAZE = 0.2
+# A component is a fringe of another if it has under this share of that one's density, or is this
+# many times as wide.
+HAZE, WIDER = 0.2, 2.0
 # A row is passed over if its missing cells hold more than this share of the difference.
 MOST_MISSING = 0.3
 
@@ -49,7 +50,7 @@ def groups_of(
     neighbours, uphill = np.zeros((2, k, k), bool)
     neighbours[labels, scores.argmax(axis=0)] = True
     neighbours &= kept & kept[:, None]
-    groups = np.arange(k)
+    groups, spreads = np.arange(k), model.spreads
     for a, b in np.argwhere(np.triu(neighbours | neighbours.T, 1)):
         if groups[a] != groups[b]:
             rows = np.flatnonzero((labels == a) | (labels == b))
@@ -58,10 +59,9 @@ def groups_of(
             )
             # Many components give chance many places to make a valley.
             parted = deviance > least.deviance + 2.5 * np.log(k - 1)
-            uphill[a, b], uphill[b, a] = (
-                not parted and ratio < HAZE,
-                not parted and ratio > 1 / HAZE,
-            )
+            wider = spreads[a] / spreads[b]
+            uphill[a, b] = not parted and (ratio < HAZE or wider > WIDER)
+            uphill[b, a] = not parted and (1 / ratio < HAZE or 1 / wider > WIDER)
             if not (parted or uphill[a, b] or uphill[b, a]):
                 groups[groups == groups[a]] = groups[b]
     # A thin fringe belongs to the groups that it touches, but must not join them.

@@ -10,6 +10,7 @@ from scipy.special import softmax
 
 from hyperweft.basics.checks import counted
 from hyperweft.basics.errors import InputError
+from hyperweft.basics.serial_algebra import serial_algebra
 from hyperweft.clustering.sizes import made_up_to
 from hyperweft.clustering.stability import stability_of
 from hyperweft.clustering.tables.notes import notes_on
@@ -31,6 +32,7 @@ from hyperweft.operators.laplacian import Laplacian
 NEGLIGIBLE = 1e-4
 
 
+@serial_algebra()
 def segments(
     hypergraph: Hypergraph,
     source: Hypergraph,

@@ -5,7 +5,7 @@ The rest can only mislead, since any cut along a coin flip or an even spread loo
 
 import numpy as np
 
-from hyperweft.clustering.tables.amounts import LEAST_ROWS
+from hyperweft.clustering.tables.amounts import lumpiness
 from hyperweft.clustering.tables.dependence import Contrasts
 from hyperweft.models.cells import Cells
 
@@ -65,19 +65,5 @@ def _is_lumpy(column: np.ndarray, blur: float) -> bool:
     ordered = np.sort(column).astype(float)
     if np.count_nonzero(np.diff(ordered)) < FEW_VALUES:
         return False
-    parts = [_lumpiness(each, blur) for each in np.array_split(ordered, 5)]
-    return bool(max(_lumpiness(ordered, blur), np.median(parts)) > LUMPY)
-
-
-def _lumpiness(ordered: np.ndarray, blur: float) -> float:
-    """The nats a row saved by the best cut into two bell curves, less those that name the side."""
-    if (n := len(ordered)) < 2 * LEAST_ROWS:
-        return 0.0
-    counts = np.arange(1, n + 1)
-
-    def costs(values: np.ndarray) -> np.ndarray:
-        variances = np.cumsum(values * values) / counts - (np.cumsum(values) / counts) ** 2
-        return counts * (np.log(variances + blur + ordered.var() / counts) / 2 - np.log(counts / n))
-
-    below, above = costs(ordered), costs(ordered[::-1])
-    return float(below[-1] - (below[:-1] + above[-2::-1]).min() - LEAST_ROWS) / n
+    parts = [lumpiness(each, blur) for each in np.array_split(ordered, 5)]
+    return bool(max(lumpiness(ordered, blur), np.median(parts)) > LUMPY)

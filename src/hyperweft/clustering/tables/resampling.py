@@ -7,7 +7,14 @@ import numpy as np
 
 from hyperweft.clustering.stability import agreement
 from hyperweft.clustering.tables.gaps import groups_of
-from hyperweft.clustering.tables.search import POLISHING_STEPS, SCORE, Descent, k_means
+from hyperweft.clustering.tables.search import (
+    MISSED,
+    POLISHING_STEPS,
+    SCORE,
+    STEPS,
+    Descent,
+    k_means,
+)
 from hyperweft.models.student_mixture import Fit, StudentMixture, fit_mixture
 
 RESAMPLES, RESAMPLED_SHARE = 3, 0.8
@@ -67,21 +74,23 @@ class Resampled:
         if k not in self._cuts:
             fits = [run.restarted(k, list(hints), self.rng) for run in self.runs]
             chances = [each.model.predict(self.cells) for each in fits]
-            labels = [each.argmax(axis=0) for each in chances]
             # Of many nearly equal optima the likeliest is an accident; what they share is not.
-            consensus = k_means(np.vstack(chances).T, k, self.rng)
-            rivals = [fits[0], self._polished(consensus)]
+            rivals = [fits[0], self._polished(k_means(np.vstack(chances).T, k, self.rng))]
             rivals += [self._polished(each.model) for each in fits[1:]]
             rivals = [each for each in rivals if len(each.model) == len(fits[0].model)]
-            reward = NEARLY * abs(max(map(SCORE, rivals)) - self.runs[0].fits[1].score)
-            options = [
-                Division(each, np.arange(len(each.model)), each.labels, labels[1:])
-                for each in rivals
+            best = max(rivals, key=SCORE)
+            margin = NEARLY * abs(best.score - self.runs[0].fits[1].score)
+            # A repeat that stuck at a much worse optimum would doubt the search, not the data.
+            guided = [
+                fit_mixture(run.cells, best.model, self.covariance, STEPS) for run in self.runs
             ]
-            merits = [
-                fit.score + reward * o.stability for fit, o in zip(rivals, options, strict=True)
+            fits = [
+                b if b.score > a.score + max(margin, MISSED) else a
+                for a, b in zip(fits, guided, strict=True)
             ]
-            self._cuts[k] = options[int(np.argmax(merits))]
+            refits = [each.model.predict(self.cells).argmax(axis=0) for each in fits[1:]]
+            options = [Division(f, np.arange(len(f.model)), f.labels, refits) for f in rivals]
+            self._cuts[k] = max(options, key=lambda each: each.fit.score + margin * each.stability)
         return self._cuts[k]
 
     @cached_property

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hyperweft.basics.progress import on_progress, report
+from hyperweft.basics.serial_algebra import serial_algebra
 from hyperweft.clustering.stability import agreement, stability_of
 from hyperweft.clustering.tables.resampling import Division, resample
 from hyperweft.clustering.tables.segmentation import segmentation
@@ -48,6 +49,7 @@ class Samples:
     def to_fit(self, rng: np.random.Generator) -> EncodedTable:
         return self._some(FIT_ROWS, rng)
 
+    @serial_algebra()
     def stability(self, model: MergedMixture, is_default: bool, seed: int) -> Stability:
         """Run the whole search again on 80% of the rows, so that every choice in it is at risk.
 

@@ -51,7 +51,8 @@ def segmentation(
     every, few = variables_of(table, weights), len(table) < ENOUGH_TO_TELL
     variables, repeats = without_repeats(every, table)
     relevance = Relevance(variables.cells(table), variables.columns)
-    telling = relevance.telling(rng) | few
+    telling = relevance.telling(rng)
+    telling |= few and not telling.any()
     if k == 1 or len(table) < 4 or not telling.any():
         chosen = weighted(variables, weights)
         choice = _arbitrary(chosen, table, k, rng) if k and k > 1 and len(chosen.columns) else None

@@ -66,7 +66,7 @@ def _chosen(descents: list[Descent], rng: np.random.Generator) -> Choice:
     """The components at an elbow, which may overlap; else the groups; else the best cut."""
     runs = Resampled(_likeliest(descents, None, rng), 2, rng)
     groups, elbow = _stable_groups(runs), _elbow(runs)
-    if groups and elbow and _has_haze(elbow, groups):
+    if groups and elbow and _stalls(runs, groups.k, elbow.k):
         elbow = None
     # A group may be too small to move the elbow, but is then far from the rest.
     if groups and (not elbow or _count(runs, groups, DEEP) > elbow.k):
@@ -93,10 +93,10 @@ def _chosen(descents: list[Descent], rng: np.random.Generator) -> Choice:
     return Choice(chosen, _levels(runs, chosen, groups), parts, runs.savings, is_plain)
 
 
-def _has_haze(components: Division, groups: Division) -> bool:
-    """Whether one of them is only the stray rows of several groups."""
-    inside = (groups.labels[components.labels == each] for each in np.unique(components.labels))
-    return components.k > groups.k and any(np.bincount(x).max() < 2 / 3 * len(x) for x in inside)
+def _stalls(runs: Resampled, first: int, last: int) -> bool:
+    """Whether some component on the way adds little, as happens while a flat shape is tiled."""
+    savings = [saving for k, saving in runs.savings.items() if first <= k <= last]
+    return bool((np.diff(savings) < WORTHWHILE * max(runs.savings.values())).any())
 
 
 def _stable_groups(runs: Resampled) -> Division | None:
@@ -148,6 +148,8 @@ def _elbow(runs: Resampled) -> Division | None:
     is_sharp = k > 1 and most - savings[k] < min(3 * WORTHWHILE * most, last / 2)
     if not is_sharp or runs.cut(k).stability < FIRM:
         return None
+    # The stray rows of several clusters are no cluster.
+    k = max(int(np.sum(groups_of(runs.cells, runs.cut(k).fit.model, runs.rng) >= 0)), 2)
     # With correlations of their own, components can tile any shape, but then leave no dips.
     tiles = runs.covariance is FULL and _count(runs, runs.cut(k), DIP) < k
     return None if tiles else runs.cut(k)

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from hyperweft.basics.checks import plain
+from hyperweft.basics.serial_algebra import serial_algebra
 from hyperweft.core.results.labelling import EdgeReason, Explanation, LabelReason
 from hyperweft.labelling.auto.problem import Problem
 from hyperweft.labelling.auto.rows import RowView
-from hyperweft.labelling.auto.serial_algebra import serial_algebra
 from hyperweft.labelling.auto.stack import Stack
 from hyperweft.labelling.auto.suggestion import MAX_KNOWN, NOISE, suggest
 from hyperweft.models.algebra import lengths_of

@@ -5,6 +5,7 @@ import scipy.sparse as sp
 
 from hyperweft.backends.budget import check_job
 from hyperweft.basics.errors import InputError, NotDistributedError
+from hyperweft.basics.serial_algebra import serial_algebra
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.known import KnownLabels
 from hyperweft.core.results.labelling import Labelling
@@ -13,7 +14,6 @@ from hyperweft.labelling.auto.features import have_features, standardised
 from hyperweft.labelling.auto.outcome import ROUGH_JUDGES, labelling_of
 from hyperweft.labelling.auto.problem import Candidate, Problem
 from hyperweft.labelling.auto.rows import RowView, fitted_to_rows, row_candidates
-from hyperweft.labelling.auto.serial_algebra import serial_algebra
 from hyperweft.labelling.auto.stack import Stack
 from hyperweft.labelling.auto.walks import walk_candidates
 from hyperweft.labelling.decision import reached_by
