@@ -6,7 +6,7 @@ import numpy as np
 
 import hyperweft as hw
 from benchmarks.datasets import load
-from benchmarks.harness import baselines, peak_bytes, race
+from benchmarks.harness import peak_bytes, race, shared_module
 
 SEEDS = range(3)
 REAL = (
@@ -29,7 +29,7 @@ def run() -> None:
 
 
 def planted(with_peers: bool = True) -> None:
-    networks = baselines("networks")
+    networks = shared_module("networks")
     peers = (networks.leiden, networks.infomap, networks.bethe_hessian) if with_peers else ()
     methods, rows = [lambda incidence: hw.cluster(incidence).labels, *peers], []
     print("ARI: hyperweft", *(peer.__name__ for peer in peers))
@@ -41,7 +41,7 @@ def planted(with_peers: bool = True) -> None:
 
 
 def nulls() -> None:
-    networks = baselines("networks")
+    networks = shared_module("networks")
     for name, draw in {
         "stray=1": lambda seed: networks.communities([20] * 100, 10, 1, seed),
         "signal=0.5": lambda seed: networks.sparse_blocks(6000, 2, 3, 0.5, seed),
@@ -63,7 +63,7 @@ def real(with_peers: bool = True) -> None:
             for k in (None, data.n_classes)
         ]
         if with_peers:
-            row.append(ari(data.truth, baselines("networks").leiden(data.data)))
+            row.append(ari(data.truth, shared_module("networks").leiden(data.data)))
         rows.append(row)
         _print(name, row)
     _print("mean", np.mean(rows, axis=0))
@@ -81,7 +81,7 @@ def features() -> None:
 
 
 def large() -> None:
-    networks = baselines("networks")
+    networks = shared_module("networks")
     hw.cluster(networks.communities([50] * 3000, 10, 0.3)[0])  # Loads the kernels.
     incidence, truth = networks.communities([50] * 20000, 10, 0.3)
     start, peak = time.perf_counter(), peak_bytes(lambda: hw.cluster(incidence))

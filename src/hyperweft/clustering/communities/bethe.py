@@ -90,10 +90,12 @@ def _operator(network: Network) -> tuple[PinOperator, float]:
     """Also an estimate of its lowest eigenvalue, from the trivial vector."""
     degrees = network.degrees.sum(axis=1, dtype=float)
     excess = np.square(degrees).sum() / (degrees.sum() or 1) - 1
-    others = (network.pins.edge_sizes - 1).clip(min=1)
+    sizes = network.pins.edge_sizes
+    others = np.arange(-1, sizes.max()).clip(min=1)
     t = (1 / np.sqrt(others * max(excess, 1))).clip(max=0.9)
-    odds = network.weights * t / (1 - t)
-    diagonal, weights = 1 + network.backend.vertex_sums(odds), odds / (1 + others * t)
-    largest = np.einsum("i,i->", weights, np.square(others + 1.0)) / diagonal.sum()
-    operator = PinOperator(network.backend, np.ones(network.n), diagonal**-0.5, weights)
+    odds, couplings = t / (1 - t), t / (1 - t) / (1 + others * t)
+    diagonal = 1.0 + network.backend.vertex_sums(network.weights * odds[sizes], np.float32).astype(float)
+    weights = network.weights * couplings[sizes]
+    largest = np.einsum("i,i,i->", weights, sizes, sizes, dtype=float) / diagonal.sum()
+    operator = PinOperator(network.backend, np.ones(network.n), 1 / np.sqrt(diagonal), weights)
     return operator, min(1 - 1.2 * largest, -0.1)

@@ -48,8 +48,8 @@ def find(
     joined, marks = members.beside(features), _marks(hypergraph, features)
     if not joined.weights.any():
         raise InputError("there is nothing to learn from: no edge with any weight has two members")
-    links = joined.backend.components(joined.weights > 0)
-    components = number_by_size(np.where(marks > 0, links, -1))
+    components = np.where(marks > 0, joined.backend.components(joined.weights > 0), -1)
+    components = number_by_size(components).astype(np.int32)
     sizes, active = np.bincount(components + 1)[1:], components >= 0
     if k and k > sizes.sum():
         raise InputError(

@@ -8,7 +8,7 @@ import scipy.sparse as sp
 
 from hyperweft.backends.choice import backend_for
 from hyperweft.backends.numba_backend import over_rows
-from hyperweft.basics.checks import counted
+from hyperweft.basics.checks import check_choice, counted
 from hyperweft.basics.errors import InputError, NotDistributedError
 from hyperweft.basics.progress import on_progress
 from hyperweft.clustering.communities import kernels
@@ -23,7 +23,7 @@ from hyperweft.core.results import Clustering
 from hyperweft.core.results.clustering import Stability, Verdict
 from hyperweft.embedding.spectrum import eigenpairs
 from hyperweft.operators.cuts import normalised_cut
-from hyperweft.operators.laplacian import Laplacian, check_weights
+from hyperweft.operators.laplacian import KINDS, Laplacian, check_weights
 
 # With fewer vertices, even plain groups may not repay the naming of their members.
 ENOUGH_TO_TELL = 50
@@ -47,7 +47,7 @@ def communities(
 ) -> Clustering:
     """See `hyperweft.cluster`."""
     check_weights(hypergraph)
-    whole = Laplacian.of(replace(hypergraph, pin_attributes={}), laplacian)
+    check_choice("laplacian", laplacian, KINDS)
     if hypergraph.is_sharded and features is not None:
         raise NotDistributedError("clustering with features")
     layer = None if features is None else feature_network(features, rng)
@@ -58,6 +58,7 @@ def communities(
     labels, verdict = levels[place], _verdict(found, chosen)
     confidence = np.zeros(len(labels))
     confidence[covered] = chosen.confidence.clip(max=1)
+    whole = Laplacian.of(replace(hypergraph, pin_attributes={}), laplacian)
     assigned = replace(whole, degrees=whole.degrees * covered)
     seed = int(rng.integers(2**62))
     return Clustering(
