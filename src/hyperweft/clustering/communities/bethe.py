@@ -94,7 +94,9 @@ def _operator(network: Network) -> tuple[PinOperator, float]:
     others = np.arange(-1, sizes.max()).clip(min=1)
     t = (1 / np.sqrt(others * max(excess, 1))).clip(max=0.9)
     odds, couplings = t / (1 - t), t / (1 - t) / (1 + others * t)
-    diagonal = 1.0 + network.backend.vertex_sums(network.weights * odds[sizes], np.float32).astype(float)
+    diagonal = 1.0 + network.backend.vertex_sums(network.weights * odds[sizes], np.float32).astype(
+        float
+    )
     weights = network.weights * couplings[sizes]
     largest = np.einsum("i,i,i->", weights, sizes, sizes, dtype=float) / diagonal.sum()
     operator = PinOperator(network.backend, np.ones(network.n), 1 / np.sqrt(diagonal), weights)

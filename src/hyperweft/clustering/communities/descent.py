@@ -28,6 +28,17 @@ MOST_SWEEPS, FEWEST_SWEEPS, MOST_WORK = 200, 20, 2 * 10**7
 class Step(NamedTuple):
     labels: np.ndarray
     saving: float
+    doubt: float = 0.0
+
+    @classmethod
+    def settled(cls, partition: Partition, least: int = 1) -> "Step":
+        doubt = partition.settle(least)
+        return cls(partition.labels.copy(), partition.saving, 0.0 if partition.is_large else doubt)
+
+    @property
+    def evidence(self) -> float:
+        """With the labellings that fit nearly as well, as long as these labels repay their cost."""
+        return self.saving + min(self.doubt, max(self.saving, 0))
 
     @property
     def k(self) -> int:
@@ -64,9 +75,7 @@ def steps(
         # The likeliest labels are the answer, but going on from them feeds the largest cluster.
         partition.sweep(True, partition.k)
         drawn = partition.labels.copy()
-        partition.sweep(False, partition.k)
-        partition.refit()
-        step = Step(partition.labels.copy(), partition.saving)
+        step = Step.settled(partition, partition.k)
         if not cool:
             partition.assign(drawn)
         yield step
@@ -93,9 +102,9 @@ def best_step(partition: Partition) -> Step:
     best = Step(np.zeros(partition.network.n, np.int32), 0.0)
     patience = 0 if partition.is_large else PAST_THE_BEST
     for step in steps(from_single_vertices(partition), 2):
-        if step.saving > best.saving:
+        if step.evidence > best.evidence:
             best = step
-        elif step.saving < (1 - patience) * best.saving > 0 and step.k > FEW:
+        elif step.evidence < (1 - patience) * best.evidence > 0 and step.k > FEW:
             break
     return polished(partition, best) if best.k > 1 else best
 
@@ -107,12 +116,11 @@ def polished(partition: Partition, best: Step) -> Step:
     while not partition.is_large:
         halves = partition.rng.integers(2, size=partition.network.n, dtype=np.int32)
         partition.assign(2 * best.labels + halves)
-        for draw in (False, True, True, False):
+        for draw in (False, True, True):
             partition.sweep(draw)
-        partition.refit()
-        split = _paying_merges(partition, Step(partition.labels.copy(), partition.saving))
-        if split.saving <= best.saving or split.k <= best.k:
-            return max(best, split, key=lambda step: step.saving)
+        split = _paying_merges(partition, Step.settled(partition))
+        if split.evidence <= best.evidence or split.k <= best.k:
+            return max(best, split, key=lambda step: step.evidence)
         best = split
     return best
 
@@ -125,11 +133,9 @@ def _paying_merges(partition: Partition, best: Step) -> Step:
             break
         order = np.argsort(-gains, kind="stable")[:paying]
         partition.assign(partition.merged(partners, order, paying))
-        partition.sweep(False)
-        partition.refit()
-        if partition.saving <= best.saving:
+        if (step := Step.settled(partition)).evidence <= best.evidence:
             break
-        best = Step(partition.labels.copy(), partition.saving)
+        best = step
     return best
 
 

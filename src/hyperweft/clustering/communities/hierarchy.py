@@ -32,8 +32,8 @@ FEW_LINKS = 8
 def hierarchy(network: Network, finest: Level, rng: np.random.Generator) -> tuple[list[Level], int]:
     """The levels from coarse to fine, and the place of the one to show.
 
-    That is the finest whose clusters are few enough to read and have sharp boundaries; if there is
-    none, the coarsest.
+    That is the finest whose clusters are few enough to read and have sharp boundaries. If there
+    is none it is the coarsest or, if that is not sharp either, a few cuts.
     """
     levels = [finest]
     while levels[-1].k > 3 and (
@@ -55,9 +55,9 @@ def hierarchy(network: Network, finest: Level, rng: np.random.Generator) -> tupl
     for place, level in enumerate(levels):
         if level.k <= READABLE:
             levels[place] = checked(level) if place else level
-            if levels[place].sharp:
+            if levels[place].sharp or (level is finest and level.k <= 3 * CUTS):
                 return levels[::-1], len(levels) - 1 - place
-    related = finest.k > 2 * CUTS and (len(levels) > 1 or _are_related(network, finest, rng))
+    related = len(levels) > 1 or _are_related(network, finest, rng)
     if related and not checked(levels[-1]).sharp:
         cuts = replace(with_count(network, finest, CUTS, rng), sharp=False)
         levels = [finest.within(cuts.labels), cuts]

@@ -126,10 +126,20 @@ class Partition:
         self.sweeps += 1
         return float(np.mean(before != self.labels))
 
+    def settle(self, least: int = 1) -> float:
+        """Take the likeliest labels, and refit. Returns −log of their probability, one by one."""
+        marginals = self._no_marginals()
+        self.sweep(False, least, marginals)
+        self.refit()
+        return -float(np.log(marginals[1].max(axis=1).clip(min=1e-4)).sum())
+
+    def _no_marginals(self) -> Marginals:
+        shape = self.network.n, min(self.k, SHORT_LIST)
+        return np.full(shape, -1, np.int32), np.zeros(shape, np.float32)
+
     def memberships(self, sweeps: int, fixed: bool) -> tuple[sp.csr_array, float]:
         """Each vertex's probabilities over sweeps of Gibbs sampling, and the share that moves."""
-        n, width = self.network.n, min(self.k, SHORT_LIST)
-        best, masses = np.full((n, width), -1, np.int32), np.zeros((n, width), np.float32)
+        best, masses = self._no_marginals()
         moved = np.mean(
             [self.sweep(True, self.k if fixed else 1, (best, masses)) for _ in range(sweeps)]
         )
@@ -139,7 +149,7 @@ class Partition:
         counts = np.einsum("ij->i", listed, dtype=np.int32)
         shares = masses[listed] / np.repeat(np.einsum("ij->i", masses, dtype=float), counts)
         rows = shares, best[listed], np.append(0, np.cumsum(counts))
-        return sp.csr_array(rows, (n, self.k)), float(moved)
+        return sp.csr_array(rows, (len(best), self.k)), float(moved)
 
     def partners(self) -> tuple[np.ndarray, np.ndarray]:
         """For each cluster, the best one to merge with, and the nats that the edges would save."""

@@ -28,8 +28,10 @@ PLAIN = 0.03
 SHUFFLES, DEVIATIONS = 4, 4.0
 # Sampling has lost a faint start if it agrees with it less than this.
 MELTED = 0.1
+# It has drifted if the largest cluster grows by this factor.
+DRIFT, SHORT_RUN = 1.2, 4
 # Boundaries are sharp if independent runs agree this well, on the vertices that are sure.
-AGREEMENT, SURE = 0.8, 0.9
+AGREEMENT, SURE = 0.88, 0.9
 
 
 def search(
@@ -56,12 +58,14 @@ def search(
         return None
     partition = Partition(network, rng)
     runs = _descents(partition) if descend else []
-    best = max(runs, key=lambda step: step.saving, default=Step(np.zeros(1, int), 0.0))
+    best = max(runs, key=lambda step: step.evidence, default=Step(np.zeros(1, int), 0.0))
     if not spectrum.is_whole and best.k < spectrum.count < WIDTHS[1]:
         spectrum = bethe_spectrum(network, WIDTHS[1], rng)
 
     found = _from_descents(partition, best, runs) if best.saving > LEAST_SAVING else None
     known = found.k if found else 1
+    if found and spectrum.is_whole and spectrum.count == known:
+        return replace(found, sharp=True)  # The spectrum has a gap there.
     # Description length only ever finds too few.
     if spectrum.count > known and spectrum.is_whole:
         finer = _from_spectrum(partition, spectrum)
@@ -75,6 +79,13 @@ def search(
 def _from_descents(partition: Partition, best: Step, runs: list[Step]) -> Level | None:
     partition.assign(best.labels)
     level = Level.likeliest(descent.sampled(partition)[0], best.saving)
+    if (
+        best.k <= READABLE
+        and np.bincount(level.labels).max() > DRIFT * np.bincount(best.labels).max()
+    ):
+        # Where the model fits badly, as among hubs, a long run drifts towards one large cluster.
+        partition.assign(best.labels)
+        level = Level.likeliest(partition.memberships(SHORT_RUN, True)[0], best.saving)
     sharp = is_sharp([run.labels for run in runs], level.confidence > SURE)
     return replace(level, sharp=sharp) if level.k > 1 else None
 
@@ -112,7 +123,7 @@ def _from_spectrum(partition: Partition, spectrum: Spectrum) -> Level:
         return level
     if agreement(start, level.labels) < MELTED:
         partition.assign(start)
-        return replace(level, labels=start, memberships=partition.memberships(3, True)[0])
+        return replace(level, labels=start, memberships=partition.memberships(SHORT_RUN, True)[0])
     partition.assign(level.labels)
     partition.sweep(False)
     partition.refit()
