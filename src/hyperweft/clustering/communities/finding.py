@@ -97,11 +97,14 @@ def _best_view(
 ) -> tuple[views.View, Level]:
     """The view whose communities save most. Roles are sought only where there are none."""
 
-    def searched(view: views.View) -> tuple[views.View, Level | None]:
+    def searched(view: views.View, rival: Level | None = None) -> tuple[views.View, Level | None]:
         def by_chance() -> Network:
             return view.by_chance().restricted(vertices)
 
-        return view, search(view.network.restricted(vertices), rng, by_chance, hint, view.repeats)
+        network = view.network.restricted(vertices)
+        if rival and rival.saving > 0:  # To save more than it does is test enough.
+            return view, search(network, rng, hint=hint, known=rival.k)
+        return view, search(network, rng, by_chance, hint, view.repeats)
 
     def worth(pair: tuple[views.View, Level | None]) -> float:
         return -np.inf if pair[1] is None else pair[1].saving / pair[0].repeats
@@ -113,7 +116,8 @@ def _best_view(
         if not best[1] or (plain[1] and agreement(best[1].labels, plain[1].labels) > ALIKE):
             best = max(best, plain, key=worth)
     for view in views.of_attributes(hypergraph, members, rng):
-        best = max(best, searched(view._replace(network=view.network.beside(features))), key=worth)
+        beside = view._replace(network=view.network.beside(features))
+        best = max(best, searched(beside, best[1]), key=worth)
     if best[1] is None and members.weights.any():
         view, roles = searched(views.of_roles(members, rng))
         if roles and views.are_roles(members.restricted(vertices), roles.labels):

@@ -40,19 +40,21 @@ def search(
     by_chance: Callable[[], Network] | None = None,
     hint: int = 0,
     repeats: int = 1,
+    known: int = 1,
 ) -> Level | None:
     """The finest division that is more than chance, if there is one. `hint` is a likely k.
 
     Hard labels cannot repay their cost where they are uncertain. So with `by_chance`, which
     draws a network like this one without structure, the spectrum may vouch for fainter ones.
     Where `repeats` edges hold each observation, savings flatter, and it must vouch for any.
+    A large network is searched only if its spectrum shows more than `known` communities.
     """
     if network.n < 3 or not network.weights.any():
         return None
     faintest = FAINTEST if by_chance else PLAIN
     spectrum = bethe_spectrum(network, WIDTHS[int(WIDTHS[0] <= hint < WIDTHS[1])], rng, faintest)
     descend = network.pins.count <= SMALL or not spectrum.is_whole
-    if spectrum.count == 1 and not descend:
+    if spectrum.count <= known and not descend:
         return None
     if by_chance and repeats > 1 and not _beats_chance(spectrum, by_chance, rng):
         return None
@@ -63,13 +65,13 @@ def search(
         spectrum = bethe_spectrum(network, WIDTHS[1], rng)
 
     found = _from_descents(partition, best, runs) if best.saving > LEAST_SAVING else None
-    known = found.k if found else 1
-    if found and spectrum.is_whole and spectrum.count == known:
+    k = found.k if found else 1
+    if found and spectrum.is_whole and spectrum.count == k:
         return replace(found, sharp=True)  # The spectrum has a gap there.
     # Description length only ever finds too few.
-    if spectrum.count > known and spectrum.is_whole:
+    if spectrum.count > k and spectrum.is_whole:
         finer = _from_spectrum(partition, spectrum)
-        if finer.k > known and (found is None or finer.evidence > found.evidence):
+        if finer.k > k and (found is None or finer.evidence > found.evidence):
             vouched = finer.saving > LEAST_SAVING or found
             if vouched or (by_chance and _beats_chance(spectrum, by_chance, rng)):
                 return finer

@@ -112,7 +112,8 @@ def _dealt_again(edges: Pattern, rng: np.random.Generator) -> Pattern:
 def _links(sources: Pattern, targets: Pattern, rng: np.random.Generator) -> sp.csr_array:
     """From each pin of `sources`, to a random pin of the same edge in `targets`."""
     choices = np.repeat(targets.lengths, sources.lengths)
-    picks = np.repeat(targets.starts[:-1], sources.lengths) + rng.integers(choices.clip(min=1))
+    picks = np.repeat(targets.starts[:-1], sources.lengths)
+    picks += rng.integers(choices.clip(min=1), dtype=picks.dtype)
     linked = choices > 0
     return _matrix(sources.indices[linked], targets.indices[picks[linked]], sources.n_columns)
 
