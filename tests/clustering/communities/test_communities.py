@@ -185,7 +185,7 @@ def test_shards_refuse_more_communities_than_they_can_find(tmp_path, monkeypatch
 
 
 def test_the_command_takes_a_level_and_features(tmp_path):
-    hw.write(NESTED, tmp_path / "edges.hgr")
+    hw.write(H.from_incidence(NESTED.incidence, vertices=range(1, 601)), tmp_path / "edges.hgr")
     np.save(tmp_path / "features.npy", np.arange(600)[:, None] // 150 == np.arange(4))
     options = "--level", 0, "--features", tmp_path / "features.npy", "-q"
     lines = run("cluster", tmp_path / "edges.hgr", *options).stdout.splitlines()[1:]

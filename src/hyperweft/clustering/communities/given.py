@@ -33,7 +33,8 @@ def with_count(network: Network, finest: Level, k: int, rng: np.random.Generator
         return _finer(partition, finest, k)
     if not Quotient.of(network, finest.labels, rng).linked.all():
         partition.assign(finest.labels, TIGHT)
-        return Level.certain(*_last(partition, k, TIGHT))
+        step = _last(partition, k, TIGHT)
+        return Level.certain(step.labels, step.saving)
     divisions = _coarser(partition, finest.labels, k)
     partition.assign(divisions[0])
     saving = partition.saving
