@@ -116,7 +116,10 @@ def row_candidates(problem: Problem, view: RowView) -> list[Candidate]:
         return found
     if len(layout.large):
         own = EdgeSpectrum.fit(sample.edges, layout.weights)
-        add(field(own, Filter(own.eigenvalues, 0.3), Filter(own.eigenvalues**6, 3)), 0.3, grouped)
+        filters = Filter(own.eigenvalues, 0.3), Filter(own.eigenvalues**6, 3)
+        # Outside a table, to be out of an edge says little, and only this model knows that.
+        sparse = 6 if problem.hypergraph.table is None else 1
+        add(field(own, *filters), 0.3 * sparse, grouped * sparse)
     if len(targets) >= (FOREST_NUMBERS if is_number else FOREST_LABELS):
         add(RandomForest.fit(known, problem.labels, problem.mean, folds.groups, rng), 2)
     if known.bag.nnz and layout.texts and problem.kind == "category":
