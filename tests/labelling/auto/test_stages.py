@@ -135,3 +135,13 @@ def test_a_crowd_just_beyond_the_labels_is_unfamiliar_though_one_row_there_is_no
     assert (
         Novelty.fit(held_out, np.append(usual, beyond.repeat(300)), 0.1).familiarity(beyond) < 0.1
     )
+
+
+def test_on_hard_data_some_suggestions_check_the_surer_rows(rng):
+    def surer_share(gap):
+        truth, points = np.arange(800) % 2, rng.normal(size=(800, 4))
+        points[:, 0] += gap * truth
+        result = hw.label(points, dict(enumerate(truth[:100].tolist())))
+        return np.mean(result.confidence[result.suggest(60)] > np.median(result.confidence[100:]))
+
+    assert surer_share(4) < 0.05 < 0.2 < surer_share(1)

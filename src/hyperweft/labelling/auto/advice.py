@@ -12,7 +12,7 @@ from hyperweft.core.results.labelling import EdgeReason, Explanation, LabelReaso
 from hyperweft.labelling.auto.problem import Problem
 from hyperweft.labelling.auto.rows import RowView
 from hyperweft.labelling.auto.stack import Stack
-from hyperweft.labelling.auto.suggestion import MAX_KNOWN, NOISE, suggest
+from hyperweft.labelling.auto.suggestion import MAX_KNOWN, NOISE, suggest, with_audits
 from hyperweft.models.algebra import lengths_of
 from hyperweft.models.conformal_interval import COVERAGE, ConformalInterval
 from hyperweft.models.decision_rule import Answers
@@ -21,6 +21,7 @@ from hyperweft.tables.arrow import from_strings
 from hyperweft.tables.encoder import ORDERED
 
 PROBES, STEPS = 48, 8
+AUDIT_LABELS, MOST_AUDITS = 24, 0.45
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,7 +38,21 @@ class Advice:
     def suggest(self, count: int) -> np.ndarray:
         rng = np.random.default_rng(self.seed)
         with serial_algebra():
-            return suggest(self.problem.known, self._likeness, self._doubts(), count, rng)
+            picks = suggest(self.problem.known, self._likeness, self._doubts(), count, rng)
+        return with_audits(picks, self.problem.unknown, self._audit_share(), rng)
+
+    def _audit_share(self) -> float:
+        """It grows as the expected error nears that of a blind guess, once labels can tell."""
+        problem, count = self.problem, len(self.problem.classes)
+        if (
+            problem.kind != "category"
+            or count < 2
+            or len(problem.labels) < AUDIT_LABELS
+            or not len(problem.unknown)
+        ):
+            return 0.0
+        error = 1 - self.answers.scores[problem.unknown].max(axis=1).mean()
+        return float(np.interp(error / (1 - 1 / count), (0.4, 0.6), (0, MOST_AUDITS)))
 
     def explain(self, position: int, limit: int) -> Explanation:
         problem, link = self.problem, self.stack.link

@@ -42,6 +42,19 @@ def suggest(
     return np.append(picks, rest[np.argsort(-doubts[rest], kind="stable")])[:count]
 
 
+def with_audits(
+    picks: np.ndarray, others: np.ndarray, share: float, rng: np.random.Generator
+) -> np.ndarray:
+    """With a `share` of the later picks giving way to a random sample of `others`.
+
+    Doubtful rows say nothing of how often the sure ones are right, which on hard data is the
+    question. There, too, a random label teaches as much as a chosen one.
+    """
+    spare = np.setdiff1d(others, picks, assume_unique=True)
+    count = min(int(share * len(picks)), len(spare))
+    return np.append(picks[: len(picks) - count], rng.choice(spare, count, replace=False))
+
+
 def _greedy(
     covariances: np.ndarray, weights: np.ndarray, doubts: np.ndarray, count: int
 ) -> list[int]:
