@@ -1,5 +1,7 @@
 """The default clustering of networks, on inputs whose answer is planted."""
 
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -57,6 +59,12 @@ def test_levels_nest_and_can_be_chosen():
     assert coarse.memberships.shape == (600, 4)
     with pytest.raises(hw.InputError, match="no level 2"):
         hw.cluster(NESTED, level=2)
+
+
+def test_a_ring_of_cliques_is_not_cut_into_arcs():
+    cliques = [pair for c in range(120) for pair in combinations(range(6 * c, 6 * c + 6), 2)]
+    result = hw.cluster(of(cliques + [(v, (v + 1) % 720) for v in range(5, 720, 6)], 720))
+    assert (ari(np.arange(720) // 6, result.labels), result.verdict) == (1, "groups")
 
 
 def test_a_lattice_is_a_continuum():

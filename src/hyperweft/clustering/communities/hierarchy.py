@@ -33,7 +33,7 @@ def hierarchy(network: Network, finest: Level, rng: np.random.Generator) -> tupl
     """The levels from coarse to fine, and the place of the one to show.
 
     That is the finest whose clusters are few enough to read and have sharp boundaries. If there
-    is none it is the coarsest or, if that is not sharp either, a few cuts.
+    is none it is the coarsest that is sharp, or else a few cuts.
     """
     levels = [finest]
     while levels[-1].k > 3 and (
@@ -57,11 +57,13 @@ def hierarchy(network: Network, finest: Level, rng: np.random.Generator) -> tupl
             levels[place] = checked(level) if place else level
             if levels[place].sharp or (level is finest and level.k <= 3 * CUTS):
                 return levels[::-1], len(levels) - 1 - place
-    related = len(levels) > 1 or _are_related(network, finest, rng)
-    if related and not checked(levels[-1]).sharp:
-        cuts = replace(with_count(network, finest, CUTS, rng), sharp=False)
-        levels = [finest.within(cuts.labels), cuts]
-    return levels[::-1], 0
+    if len(levels) == 1 and not _are_related(network, finest, rng):
+        return levels, 0
+    for place, level in enumerate(levels[::-1]):
+        if checked(level).sharp:
+            return levels[::-1], place
+    cuts = replace(with_count(network, finest, CUTS, rng), sharp=False)
+    return [cuts, finest.within(cuts.labels)], 0
 
 
 def _groups(quotient: Quotient, rng: np.random.Generator) -> Level | None:

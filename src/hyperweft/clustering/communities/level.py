@@ -91,7 +91,7 @@ class Level:
     @property
     def evidence(self) -> float:
         """The saving summed over all labellings, if the vertices' doubts were independent."""
-        return self.saving - float(np.log(self.confidence).sum())
+        return self.saving - float(np.log(self.confidence.clip(min=1e-4)).sum())
 
     @property
     def confidence(self) -> np.ndarray:
