@@ -1,17 +1,20 @@
 """The default `cluster` on tables: awkward groups, no groups, public tables, and stability."""
 
-import runpy
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from sklearn.cluster import KMeans
+from sklearn.metrics import silhouette_score
 
 import hyperweft as hw
 from benchmarks import awkward_tables
 from benchmarks.datasets import DATA
-from benchmarks.harness import SHARED
+from benchmarks.harness import race, shared_module
+from benchmarks.mixed_tables import WEAK_SIGNS, mixed_table
+from hyperweft.estimators import HypergraphClustering
 
 SEEDS = range(3)
 MOST_ROWS, REFITS = 3_000, 8
@@ -19,14 +22,15 @@ agreement = hw.metrics.adjusted_rand_index
 
 
 def run() -> None:
-    shared = runpy.run_path(str(SHARED / "tables.py"))
-    for groups in (shared["GROUPS"], awkward_tables.GROUPS):
+    shared = shared_module("tables")
+    for groups in (shared.GROUPS, awkward_tables.GROUPS):
         find_groups(groups)
-    for populations in (shared["NO_GROUPS"], awkward_tables.ONE_POPULATION):
+    for populations in (shared.NO_GROUPS, awkward_tables.ONE_POPULATION):
         find_none(populations)
     public_tables()
     diamonds()
     stability()
+    speed()
 
 
 def show(rows: dict) -> None:
@@ -100,3 +104,23 @@ def stability() -> None:
         rows[name] |= {"off by": abs(result.stability - np.mean(scores))}
         rows[name] |= {"confidence": result.confidence.mean()}
     show(rows)
+
+
+def speed() -> None:
+    table, truth = mixed_table(0, rows=20_000, k=5, **WEAK_SIGNS)
+
+    def by_silhouette() -> np.ndarray:
+        numbers = table.select_dtypes("number")
+        scaled = table.assign(**(numbers - numbers.mean()) / numbers.std())
+        points = pd.get_dummies(scaled).to_numpy(float)
+        runs = (KMeans(k, random_state=0).fit_predict(points) for k in range(2, 11))
+        return max(
+            runs, key=lambda x: silhouette_score(points, x, sample_size=3_000, random_state=0)
+        )
+
+    race(
+        "HypergraphClustering, 20,000 rows, k not given",
+        lambda: HypergraphClustering().fit(table).labels_,
+        {"KMeans with silhouettes of 3,000 rows": by_silhouette},
+        lambda labels: f"ARI {agreement(truth, labels):.3f}",
+    )
