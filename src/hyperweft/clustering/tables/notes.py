@@ -56,6 +56,8 @@ def _verdict(
     if found.verdict == "none":
         outcome = "there is one cluster" if count == 1 else "these clusters are arbitrary"
         return [f"Found no structure: the columns are unrelated and have no gaps, so {outcome}."]
+    if found.verdict == "continuum" and count == 1:
+        return ["Found a continuum: the columns are related, but no cut through the rows helps."]
     if found.verdict == "continuum":
         return [
             f"Found a continuum: the columns are related, but no gap parts the rows. "

@@ -64,7 +64,11 @@ def _given(descents: list[Descent], k: int, rng: np.random.Generator) -> Choice:
 
 def _chosen(descents: list[Descent], rng: np.random.Generator) -> Choice:
     """The components at an elbow, which may overlap; else the groups; else the best cut."""
-    runs = Resampled(_likeliest(descents, None, rng), 2, rng)
+    likeliest = _likeliest(descents, None, rng)
+    plain = next((each for each in descents if each.covariance is TIED_DIAGONAL), descents[0])
+    # One correlated component is one population, and says nothing of where to cut it.
+    is_one = likeliest.covariance.correlated and len(likeliest.best.model) == 1
+    runs = Resampled(plain if is_one else likeliest, 2, rng)
     groups, elbow = _stable_groups(runs), _elbow(runs)
     if groups and elbow and _stalls(runs, groups.k, elbow.k):
         elbow = None
@@ -78,10 +82,10 @@ def _chosen(descents: list[Descent], rng: np.random.Generator) -> Choice:
         share = runs.runs[0].merits[chosen.k] / max(*runs.savings.values(), 1)
         if chosen.stability < STABLE or (parts == 1 and share < DOMINANT):
             # Correlations have taken up the dependence. Without them, the cuts must follow it.
-            runs = Resampled(next(d for d in descents if d.covariance is TIED_DIAGONAL), 2, rng)
+            runs = Resampled(plain, 2, rng)
             chosen = _best_cut(runs)
             parts = min(parts, _count(runs, chosen, DEEP))
-    elif chosen is not groups and not runs.covariance.correlated:
+    elif not is_one and chosen is not groups and not runs.covariance.correlated:
         # Many components may have stood in for correlations, which these few cannot do.
         suited = _likeliest(descents, chosen.k, rng)
         rival = (
