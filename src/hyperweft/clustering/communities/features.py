@@ -13,8 +13,10 @@ from hyperweft.tables.neighbours import principal_axes
 Features: TypeAlias = np.ndarray | sp.csr_array
 
 RANGES, MOST_NUMBERS = 4, 32
-# A vertex's features partly restate each other, so each is worth this much of an observation.
-WEIGHT = 0.5
+# A vertex's features partly restate each other, so a typical one is this much of an observation.
+WEIGHT = 0.7
+# A rare word fits any small clusters, so weight grows with this power of a feature's frequency.
+RARITY = 0.25
 
 
 def feature_network(features: Features, rng: np.random.Generator) -> Network:
@@ -32,7 +34,9 @@ def feature_network(features: Features, rng: np.random.Generator) -> Network:
     ranges = [_ranges(column) for column in _narrowed(numbers, rng).T]
     edges = sp.hstack([words, sp.csr_array(wordless[:, None]), *ranges], "csr", bool)
     pins = Pins(by_vertex=Pattern.of_matrix(edges.sorted_indices()))
-    weights = (WEIGHT * (pins.edge_sizes > 1)).astype(np.float32)
+    sizes = pins.edge_sizes * (pins.edge_sizes > 1.0)
+    typical = max(np.square(sizes, dtype=float).sum() / max(sizes.sum(), 1), 1)
+    weights = np.minimum(WEIGHT * (sizes / typical) ** RARITY, 1).astype(np.float32)
     return Network(pins, weights, np.zeros(pins.n_edges, np.int8))
 
 
