@@ -7,12 +7,13 @@ import scipy.sparse as sp
 
 from hyperweft.backends.scipy_backend import class_matrix
 from hyperweft.clustering.communities import descent
+from hyperweft.clustering.communities.bethe import bethe_spectrum
 from hyperweft.clustering.communities.descent import Step
 from hyperweft.clustering.communities.level import Level, normalised, winners
 from hyperweft.clustering.communities.network import Network
 from hyperweft.clustering.communities.partition import Partition
 from hyperweft.clustering.communities.quotient import Quotient
-from hyperweft.clustering.communities.search import READABLE, SURE, consensus, is_sharp
+from hyperweft.clustering.communities.search import READABLE, SURE, WIDTHS, consensus, is_sharp
 
 # Descents are repeated while they pass over fewer pins than this in all.
 MOST_RUNS, RUN_WORK = 6, 200_000
@@ -61,6 +62,9 @@ def _coarser(partition: Partition, fine: np.ndarray, k: int) -> list[np.ndarray]
         divisions.append(_last(partition, k).labels)
     for _ in range(min(RUN_WORK // network.pins.count, MOST_RUNS)):
         divisions.append(_last(descent.from_single_vertices(partition, k), k).labels)
+    if network.edge_layers.any() and k < WIDTHS[0]:  # Features fill the gaps that mislead it.
+        partition.assign(bethe_spectrum(network, WIDTHS[0], rng).rounded(k, rng))
+        divisions.append(winners(descent.sampled(partition, fixed=True)[0]))
     return _ranked(partition, divisions, k)
 
 
