@@ -166,3 +166,37 @@ def test_the_rows_of_a_table_are_not_taken_for_old_vertices(run, tmp_path):
     (tmp_path / "old.txt").write_text("0 1\n1 2\n2 0\n2 3\n3 4\n4 5\n5 3\n")
     run("embed old.txt --save-model m.hwm")
     assert "the new rows are a table" in run("apply m.hwm new.csv").stderr
+
+
+def test_a_name_reaches_the_output_the_report_and_the_model(run, tmp_path):
+    line = "cluster old.csv -k 2 --name 1==mine --save-model m.hwm --report page.html"
+    result = run(line)
+    found = dict(zip(column(result, "cluster"), column(result, "cluster_name"), strict=True))
+    assert found["1"].endswith("=mine")
+    assert not found["1"].startswith("=")
+    assert "size" in found["0"] or "price" in found["0"]
+    assert "=mine" in (tmp_path / "page.html").read_text("utf-8")
+    for again in (
+        "apply m.hwm old.csv --names",
+        "cluster old.csv -k 2 --name 1==mine --apply old.csv",
+    ):
+        assert column(run(again), "cluster_name") == column(result, "cluster_name")
+    assert set(column(run("apply m.hwm old.csv --name 0=yours"), "cluster_name")) == {
+        "yours",
+        found["1"],
+    }
+
+
+@pytest.mark.parametrize(("name", "cause"), [("7=far", "no cluster 7"), ("far", "N=TEXT")])
+def test_a_name_that_fits_no_cluster(run, name, cause):
+    result = run(f"cluster old.csv -k 2 --name {name}")
+    assert result.exit_code != 0
+    assert cause in result.stderr
+
+
+def test_clusters_finer_than_the_truth_are_pure(run, tmp_path):
+    run("cluster old.csv -k 4 --truth size --summary facts.json --report page.html")
+    scores = json.loads((tmp_path / "facts.json").read_text())["scores"]
+    assert (scores["purity"], scores["commonest_class_share"]) == (1, 0.5)
+    assert scores["error"] > 0
+    assert "100% pure" in (tmp_path / "page.html").read_text("utf-8")

@@ -12,6 +12,7 @@ from hyperweft.basics.checks import counted
 from hyperweft.cli.apply import applied, apply_option
 from hyperweft.cli.inputs import Load, input_options, laplacian_option, truth_option
 from hyperweft.cli.job import FILE, Job, job_options
+from hyperweft.cli.names import name_column, name_options
 from hyperweft.cli.report import Reporting
 from hyperweft.cli.summary import (
     column_facts,
@@ -38,6 +39,7 @@ from hyperweft.io.features import read_features
 @click.option("--level", type=click.IntRange(0), help="Another level of clusters; 0 is coarsest.")
 @click.option("--features", type=FILE, help="A row for each vertex: .npz, .npy or a table.")
 @click.option("--confidence", is_flag=True, help="Add a column with each cluster's probability.")
+@name_options
 @apply_option
 @truth_option
 @input_options
@@ -49,6 +51,8 @@ def command(
     method: str,
     features: Path | None,
     confidence: bool,
+    name: dict[int, str],
+    names: bool,
     apply: Path | None,
     truth: str | None,
     **options: Any,
@@ -60,13 +64,19 @@ def command(
     data = load(file.declared if file else None, truth=truth)
     options["features"] = file.rows_for(data) if file else None
     result = cluster(data.hypergraph, clusters, method, random_state=job.seed, **options)
+    result = result.renamed(name) if name else result
     results = {"cluster": result.labels}
+    if names := names or bool(name):
+        results |= name_column(result.labels, result.names)
     if confidence:
         if result.confidence is None:
             raise click.UsageError(f"--confidence: the method {result.method!r} gives none")
         results["confidence"] = result.confidence.round(4)
 
-    groups = describe_groups(data, result.labels, range(result.n_clusters))
+    groups = describe_groups(data, result.labels, range(result.n_clusters), result.confidence)
+    if names:
+        for group, title in zip(groups, result.names, strict=True):
+            group["title"] = title
     # Refits take time, which a quiet run that writes only labels has no use for.
     measured = result.n_clusters > 1 and (job.summary or not job.quiet)
     stability = result.stability if measured else None
@@ -106,8 +116,10 @@ def command(
         }
         text = "Against the truth: error {:.1%}, adjusted Rand index {:.3f}, NMI {:.3f}."
         lines.append(text.format(*scores.values()))
+        scores["purity"] = metrics.purity(*pair)
+        scores["commonest_class_share"] = metrics.purity(pair[0], np.zeros_like(result.labels))
     columns = data.with_results(results)
     if apply:
-        columns, more = applied(apply, data, result)
+        columns, more = applied(apply, data, result, names=names)
         lines += more
     job.finish(columns, result, lines, facts, data)
