@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 
 import numpy as np
 import pandas as pd
@@ -152,3 +153,16 @@ def test_a_worker_killed_in_the_middle_of_a_solve(client, planted, rows, tmp_pat
     assert killed[0] not in client.nthreads()
     assert_allclose(ours.eigenvalues, theirs.eigenvalues, atol=1e-5)
     assert_array_equal(ours.labels, theirs.labels)
+
+
+def test_an_adaptive_cluster_starts_from_no_workers(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    from hyperweft.backends.dask_pool import local_cluster
+
+    pd.DataFrame({"vertex": [0, 1, 1, 2], "edge": [0, 0, 1, 1]}).to_parquet(tmp_path / "p.parquet")
+    with local_cluster(1) as cluster, distributed.Client(cluster):
+        cluster.scale(0)
+        while cluster.scheduler.workers:
+            time.sleep(0.05)
+        cluster.adapt(minimum=0, maximum=1, interval="100ms", wait_count=100)
+        assert hw.shard(tmp_path / "p.parquet").n_vertices == 3

@@ -32,7 +32,7 @@ except ImportError:
     ) from None
 
 CONNECT_SECONDS = 5
-WAIT_SECONDS = 10
+WAIT_SECONDS = 120
 ATTEMPTS = 4
 # Results are added up in groups of this many on the workers, until this few are left.
 FAN_IN = 4
@@ -46,8 +46,10 @@ class DaskPool:
 
     def __init__(self, client: distributed.Client) -> None:
         self.client = client
+        # An adaptive cluster starts a worker only for a task, and keeps it while it holds a result.
+        self._first_task = client.submit(int, pure=False)
         try:
-            client.wait_for_workers(1, timeout=WAIT_SECONDS)
+            self._first_task.result(WAIT_SECONDS)
         except TimeoutError:
             raise ClusterError(f"the cluster has no workers after {WAIT_SECONDS} seconds") from None
         ours = version("hyperweft")

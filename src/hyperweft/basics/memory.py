@@ -1,12 +1,10 @@
 """How much memory there is, and the refusal of a job that needs more."""
 
 import re
-from contextlib import suppress
-from pathlib import Path
 
+from hyperweft.basics import cgroups
 from hyperweft.basics.errors import InputError
 
-CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 NEGLIGIBLE_BYTES = 2**26
 WAYS_OUT = (
     "run it on a Dask cluster (--scheduler or --workers), or stream it from disk "
@@ -18,13 +16,10 @@ def capacity() -> int:
     """The bytes that this process could ever use: the machine's, or its container's limit."""
     import psutil
 
-    limits = [psutil.virtual_memory().total]
-    for path in CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):  # No such file, or "max".
-            limits.append(int(Path(path).read_text()))
+    limits = [psutil.virtual_memory().total, cgroups.memory_limit()]
     if hasattr(psutil, "RLIMIT_AS"):
         limits.append(psutil.Process().rlimit(psutil.RLIMIT_AS)[0])
-    return min(limit for limit in limits if limit > 0)
+    return int(min(limit for limit in limits if limit > 0))
 
 
 def check_fits(needed: float, what: str, limit: int | None = None, advice: str = WAYS_OUT) -> None:

@@ -5,6 +5,7 @@ fork (OpenMP). Serial `nogil` kernels on this pool are safe in both cases. `Thre
 will not do: Ctrl-C while it starts a thread makes Python hang at exit.
 """
 
+import math
 import os
 from _thread import LockType
 from collections import deque
@@ -17,6 +18,7 @@ from queue import SimpleQueue
 from threading import Lock, Thread
 from typing import TypeVar
 
+from hyperweft.basics import cgroups
 from hyperweft.basics.checks import check_count
 
 Item = TypeVar("Item")
@@ -98,9 +100,8 @@ def slices(length: int, count: int) -> list[slice]:
 
 
 def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return math.ceil(min(cores or 1, cgroups.cpu_quota()))
 
 
 @cache

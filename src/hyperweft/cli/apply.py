@@ -19,6 +19,7 @@ from hyperweft.core.results import Result
 from hyperweft.core.results.base import numbered
 from hyperweft.io.dataset import Dataset
 from hyperweft.io.formats import FORMATS, naming, read_table
+from hyperweft.io.locations import is_remote
 from hyperweft.io.options import SHAPES, ReadOptions
 from hyperweft.io.output import is_workbook
 from hyperweft.io.spreadsheet import check_fits_sheet
@@ -32,7 +33,16 @@ if TYPE_CHECKING:
 SHOWN = 8
 # The options of INPUT that hold for new rows too.
 KEPT = ("shape", "header", "vertex", "edge", "weight", "dual", "unweighted", "undirected")
-EXISTING = click.Path(exists=True, path_type=Path, allow_dash=True)
+
+
+class ExistingPath(click.Path):
+    """An address is looked for when it is read."""
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        return Path(value) if is_remote(value) else super().convert(value, param, ctx)
+
+
+EXISTING = ExistingPath(exists=True, path_type=Path, allow_dash=True)
 
 
 def apply_option(command: Command) -> Command:

@@ -12,6 +12,7 @@ import click
 
 from hyperweft.basics.errors import FormatError
 from hyperweft.io.files import is_standard_stream, names_something
+from hyperweft.io.locations import is_remote, located
 
 # These name a column if the table has one, and else a file.
 COLUMN_OR_FILE = ("target", "truth", "seeds", "more")
@@ -24,9 +25,13 @@ def check_destinations(destinations: Iterable[Path | None]) -> None:
     for path in written:
         if path in sources:
             sources.remove(path)
+    sources = [place if isinstance(place := located(each), Path) else each for each in sources]
     used = [_identity(path, sys.stdin) for path in sources]
     folders = [identity for identity, path in zip(used, sources, strict=True) if path.is_dir()]
-    for path in written:
+    for path in filter(is_remote, written):
+        if any(each == path or each in path.parents for each in sources) or written.count(path) > 1:
+            raise FormatError(located(path), "this command already uses that; choose another name")
+    for path in (located(each) for each in written if isinstance(located(each), Path)):
         if not path.parent.is_dir():
             raise FormatError(path, "its folder does not exist")
         if (identity := _identity(path, sys.stdout)) is None:

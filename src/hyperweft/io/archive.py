@@ -11,7 +11,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from pathlib import Path
 from pkgutil import resolve_name
 from typing import IO, Any
 from uuid import UUID
@@ -24,6 +23,7 @@ from hyperweft.basics.errors import FormatError, InputError
 from hyperweft.basics.memory import check_fits
 from hyperweft.io.files import FilePath, parsing
 from hyperweft.io.limits import check_declared, open_archive
+from hyperweft.io.locations import located
 from hyperweft.io.npz import check_indices
 
 FORMAT, VERSION, DOCUMENT = "hyperweft model", 1, "model.json"
@@ -61,10 +61,10 @@ def write_archive(content: Any, classes: Classes, stream: IO[bytes]) -> None:
 
 
 def read_archive(path: FilePath, classes: Classes) -> Any:
-    with Path(path).open("rb") as stream:
+    with located(path).open("rb") as stream:
         if not (data := stream.read(2)).startswith(b"PK"):
             raise FormatError(path, FOREIGN)
-        check_fits(Path(path).stat().st_size, "loading it", advice=LARGER)
+        check_fits(located(path).stat().st_size, "loading it", advice=LARGER)
         data += stream.read()
     with parsing(path, "a saved model; it may be cut short or damaged"):
         archive = open_archive(path, data)

@@ -70,7 +70,7 @@ def encoding_of(path: str | PathLike[str], chunks: Iterable[bytes]) -> str:
     name = re.sub(r"^cp(125\d)$", r"Windows-\1", codecs.lookup(encoding).name)
     if name.startswith("utf-8"):
         return "utf-8-sig"
-    note = f"Read {Path(path).name} as {name}" + (
+    note = f"Read {Path(str(path)).name} as {name}" + (
         "." if state.encoding else "; --encoding names another."
     )
     if note not in state.notes:

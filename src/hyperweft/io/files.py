@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 from hyperweft.basics.checks import listing
@@ -18,21 +19,22 @@ from hyperweft.basics.memory import WAYS_OUT, check_fits
 from hyperweft.basics.signals import Scratch
 from hyperweft.io.encoding import decode
 from hyperweft.io.limits import check_unpacked, open_archive
+from hyperweft.io.locations import is_remote, located
 
 FilePath = str | os.PathLike[str]
 
 
 def extension(path: FilePath) -> str:
     """The extension that names the format, looking through `.gz` and `.zip`."""
-    name = Path(path).name
-    if _is_zip(path) and Path(path).is_file():
-        with parsing(path, "a zip file"), zipfile.ZipFile(path) as archive:
-            name = _only_member(path, archive).filename
+    name = Path(str(path)).name
+    if _is_zip(path) and located(path).is_file():
+        with parsing(path, "a zip file"), located(path).open("rb") as stream:
+            name = _only_member(path, zipfile.ZipFile(stream)).filename
     return Path(name.lower().removesuffix(".gz")).suffix
 
 
 def _is_zip(path: FilePath) -> bool:
-    return Path(path).suffix.lower() == ".zip"
+    return Path(str(path)).suffix.lower() == ".zip"
 
 
 def _only_member(path: FilePath, archive: zipfile.ZipFile) -> zipfile.ZipInfo:
@@ -46,11 +48,11 @@ def _only_member(path: FilePath, archive: zipfile.ZipFile) -> zipfile.ZipInfo:
 
 def names_something(text: str) -> bool:
     """As `Path.exists`, which fails on text that is too long for a file's name."""
-    return os.path.exists(text)  # noqa: PTH110
+    return is_remote(text) or os.path.exists(text)  # noqa: PTH110
 
 
 def is_standard_stream(path: FilePath) -> bool:
-    return os.fspath(path) == "-"
+    return str(path) == "-"
 
 
 def read_bytes(path: FilePath, swell: float = 1) -> bytes:
@@ -61,8 +63,8 @@ def read_bytes(path: FilePath, swell: float = 1) -> bytes:
     if is_standard_stream(path):
         data = _drain(path, sys.stdin.buffer, swell)
     else:
-        check_room(path, swell * Path(path).stat().st_size)
-        data = Path(path).read_bytes()
+        check_room(path, swell * located(path).stat().st_size)
+        data = located(path).read_bytes()
     if _is_zip(path):
         with parsing(path, "a zip file"):
             archive = open_archive(path, data)
@@ -86,7 +88,9 @@ def _drain(path: FilePath, stream: Any, swell: float, packed: int | None = None)
 
 def check_room(path: FilePath, needed: float) -> None:
     """Refuse a file that cannot fit in memory. Only plain tables can be read in pieces."""
-    as_it_is = Path(path).suffix.lower() in (".csv", ".tsv", ".parquet") or Path(path).is_dir()
+    as_it_is = (
+        Path(str(path)).suffix.lower() in (".csv", ".tsv", ".parquet") or not Path(str(path)).suffix
+    )
     first = "" if as_it_is else "save it as a plain CSV or Parquet table, and then "
     check_fits(needed, "reading it", advice=first + WAYS_OUT)
 
@@ -118,7 +122,7 @@ def writing(path: FilePath) -> Iterator[Any]:
         else:
             yield stream
             stream.flush()
-    elif Path(path).suffix.lower() == ".gz":
+    elif Path(str(path)).suffix.lower() == ".gz":
         with replacing(path) as stream, gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
             yield packed
     else:
@@ -135,11 +139,18 @@ def print_text(text: str) -> None:
 @contextmanager
 def replacing(path: FilePath) -> Iterator[IO[bytes]]:
     """A file to write, which takes the place of `path` only if the block ends without error."""
-    if Path(path).exists() and not Path(path).is_file():  # A pipe or a device is not replaced.
-        with Path(path).open("wb") as stream:
+    if not isinstance(place := located(path), Path):
+        # A store shows an object only once it is whole.
+        with TemporaryDirectory(prefix="hyperweft-") as folder:
+            with (scratch := Scratch(folder)).path.joinpath("draft").open("wb") as stream:
+                yield stream
+            place.fs.put_file(str(scratch.path / "draft"), place.path)
+        return
+    if place.exists() and not place.is_file():  # A pipe or a device is not replaced.
+        with place.open("wb") as stream:
             yield stream
         return
-    target = Path(path).resolve()
+    target = place.resolve()
     scratch = Scratch(target.with_name(f".{os.urandom(8).hex()}.part"))
     draft = scratch.path
     try:

@@ -20,6 +20,7 @@ from hyperweft.io.gmt import read_gmt
 from hyperweft.io.hif import write_hif
 from hyperweft.io.hmetis import read_hmetis, write_hmetis
 from hyperweft.io.json_rows import read_json
+from hyperweft.io.locations import located
 from hyperweft.io.matrix_market import read_matrix_market, write_matrix_market
 from hyperweft.io.memberships import write_memberships
 from hyperweft.io.npz import read_npz, write_npz
@@ -146,11 +147,11 @@ def format_name(path: FilePath, given: str | None, known: Iterable[str] = FORMAT
     names = list(known)
     if given is not None:
         return check_choice("format", str(given).lower().lstrip("."), names)
-    if Path(path).is_dir():
+    if not is_standard_stream(path) and located(path).is_dir():
         return "parquet"
     if (name := extension(path)[1:]) in names:
         return name
-    if is_standard_stream(path) or Path(path).is_fifo() or Path(path).is_char_device():
+    if is_standard_stream(path) or Path(str(path)).is_fifo() or Path(str(path)).is_char_device():
         return "csv"
     endings = ", ".join(f".{each}" for each in names)
     raise FormatError(path, f"the name must end in one of {endings}, unless a format is given")

@@ -18,7 +18,7 @@ from hyperweft.io.files import FilePath, extension, writing
 from hyperweft.io.formulas import disarm
 from hyperweft.io.spreadsheet import Sheets, write_workbook
 from hyperweft.io.table import FileTable, as_text
-from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
+from hyperweft.tables.arrow import from_strings, to_numpy
 
 Columns = Mapping[str, Any] | FileTable | Iterator[FileTable]
 """Named NumPy or Arrow arrays of one length, or a table; or, for a large one, runs of its rows."""
@@ -119,15 +119,10 @@ def _batches(
     columns = FileTable(dict(columns)) if isinstance(columns, Mapping) else columns
     runs = iter([columns]) if isinstance(columns, FileTable) else columns
     first = next(runs)
-    tables = chain([opening := _table(first)], map(_table, runs))
+    tables = chain([opening := first.arrow], (each.arrow for each in runs))
     cells = (first.heading.get(name, [name]) for name in first.columns)
     heading = list(zip_longest(*cells, fillvalue=""))
     return opening.schema, (b for table in tables for b in table.to_batches(rows)), heading
-
-
-def _table(table: FileTable) -> pa.Table:
-    arrays = [from_numpy(c) if isinstance(c, np.ndarray) else c for c in table.columns.values()]
-    return pa.Table.from_arrays(arrays, list(table.columns))
 
 
 WRITERS: dict[str, Callable[[Columns, Any], None]] = {

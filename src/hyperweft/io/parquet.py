@@ -15,6 +15,7 @@ from hyperweft.basics.errors import FormatError
 from hyperweft.io.files import FilePath, check_room, parsing, read_bytes
 from hyperweft.io.header import name_columns
 from hyperweft.io.limits import check_unpacked
+from hyperweft.io.locations import located
 from hyperweft.io.table import FileTable
 from hyperweft.tables.arrow import from_numpy, from_strings
 
@@ -82,7 +83,11 @@ class Part:
         from pyarrow import parquet
 
         # In nanoseconds, the year 9999 would overflow.
-        return parquet.ParquetFile(source or self.path, coerce_int96_timestamp_unit="us")
+        return parquet.ParquetFile(
+            source or str(getattr(self.path, "path", self.path)),
+            filesystem=None if source else getattr(self.path, "fs", None),
+            coerce_int96_timestamp_unit="us",
+        )
 
     def completed(self, stored: pa.Table, first_row: int = 0) -> FileTable:
         """Some of its rows, with their partitions and their pandas index as columns."""
@@ -110,7 +115,7 @@ class Part:
 
 
 def read_parquet(path: FilePath) -> FileTable:
-    parts = Part.all_in(Path(path))
+    parts = Part.all_in(located(path))
     if len(parts) > 1:
         check_room(path, sum(each.path.stat().st_size for each in parts))
     readers, cells, packed = [], 0, 0
@@ -136,7 +141,7 @@ def joined(path: FilePath, parts: list[Part], tables: list[FileTable]) -> FileTa
             cause = f"its columns are {list(table.columns)}"
             raise FormatError(part.path, f"{cause}, but other files have {list(first.columns)}")
     with parsing(path, "a set of Parquet files with matching columns"):
-        arrow = [pa.Table.from_arrays([*t.columns.values()], [*t.columns]) for t in tables]
+        arrow = [each.arrow for each in tables]
         whole = pa.concat_tables(arrow, promote_options="permissive") if arrow[1:] else arrow[0]
     return FileTable(
         {name: whole[name] for name in first.columns}, first.notes, True, first.row_names
@@ -156,6 +161,8 @@ def _unpacked(part: Part, reader: Any, packed: int) -> FileTable:
 
 def _plain(field: pa.Field, column: pa.ChunkedArray) -> Any:
     """As text, where what is stored means nothing without its type: periods, intervals, UUIDs."""
+    if "_view" in str(field.type):  # As Polars writes text. Few of Arrow's functions take it.
+        return column.cast(_without_views(field.type))
     if isinstance(field.type, pa.BaseExtensionType):
         name, details = (
             field.type.extension_name,
@@ -188,3 +195,13 @@ def _plain(field: pa.Field, column: pa.ChunkedArray) -> Any:
         np.array([c is not None for c in cells], bool),
     )
     return spelled.dictionary_encode() if name == "pandas.interval" else spelled
+
+
+def _without_views(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, _without_views(kind.value_type))
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        return pa.large_list(_without_views(kind.value_type))
+    return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(
+        kind, kind
+    )

@@ -47,6 +47,11 @@ class FileTable:
         return True
 
     @property
+    def arrow(self) -> pa.Table:
+        arrays = [from_numpy(c) if isinstance(c, np.ndarray) else c for c in self.columns.values()]
+        return pa.Table.from_arrays(arrays, list(self.columns))
+
+    @property
     def height(self) -> int:
         """The rows that it takes to write it out, with its header and its totals."""
         aside = 0 if self.aside is None else len(self.aside.places)

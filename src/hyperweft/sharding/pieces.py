@@ -18,6 +18,7 @@ from hyperweft.io.delimited import table_in
 from hyperweft.io.encoding import decode, decoding, encoding_of
 from hyperweft.io.files import parsing
 from hyperweft.io.layout import find_layout
+from hyperweft.io.locations import located
 from hyperweft.io.options import ReadOptions
 from hyperweft.io.parquet import Part, joined
 from hyperweft.io.shape import find_groups
@@ -76,8 +77,7 @@ class Fetched(Mapping[str, pa.ChunkedArray]):
 
 
 def on_table(function: Callable[..., Any], piece: Handle, *arguments: Any) -> Any:
-    columns = _file_table(piece).columns
-    return function(pa.Table.from_arrays(list(columns.values()), list(columns)), *arguments)
+    return function(_file_table(piece).arrow, *arguments)
 
 
 def _file_table(piece: Any) -> FileTable:
@@ -96,7 +96,7 @@ def pieces_of(source: Any, pool: Pool, options: ReadOptions) -> Pieces:
     if not isinstance(source, str | os.PathLike):
         kind = type(source).__name__
         raise InputError(f"shards come from a file, a folder or a Dask data frame, not a {kind}")
-    path = Path(source).absolute()
+    path = located(source).absolute()
     if not path.exists():
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.fspath(source))
     if path.suffix.lower() in (".csv", ".tsv") and path.is_file():
