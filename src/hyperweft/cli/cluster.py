@@ -81,7 +81,7 @@ def command(
     measured = result.n_clusters > 1 and (job.summary or not job.quiet)
     stability = result.stability if measured else None
     if stability is not None and result.cluster_stability is not None:
-        for group, share in zip(groups, result.cluster_stability.tolist(), strict=False):
+        for group, share in zip(groups, result.cluster_stability.tolist(), strict=True):
             group["stability"] = share
     facts: dict[str, Any] = {
         "clusters": groups,

@@ -76,7 +76,7 @@ def group_lines(title: str, groups: list[dict[str, Any]]) -> list[str]:
         name = " ".join(map(str, [group["name"], group.get("title", "")])).strip()
         rows.append((name, f"{group['size']:,}", text))
     if "stability" in groups[0]:
-        shares = ["stability", *(f"{group.get('stability', 0):.2f}" for group in groups)]
+        shares = ["stability", *(f"{group['stability']:.2f}" for group in groups)]
         rows = [(*row[:2], share, row[2]) for row, share in zip(rows, shares, strict=False)]
     hidden = len(groups) - SHOWN_GROUPS
     more = [f"and {hidden:,} more; --summary lists them all"] if hidden > 0 else []

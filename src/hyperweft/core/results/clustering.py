@@ -117,7 +117,11 @@ class Clustering(Result):
     @property
     def cluster_stability(self) -> np.ndarray | None:
         """For each cluster, the Jaccard index to expect with its best match in a refit."""
-        return None if self._measured is None else self._measured.clusters
+        if self._measured is None:
+            return None
+        # Clusters that only make up a given number come back in no refit.
+        shares = self._measured.clusters[: self.n_clusters]
+        return np.pad(shares, (0, self.n_clusters - len(shares)))
 
     @cached_property
     def _measured(self) -> Stability | None:
