@@ -33,4 +33,4 @@ def located(path: Any) -> Path:
         get_filesystem_class(scheme)
     except (ImportError, ValueError) as error:
         raise FormatError(f"{scheme}://{rest}", str(error)) from None
-    return path if isinstance(path, UPath) else UPath(f"{scheme}://{rest}")  # type: ignore[return-value]
+    return path if isinstance(path, UPath) else UPath(f"{scheme}://{rest}")
