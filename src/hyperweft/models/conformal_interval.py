@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import boxcox, inv_boxcox, stdtrit
+from scipy.special import boxcox, inv_boxcox, ndtri, stdtrit
 
 COVERAGE = 0.9
 # A prediction may pass the known values by this share of their range, before a power magnifies it.
@@ -72,10 +72,11 @@ class ConformalInterval:
             link = replace(link, highest=float(known.max() + OVERSHOOT * np.ptp(known)))
         return replace(link, error=error, half_width=float(half_width))
 
-    def predict(self, scores: np.ndarray) -> np.ndarray:
-        """Columns of the mean, and of the interval's two ends."""
+    def predict(self, scores: np.ndarray, hidden: np.ndarray | float = 0.0) -> np.ndarray:
+        """Columns of the mean, and of the interval's two ends. `hidden` is a further variance."""
         # On a curved scale the mean is not the middle, so two points stand for the errors.
         error = min(self.error, self.half_width)
-        offsets = [-error, error, -self.half_width, self.half_width]
+        half_width = np.hypot(self.half_width, ndtri((1 + COVERAGE) / 2) * np.sqrt(hidden))
+        offsets = error * np.array([-1, 1, 0, 0]) + half_width * np.array([0, 0, -1, 1])
         values = self.scale.values(scores.clip(max=self.highest) + offsets).clip(min=self.least)
         return np.concatenate([values[..., :2].mean(axis=-1, keepdims=True), values[..., 2:]], -1)

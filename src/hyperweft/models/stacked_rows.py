@@ -10,6 +10,7 @@ from hyperweft.models.algebra import squared_distances
 from hyperweft.models.ard_gaussian_process import ArdGaussianProcess, matern
 from hyperweft.models.conformal_interval import ConformalInterval
 from hyperweft.models.gaussian_field import GaussianField
+from hyperweft.models.hot_deck import HotDeck
 from hyperweft.models.layout import Layout, Rows
 from hyperweft.models.linear_svm import LinearSvm
 from hyperweft.models.nearest_centroid import NearestCentroid
@@ -46,47 +47,59 @@ class StackedRows:
     mean: np.ndarray
     link: Link
     novelty: Novelty
+    deck: HotDeck | None = None
 
     def predict(self, rows: EncodedTable) -> np.ndarray:
         """What the link predicts, and then each row's familiarity: 0 if all its cells are empty."""
         # In double precision, or the last digits would depend on which rows come together.
-        scores, distances = self.scores(rows, precision=np.float64)
+        scores, hidden, familiarity = self.scores(rows, precision=np.float64)
         filled = (np.diff(rows.incidence().indptr) > 0) | rows.has_text
-        return (
-            np.column_stack([self.link.predict(scores), self.novelty.familiarity(distances)])
-            * filled[:, None]
-        )
+        values = np.column_stack([calibrated(self.link, scores, hidden), familiarity])
+        return values * filled[:, None]
 
     def scores(
         self,
         table: EncodedTable,
         features: np.ndarray | None = None,
         precision: type[np.floating] = np.float32,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Rows by outputs, before calibration; and each row's distance to the nearest label."""
-        scores, distances, labelled = (
-            np.tile(self.mean.astype(precision), (len(table), 1)),
-            np.zeros(len(table)),
-            self.labelled,
-        )
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Rows by outputs, before calibration; the variance that gaps hide; and familiarity."""
+        scores = np.empty((len(table), len(self.mean)), precision)
+        hidden, distances = np.zeros(len(table)), np.zeros(len(table))
+        stretch, deck = self.novelty.stretch, self.deck
+        labelled = self.labelled * stretch
+        edge_columns = table.encoder.edge_columns[self.layout.large]
 
-        stretch = self.novelty.stretch
+        def scored(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+            pairs = zip(self.models, self.weights, strict=True)
+            parts = (np.tensordot(weights, model.predict(rows), 1) for model, weights in pairs)
+            squares = squared_distances(labelled, rows.points * stretch).min(axis=0)
+            return sum(parts, self.mean.astype(precision)), np.sqrt(squares)
 
         def add(start: int) -> None:
             chunk = slice(start, start + CHUNK_ROWS)
-            rows = self.layout.rows(table[chunk], None if features is None else features[chunk])
+            cells = table[chunk]
+            rows = self.layout.rows(cells, None if features is None else features[chunk])
             rows = rows._replace(points=rows.points.astype(precision, copy=False))
-            distances[chunk] = np.sqrt(
-                squared_distances(labelled * stretch, rows.points * stretch).min(axis=0)
-            )
-            for model, weights in zip(self.models, self.weights, strict=True):
-                scores[chunk] += np.tensordot(weights, model.predict(rows), 1)
+            scores[chunk], distances[chunk] = scored(rows)
+            if deck is None:
+                return
+            counts = deck.draws(gaps := deck.gaps(cells))
+            for count in np.unique(counts[counts > 0]):
+                at = np.flatnonzero(counts == count)
+                masks = gaps[at][:, self.layout.columns], gaps[at][:, edge_columns]
+                completed = deck.completed(rows.take(at), *masks, count)
+                draws, apart = zip(*map(scored, completed), strict=True)
+                scores[start + at], distances[start + at] = np.mean(draws, 0), np.min(apart, 0)
+                # A few draws understate how far the truth may lie from their mean.
+                hidden[start + at] = np.var(draws, 0).sum(axis=1) * (1 + 3 / len(draws))
 
         starts = range(0, len(scores), CHUNK_ROWS)
         for done in range(0, len(starts), batch := 16 * thread_count()):
             report("Labelling", done / len(starts))
             in_parallel(add, starts[done : done + batch])
-        return scores, distances
+        usual = self.novelty.familiarity(distances)
+        return scores, hidden, np.minimum(usual, deck.familiarity(hidden)) if deck else usual
 
     @property
     def process(self) -> ArdGaussianProcess:
@@ -105,3 +118,10 @@ class StackedRows:
 
     def __repr__(self) -> str:
         return f"StackedRows({', '.join(each.name for each in self.models)})"
+
+
+def calibrated(link: Link, scores: np.ndarray, hidden: np.ndarray) -> np.ndarray:
+    """The `hidden` variance widens an interval. For classes and tags it is in the mean score."""
+    if isinstance(link, ConformalInterval):
+        return link.predict(scores, hidden[:, None])
+    return link.predict(scores)

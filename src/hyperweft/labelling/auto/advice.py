@@ -175,7 +175,7 @@ class Advice:
                 [_without(text[0].as_py(), w) for w in (None, *words)]
             )
         features = None if self.view.features is None else self.view.features[copies]
-        scores = self.stack.rows.scores(replace(table), features)[0]
+        scores = replace(self.stack.rows, deck=None).scores(replace(table), features)[0]
         return scores[0] - scores[1:]
 
     def _through_members(self, position: int, edges: np.ndarray) -> np.ndarray:

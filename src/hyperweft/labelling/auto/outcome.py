@@ -16,6 +16,7 @@ from hyperweft.labelling.auto.stack import Stack
 from hyperweft.labelling.auto.suspects import suspects
 from hyperweft.labelling.decision import unreached_notes
 from hyperweft.models.decision_rule import Answers, DecisionRule, best_f1_cutoff
+from hyperweft.models.stacked_rows import calibrated
 from hyperweft.solvers import blocks
 
 # With fewer labels to hold out, no accuracy is promised.
@@ -31,7 +32,9 @@ def labelling_of(
     reason: str,
 ) -> Labelling:
     known, scores = problem.known, stack.scores
-    values = np.concatenate(blocks.by_chunks(lambda at: stack.link.predict(scores[at]), scores))
+    values = np.concatenate(
+        blocks.by_chunks(lambda at: calibrated(stack.link, scores[at], stack.hidden[at]), scores)
+    )
     rule = _rule(problem, values, balanced)
     answers = rule.answers(values, stack.familiarity, problem.classes)
     answers.labels[known.positions] = known.classes[known.codes]

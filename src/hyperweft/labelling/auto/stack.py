@@ -11,6 +11,7 @@ from hyperweft.models.algebra import some, squared_distances
 from hyperweft.models.ard_gaussian_process import MAX_LABELS
 from hyperweft.models.conformal_interval import ConformalInterval
 from hyperweft.models.folds import Folds
+from hyperweft.models.hot_deck import MAX_DONORS, HotDeck
 from hyperweft.models.novelty import Novelty
 from hyperweft.models.platt_scaling import PlattScaling
 from hyperweft.models.stacked_rows import Link, StackedRows
@@ -38,6 +39,7 @@ class Stack:
         judges: The known labels that calibrated it: one of each group that could be held out.
         familiarity: For each vertex, from 1 down to near 0 if it is unlike all labelled ones. It
             is 0 where no evidence reaches.
+        hidden: For each vertex, the variance of its scores that its empty cells hide.
     """
 
     candidates: list[Candidate]
@@ -49,6 +51,7 @@ class Stack:
     held_out: np.ndarray
     judges: np.ndarray
     familiarity: np.ndarray
+    hidden: np.ndarray
 
     @classmethod
     def fit(cls, problem: Problem, candidates: list[Candidate], view: RowView | None) -> Self:
@@ -56,7 +59,8 @@ class Stack:
         most = int(np.clip(SAMPLE_SCORES // len(mean), 500, SAMPLE_ROWS))
         judges = _judges(problem, candidates, most)
         weights, shares, held_out = _weigh(problem, candidates, judges)
-        rows, novelty, distances = None, Novelty(), np.zeros(problem.known.n_vertices)
+        rows, novelty = None, Novelty()
+        hidden = distances = np.zeros(problem.known.n_vertices)
         if view is None:
             scores = np.tile(mean, (len(distances), 1))
             if seen := [each.remoteness for each in candidates if each.remoteness]:
@@ -64,24 +68,29 @@ class Stack:
                     seen[0][0],
                     Novelty.fit(seen[0][1], seen[0][0][problem.unknown], LEAST_FAINTNESS),
                 )
+            familiarity = novelty.familiarity(distances)
         else:
             models, unfitted = tuple(c.model for c in candidates if c.model), PlattScaling(1, mean)
             rows = StackedRows(
                 view.layout, models, tuple(weights[: len(models)]), mean, unfitted, novelty
             )
-            rows = replace(rows, novelty=(novelty := _novelty(problem, view, rows.process.scales)))
-            scores, distances = rows.scores(view.table, view.features)
+            scales = rows.process.scales
+            deck = _deck(problem, view, scales, held_out) if problem.hypergraph.table else None
+            rows = replace(rows, novelty=_novelty(problem, view, scales), deck=deck)
+            scores, hidden, familiarity = rows.scores(view.table, view.features)
         for each, own in zip(candidates, weights, strict=True):
             for weight, variant in zip(own, () if each.model else each.scores, strict=False):
                 scores += weight * variant
 
-        familiarity = novelty.familiarity(distances) * problem.reached
+        familiarity *= problem.reached
         familiarity[problem.known.positions] = 1
         usual = problem.unknown[familiarity[problem.unknown] > 0.5]
         others = scores[usual[some(len(usual), most, rng)]] if len(usual) else held_out
         link = _link(problem, held_out[judges], judges, others)
         rows = replace(rows, link=link) if rows else None
-        return cls(candidates, weights, shares, rows, link, scores, held_out, judges, familiarity)
+        return cls(
+            candidates, weights, shares, rows, link, scores, held_out, judges, familiarity, hidden
+        )
 
 
 def _judges(problem: Problem, candidates: list[Candidate], most: int) -> np.ndarray:
@@ -133,6 +142,14 @@ def _novelty(problem: Problem, view: RowView, scales: np.ndarray) -> Novelty:
     apart = squared_distances(view.unlabelled.points * stretch, points[kept])
     held_out, others = (np.sqrt(each.min(axis=1)) for each in (squares, apart))
     return replace(Novelty.fit(held_out, others, LEAST_MARGIN * typical), stretch=stretch)
+
+
+def _deck(problem: Problem, view: RowView, scales: np.ndarray, held_out: np.ndarray) -> HotDeck:
+    # Shuffled, so that ties between donors do not follow the order of the file.
+    donors = np.random.default_rng(0).permutation(len(held_out))[:MAX_DONORS]
+    error = float(np.square(held_out - problem.labels).sum(axis=1).mean())
+    cells = view.table[problem.known.positions[donors]]
+    return HotDeck.fit(view.layout, cells, view.known.take(donors), scales, error)
 
 
 def _link(problem: Problem, held_out: np.ndarray, judges: np.ndarray, others: np.ndarray) -> Link:
