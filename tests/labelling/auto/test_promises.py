@@ -149,3 +149,10 @@ def test_suggestions_are_unlike_each_other():
     frame, truth = blobs(np.random.default_rng(1), classes=6, gap=8)
     result = hw.label(frame, given(truth, [0, 1, 6, 7, 12, 13]))
     assert set(truth[result.suggest(6)]) >= {2, 3, 4, 5}
+
+
+def test_the_baseline_is_of_the_commonest_class_among_the_rows_to_label():
+    group = np.repeat([0, 1, 2], [60, 300, 60])
+    points = 10.0 * group[:, None] + np.random.default_rng(0).normal(size=(420, 2))
+    known = {i: int(group[i]) for i in [*range(14), *range(60, 72), *range(360, 372)]}
+    assert hw.label(points, known).baseline_accuracy == pytest.approx(288 / 382, abs=0.08)

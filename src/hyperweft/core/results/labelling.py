@@ -86,7 +86,7 @@ class Labelling(Result):
         classes: The classes or the tags; empty for numbers.
         expected_accuracy: The mean confidence, for classes and tags.
         accuracy_interval: Where the real accuracy lies, nine times in ten.
-        baseline_accuracy: What always guessing the commonest known label would get.
+        baseline_accuracy: What always guessing the commonest class would get.
         expected_recall: For each class or tag, the share of its vertices that were given it.
         expected_precision: And the share of those given it that truly have it.
         expected_f1: For tags, the F1 score over all of them together.

@@ -37,7 +37,7 @@ def expectations(
     else:
         codes = answers.chosen[rows]
         hits, given = (np.bincount(codes, w, count) for w in (answers.confidence[rows], None))
-        baseline, more = present[problem.labels.sum(axis=0).argmax()] / len(rows), {}
+        baseline, more = present.max() / present.sum(), {}
 
     trials = 1 / (1 / (INDEPENDENCE * len(stack.judges)) + 1 / len(rows))
     ends = betaincinv(accuracy * trials + 0.5, (1 - accuracy) * trials + 0.5, [0.05, 0.95])
