@@ -29,7 +29,7 @@ def test_a_target_that_is_mostly_a_placeholder_is_unknown(run, gap):
 def test_otherwise_a_placeholder_is_a_class(run):
     result = run(["NA", "EU"] * 2 + [""] * 6, "--target", "kind")
     assert result.stdout.splitlines()[-2].startswith("K-8,a,,NA,")
-    assert "Took 'NA' in 2 rows of 'kind' as a label" in result.stderr
+    assert "Took 'NA' in 2 rows of the labels as a label" in result.stderr
     assert "nothing to fill" not in result.stderr
 
 

@@ -250,3 +250,19 @@ def test_a_class_learns_the_words_of_its_unlabelled_members():
     texts = [" ".join(each) for each in words[6 * rng.integers(60, size=(900, 8)) + topics]]
     result = hw.label(pd.DataFrame({"text": texts}), dict(enumerate(truth[:60])))
     assert np.mean(result.labels == truth) > 0.8
+
+
+@pytest.mark.parametrize("word", ["tbd", "ask Ann"])
+def test_a_stray_word_among_numbers_is_no_answer(word):
+    frame, price = houses(200)
+    result = hw.label(frame, dict(enumerate(map(str, price[:60]))) | {3: word})
+    assert (result.kind, result.known.sum()) == ("number", 59)
+    said = [note for note in result.notes if word in note]
+    assert said == [f"Took {word!r} in 1 row of the labels as unknown."]
+
+
+def test_the_command_says_once_that_a_placeholder_is_a_class(tmp_path):
+    frame = houses(60)[0]
+    frame.assign(kind=[*"ab" * 5, "tbd", *[""] * 49]).to_csv(tmp_path / "in.csv", index=False)
+    done = run("label", tmp_path / "in.csv", "--target", "kind", "-o", tmp_path / "out.csv")
+    assert done.output.count("Took 'tbd'") == 1

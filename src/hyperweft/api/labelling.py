@@ -112,9 +112,8 @@ def label(
         raise InputError(f"only the default method {what}{hint}")
     if method == "auto":
         options |= {"kind": kind, "balanced": bool(balanced)}
-    hypergraph = (
-        replace(hypergraph, notes=hypergraph.notes + labels.notes) if labels.notes else hypergraph
-    )
+    if notes := labels.notes + labels.placeholder_notes():
+        hypergraph = replace(hypergraph, notes=hypergraph.notes + notes)
     rng = check_random_state(random_state)
     check_job(hypergraph.pins, len(labels.classes) if kind == "category" else 1)
     if features is not None:

@@ -78,14 +78,19 @@ class KnownLabels:
         return likely if is_full and 2 * likely[self.codes].sum() >= self.n_vertices else null
 
     def without(self, marks: np.ndarray, source: str) -> Self:
-        """Without the classes in this mask, and with notes on what was taken as what."""
-        notes = list(self.notes)
-        for mask, meaning in ((marks, "unknown"), (self._placeholders() & ~marks, "a label")):
-            if words := [each for each in self.classes[mask].tolist() if str(each).strip()]:
-                rows = counted(np.count_nonzero(mask[self.codes]), "row")
-                notes.append(f"Took {listing(words)} in {rows} of {source} as {meaning}.")
-        kept = replace(self.select(~marks[self.codes]), notes=tuple(notes))
+        """Without the classes in this mask, and with a note that they were taken as unknown."""
+        notes = self.notes + self._taken(marks, source, "unknown")
+        kept = replace(self.select(~marks[self.codes]), notes=notes)
         return kept.renamed([None if m else c for c, m in zip(self.classes, marks, strict=True)])
+
+    def placeholder_notes(self) -> tuple[str, ...]:
+        """On the labels that could have stood for "unknown"."""
+        return self._taken(self._placeholders(), "the labels", "a label")
+
+    def _taken(self, mask: np.ndarray, source: str, meaning: str) -> tuple[str, ...]:
+        words = [each for each in self.classes[mask].tolist() if str(each).strip()]
+        rows = counted(np.count_nonzero(mask[self.codes]), "row")
+        return (f"Took {listing(words)} in {rows} of {source} as {meaning}.",) if words else ()
 
     def renamed(self, names: Sequence[Any]) -> Self:
         """With a new name for each class. Some may share one; a class with no label has `None`."""

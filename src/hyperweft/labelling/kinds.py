@@ -10,6 +10,7 @@ from hyperweft.basics.errors import InputError
 from hyperweft.basics.spelling import word_key
 from hyperweft.core.known import KnownLabels
 from hyperweft.tables.arrow import from_strings
+from hyperweft.tables.kinds import NUMERIC_SHARE
 from hyperweft.tables.lists import likeliest_mark, split_lists
 from hyperweft.tables.numbers import parse_numbers
 
@@ -24,6 +25,9 @@ NO_TAGS = ("none", "-")
 def of_kind(known: KnownLabels, kind: str | None, keep_case: bool) -> tuple[KnownLabels, str]:
     """The labels as floats or as tuples of tags, where they are such, and their kind."""
     given = known.classes.tolist()
+    if kind in (None, "number") and (strays := _stray_words(known)).any():
+        rest = known.without(strays, "the labels")
+        known = rest if (kind or _guess(rest)[0]) == "number" else known
     if kind is None:
         kind, note = _guess(known)
         known = replace(known, notes=(*known.notes, *filter(None, [note])))
@@ -33,11 +37,17 @@ def of_kind(known: KnownLabels, kind: str | None, keep_case: bool) -> tuple[Know
         return known, kind
     values, doubts = _numbers(known.classes)
     if not np.isfinite(values).all():
-        strays = listing(known.classes[~np.isfinite(values)].tolist())
-        raise InputError(f"the labels are to be numbers, but they include {strays}")
+        words = listing(known.classes[~np.isfinite(values)].tolist())
+        raise InputError(f"the labels are to be numbers, but they include {words}")
     classes, numbers = np.unique(values, return_inverse=True)
     notes = known.notes + tuple(f"Among the labels, {each}." for each in doubts)
     return replace(known, classes=classes, codes=numbers[known.codes], notes=notes), kind
+
+
+def _stray_words(known: KnownLabels) -> np.ndarray:
+    """A mask of the classes that are no numbers, if they are as few as in a numeric column."""
+    words = ~np.isfinite(_numbers(known.classes)[0])
+    return words & (1 - words[known.codes].mean() >= NUMERIC_SHARE)
 
 
 def _guess(known: KnownLabels) -> tuple[str, str | None]:
