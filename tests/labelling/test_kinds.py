@@ -266,3 +266,11 @@ def test_the_command_says_once_that_a_placeholder_is_a_class(tmp_path):
     frame.assign(kind=[*"ab" * 5, "tbd", *[""] * 49]).to_csv(tmp_path / "in.csv", index=False)
     done = run("label", tmp_path / "in.csv", "--target", "kind", "-o", tmp_path / "out.csv")
     assert done.output.count("Took 'tbd'") == 1
+
+
+@pytest.mark.parametrize("text", ["h0,a;b\nh1,b;c\n", "h0;a|b\nh1;b|c\n"])
+def test_tags_in_a_label_file_without_a_header(tmp_path, text):
+    houses(40)[0].rename("h{}".format).to_csv(tmp_path / "in.csv", index_label="id")
+    (known := tmp_path / "known.csv").write_text(text)
+    run("label", tmp_path / "in.csv", "--id", "id", "--labels", known, "-o", tmp_path / "out.csv")
+    assert pd.read_csv(tmp_path / "out.csv").label[:2].tolist() == ["a|b", "b|c"]

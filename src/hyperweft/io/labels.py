@@ -67,13 +67,17 @@ def read_labels(path: FilePath, data: Rows | np.ndarray) -> LabelFile:
         if 2 * len(set(firsts)) <= len(sample) or not rows.knows(firsts[-1]):
             return _one_a_line(path, [line.rstrip(SEPARATORS).strip('"') for line in lines])
         text = "\n".join("\t".join([*line.split(None, 1), "", ""][:2]) for line in lines)
-    layout = find_layout(path, text, header=True)
+    # What follows a vertex parts the cells. Any other mark may part the tags of a label.
+    opening = re.match(rf"([^{SEPARATORS}\n]+)([{SEPARATORS}])", text)
+    marks = opening[2] if opening and rows.knows(opening[1]) else SEPARATORS
+    layout = find_layout(path, text, header=True, marks=marks)
     if layout.width > 2 and len(layout.first.filled) > 2:
-        return _of_table(path, parse_delimited(path, text, None), rows)
+        return _of_table(path, parse_delimited(path, text, None, marks), rows)
     if any(_is_title(cell, rows) for cell in layout.first.filled):
         text = from_line(text, layout.first.line)
-    bare = parse_delimited(path, text, header=False)
-    return _of_bare(path, bare, rows) or _of_table(path, parse_delimited(path, text, True), rows)
+    bare = parse_delimited(path, text, False, marks)
+    found = _of_bare(path, bare, rows)
+    return found or _of_table(path, parse_delimited(path, text, True, marks), rows)
 
 
 def read_ids(path: FilePath, vertices: np.ndarray) -> np.ndarray:
