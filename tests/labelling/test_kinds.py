@@ -274,3 +274,20 @@ def test_tags_in_a_label_file_without_a_header(tmp_path, text):
     (known := tmp_path / "known.csv").write_text(text)
     run("label", tmp_path / "in.csv", "--id", "id", "--labels", known, "-o", tmp_path / "out.csv")
     assert pd.read_csv(tmp_path / "out.csv").label[:2].tolist() == ["a|b", "b|c"]
+
+
+@pytest.mark.parametrize("wild", [{3: 99999.0}, {3: -99999.0}, {3: 99999.0, 8: 99999.0}])
+def test_a_wild_number_is_kept_and_named_but_does_not_spoil_the_rest(wild):
+    frame = houses(300)[0]
+    true = (3 * frame.area + np.random.default_rng(1).normal(0, 10, 300)).to_numpy()
+    result = hw.label(frame, dict(enumerate(true[:100])) | wild)
+    assert np.abs(result.labels - true)[100:].mean() < 10.5  # The noise alone gives 8.
+    assert result.labels[3] == wild[3]
+    assert {each.vertex for each in result.suspects[: len(wild)]} == set(wild)
+
+
+def test_huge_numbers_that_the_data_accounts_for_are_learned():
+    frame = houses(400)[0].assign(town=np.where(np.arange(400) % 25, "Ely", "Rye"))
+    true = (frame.area * np.where(frame.town == "Rye", 100, 1)).to_numpy()
+    result = hw.label(frame, dict(enumerate(true[:100])))
+    assert np.median(result.labels[100::25]) > 3000

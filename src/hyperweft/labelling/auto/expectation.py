@@ -18,7 +18,7 @@ def expectations(
     rows = problem.unknown
     if answers.chosen is None:
         guessed, given = _held_out_numbers(problem, stack)
-        unit = np.ptp(problem.known.classes)
+        unit = np.ptp(problem.values)
         explained = 1 - np.square((guessed - given) / unit).mean() / (np.var(given / unit) or 1)
         usual = stack.familiarity[rows].mean()
         return {
@@ -67,7 +67,7 @@ def beats_guessing(problem: Problem, stack: Stack) -> bool:
 
 
 def _held_out_numbers(problem: Problem, stack: Stack) -> tuple[np.ndarray, np.ndarray]:
-    given = problem.known.classes[problem.known.codes[stack.judges]]
+    given = problem.values[stack.judges]
     return stack.link.predict(stack.held_out[stack.judges])[:, 0], given
 
 

@@ -1,5 +1,7 @@
 """The default method: models that suit the data, stacked and calibrated on held-out labels."""
 
+from dataclasses import replace
+
 import numpy as np
 import scipy.sparse as sp
 
@@ -15,6 +17,7 @@ from hyperweft.labelling.auto.outcome import ROUGH_JUDGES, labelling_of
 from hyperweft.labelling.auto.problem import Candidate, Problem
 from hyperweft.labelling.auto.rows import RowView, fitted_to_rows, row_candidates
 from hyperweft.labelling.auto.stack import Stack
+from hyperweft.labelling.auto.suspects import mended_numbers
 from hyperweft.labelling.auto.walks import walk_candidates
 from hyperweft.labelling.decision import reached_by
 from hyperweft.models.layout import MAX_LARGE
@@ -59,10 +62,14 @@ def auto(
     check_job(hypergraph.pins, MEMORY_FACTOR * max(len(problem.classes), 2))
     with serial_algebra():
         view = _as_rows(problem, features)
-        problem = fitted_to_rows(problem, view) if view else problem
-        points = None if features is None else networks.feature_points(features, rng)
-        candidates, reason = _pick_models(problem, view, points)
-        stack = Stack.fit(problem, candidates, view)
+        while True:
+            problem = fitted_to_rows(problem, view) if view else problem
+            points = None if features is None else networks.feature_points(features, rng)
+            candidates, reason = _pick_models(problem, view, points)
+            stack = Stack.fit(problem, candidates, view)
+            if problem.mended is not None or (mended := mended_numbers(problem, stack)) is None:
+                break
+            problem = replace(problem, mended=mended, power=None)
     return labelling_of(problem, stack, view, points and points[0], balanced, reason)
 
 

@@ -80,7 +80,7 @@ def labelling_of(
 
 def _rule(problem: Problem, values: np.ndarray, balanced: bool) -> DecisionRule:
     if problem.kind == "number":
-        return DecisionRule("number", np.array([0 if problem.known.classes[0] >= 0 else -np.inf]))
+        return DecisionRule("number", np.array([0 if problem.values.min() >= 0 else -np.inf]))
     # Good and Turing: classes that were seen once are about as common as those never seen.
     lone = problem.labels[:, problem.labels.sum(axis=0) == 1].any(axis=1).mean()
     rule = DecisionRule(
@@ -125,6 +125,12 @@ def _notes_on_labels(problem: Problem, stack: Stack) -> list[str]:
         notes.append(
             f"The labelled rows lie much nearer each other than the rest lie to them, as repeats "
             f"do, so they were held out in {counted(groups, 'group')}."
+        )
+    if problem.mended is not None:
+        given = problem.known.classes[problem.known.codes]
+        notes.append(
+            f"Did not learn from {listing(given[given != problem.mended].tolist())}: far beyond "
+            "the other labels, and nothing in the data accounts for it."
         )
     held = f"only {counted(count, 'label')}" if count else "no label"
     if count < LEAST_JUDGES:

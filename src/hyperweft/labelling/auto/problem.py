@@ -25,6 +25,7 @@ class Problem:
         reached: A mask of the vertices that some evidence reaches.
         groups: Labels with the same number here are held out together.
         power: For numbers, that of the Box–Cox scale on which they are fitted.
+        mended: The numbers to fit in place of the known ones, if some of those are wild.
     """
 
     hypergraph: Hypergraph
@@ -35,6 +36,7 @@ class Problem:
     rng: np.random.Generator
     groups: np.ndarray | None = None
     power: float | None = None
+    mended: np.ndarray | None = None
 
     @cached_property
     def classes(self) -> np.ndarray:
@@ -45,15 +47,20 @@ class Problem:
         return np.array(tags, None if len(set(map(type, tags))) == 1 else object)
 
     @cached_property
+    def values(self) -> np.ndarray:
+        """The number that is fitted for each known vertex."""
+        return self.known.classes[self.known.codes] if self.mended is None else self.mended
+
+    @cached_property
     def scale(self) -> BoxCox:
-        return BoxCox.of(self.known.classes[self.known.codes], self.power)
+        return BoxCox.of(self.values, self.power)
 
     @cached_property
     def labels(self) -> np.ndarray:
         """Known labels by outputs."""
         given, codes = self.known.classes, self.known.codes
         if self.kind == "number":
-            return self.scale.scores(given[codes]).astype(np.float32)[:, None]
+            return self.scale.scores(self.values).astype(np.float32)[:, None]
         if self.kind == "tags":
             names = self.classes.tolist()
             return np.array([[name in tags for name in names] for tags in given], np.float32)[codes]

@@ -70,7 +70,7 @@ def fitted_to_rows(problem: Problem, view: RowView) -> Problem:
     rng, known = problem.rng, view.known
     groups = distance_matched_groups(known.points, view.unlabelled.points, problem.strata, rng)
     problem = replace(problem, groups=groups)
-    values = problem.known.classes[problem.known.codes]
+    values = problem.values
     if problem.kind != "number" or values.min() < 0 or len(problem.known.classes) < LEAST_TO_CURVE:
         return problem
     few = problem.folds(1).order[:MAX_FITTED]

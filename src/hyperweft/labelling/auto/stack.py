@@ -155,7 +155,7 @@ def _deck(problem: Problem, view: RowView, scales: np.ndarray, held_out: np.ndar
 def _link(problem: Problem, held_out: np.ndarray, judges: np.ndarray, others: np.ndarray) -> Link:
     known, labels = problem.known, problem.labels[judges]
     if problem.kind == "number":
-        return ConformalInterval.fit(problem.scale, held_out, labels, known.classes)
+        return ConformalInterval.fit(problem.scale, held_out, labels, problem.values)
     if problem.kind == "tags":
         return PlattScaling.fit(held_out, labels, problem.mean)
     # Labels that come in repeats were not drawn at random, and make the models surer than is due.

@@ -15,6 +15,10 @@ from hyperweft.models.temperature_scaling import TemperatureScaling
 CLASS_ODDS, TAG_ODDS = 6, 10
 # For a number, the error in half-widths of its interval.
 WIDTHS = 2.5
+# A number is wild if it lies this many ranges beyond the bulk, which is all but this share a side.
+WILD_RANGES, WILD_SHARE, LEAST_BULK = 3, 0.05, 8
+# Its prediction from the other labels must also fall short by this share of that distance.
+WILD_MISS = 0.7
 
 
 def suspects(problem: Problem, stack: Stack) -> tuple[Suspect, ...]:
@@ -23,6 +27,7 @@ def suspects(problem: Problem, stack: Stack) -> tuple[Suspect, ...]:
     counts = labels.sum(axis=0)
     if isinstance(link, ConformalInterval):
         widths = np.abs(stack.held_out - labels)[:, 0] / max(link.half_width, 1e-3)
+        widths[problem.values != known.classes[known.codes]] = np.inf
         found, likely = widths > WIDTHS, link.predict(stack.held_out)[:, 0]
         chances, strength = erf(1.645 * widths / 2**0.5), widths
     elif isinstance(link, TemperatureScaling):
@@ -49,3 +54,31 @@ def suspects(problem: Problem, stack: Stack) -> tuple[Suspect, ...]:
     order = np.flatnonzero(found)[np.argsort(-strength[found], kind="stable")]
     vertices, given = problem.hypergraph.vertices[known.positions], known.classes[known.codes]
     return tuple(map(Suspect, *(c[order].tolist() for c in (vertices, given, likely, chances))))
+
+
+def mended_numbers(problem: Problem, stack: Stack) -> np.ndarray | None:
+    """The known numbers with predictions in place of wild ones; `None` if there are none.
+
+    Squared errors let one such label outweigh all the others.
+    """
+    link, values = stack.link, problem.values
+    if not isinstance(link, ConformalInterval) or len(problem.known.classes) < LEAST_BULK + 2:
+        return None
+    ordered, tail = np.sort(values), int(np.ceil(WILD_SHARE * len(values)))
+    low, high = (
+        -_last_before_gap(-ordered[::-1][tail:], tail),
+        _last_before_gap(ordered[tail:], tail),
+    )
+    beyond = problem.labels[:, 0] - link.scale.scores(values.clip(low, high))
+    missed = np.abs(problem.labels - stack.held_out)[:, 0] > WILD_MISS * np.abs(beyond)
+    wild = ((values < low) | (values > high)) & missed
+    if not wild.any():
+        return None
+    return np.where(wild, link.predict(stack.held_out)[:, 0].clip(low, high), values)
+
+
+def _last_before_gap(ordered: np.ndarray, tail: int) -> float:
+    """The highest number that no wide gap among the last `tail` parts from the rest."""
+    top = ordered[-tail - 1 :]
+    spans = top[:-1] - ordered[0]
+    return float(top[np.append((np.diff(top) > WILD_RANGES * spans) & (spans > 0), True).argmax()])
