@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 
 import hyperweft as hw
 from hyperweft.metrics.community_profile import Ties
+from hyperweft.metrics.names import cluster_names
 
 CUSTOMERS = pd.read_csv(
     Path(__file__).parents[2] / "examples" / "customers.csv", index_col="customer"
@@ -88,3 +89,10 @@ def test_a_typical_member_is_not_the_one_that_is_tied_to_everyone():
     )
     assert result.profile().xs(("(typical members)", 1))[0] == "tea"
     assert result.names[0].startswith("tea, ")
+
+
+def test_names_give_middle_ranges_by_their_numbers_and_skip_columns_that_repeat():
+    weight, codes = np.arange(400) // 2, np.arange(400) // 100
+    table = pd.DataFrame({"weight": weight, "length": 3 * weight + codes, "room": 500 - weight})
+    names = cluster_names(hw.Hypergraph.from_table(table), codes)
+    assert names == ["low weight", "weight 50 to 99", "weight 100 to 149", "high weight"]

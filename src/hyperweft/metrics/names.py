@@ -13,12 +13,15 @@ from hyperweft.metrics.profiles import Trait, traits
 from hyperweft.tables.bins import Bins
 from hyperweft.tables.column import Column
 from hyperweft.tables.frames import JOINT
+from hyperweft.tables.table import EncodedTable
 
 YES, NO = ("yes", "true"), ("no", "false")
 LONGEST_PART = 28
 FEWEST_PARTS, MOST_PARTS = 2, 4
 # A trait that leads the other rows by less says little of a cluster.
 LEAST_LEAD = 0.15
+# A column repeats another if their correlation, in so many rows, is above this.
+REPEAT, COMPARED_ROWS = 0.9, 2_000
 
 
 def cluster_names(
@@ -29,7 +32,7 @@ def cluster_names(
     if count < 2:
         return ["all"] * count
     if hypergraph.is_of_table:
-        parts = [_phrases(each, hypergraph) for each in traits(hypergraph, codes, MOST_PARTS)]
+        parts = _phrases(hypergraph, codes)
     else:
         members = typical_members(hypergraph, codes, count, 3, confidence)
         parts = [[_short(each) for each in own] for own in members]
@@ -45,22 +48,64 @@ def cluster_names(
     return [name if repeats[name] == 1 else f"{name} ({code})" for code, name in enumerate(names)]
 
 
-def _phrases(found: Sequence[Trait], hypergraph: Hypergraph) -> list[str]:
-    columns = {each.name: each for each in hypergraph.table.columns} if hypergraph.table else {}
-    telling = [each.edge for each in found if each.inside - each.outside >= LEAST_LEAD]
-    phrases = (_phrase(edge, columns) for edge in telling if isinstance(edge, TableEdge))
-    return list(dict.fromkeys(phrases))
+def _phrases(hypergraph: Hypergraph, codes: np.ndarray) -> list[list[str]]:
+    """For each cluster. Where several lie in the middle of a column, numbers tell them apart."""
+    table = hypergraph.table
+    columns = {each.name: each for each in table.columns} if table else {}
+    originals = _originals(table) if table else {}
+    found = traits(hypergraph, codes, MOST_PARTS + len(originals))
+    edges = [_telling(own, originals)[:MOST_PARTS] for own in found]
+    middles = Counter(
+        edge.column
+        for own in edges
+        for edge in own[:FEWEST_PARTS]
+        if _place(edge.value, columns.get(edge.column)) == "middle"
+    )
+    phrases = ((_phrase(edge, columns, middles[edge.column] > 1) for edge in own) for own in edges)
+    return [list(dict.fromkeys(own)) for own in phrases]
 
 
-def _phrase(edge: TableEdge, columns: dict[Any, Column]) -> str:
+def _originals(table: EncodedTable) -> dict[Any, Any]:
+    """For each column of numbers that repeats an earlier one, the first that it repeats."""
+    scores = table[:: 1 + len(table) // COMPARED_ROWS].scores.astype(float)
+    scores -= scores.mean(axis=0)
+    scores /= np.linalg.norm(scores, axis=0) + 1e-12
+    names = [table.columns[position].name for position in table.encoder.number_columns]
+    originals: dict[Any, Any] = {}
+    for position, name in enumerate(names):
+        twins = np.flatnonzero(np.abs(scores[:, position] @ scores[:, :position]) > REPEAT)
+        if len(twins):
+            originals[name] = originals.get(names[twins[0]], names[twins[0]])
+    return originals
+
+
+def _telling(found: Sequence[Trait], originals: dict[Any, Any]) -> list[TableEdge]:
+    """Of columns that repeat each other one speaks: the first, if it is telling too."""
+    edges: dict[Any, TableEdge] = {}
+    for edge, inside, outside in found:
+        if inside - outside >= LEAST_LEAD and isinstance(edge, TableEdge):
+            key = originals.get(edge.column, edge.column) if isinstance(edge.value, Range) else edge
+            if key not in edges or edge.column == key:
+                edges[key] = edge
+    return list(edges.values())
+
+
+def _place(value: Any, column: Column | None) -> str | None:
+    """The word for where a range lies in its column."""
+    if not (isinstance(value, Range) and value.low != value.high and isinstance(column, Bins)):
+        return None
+    low, high = ("early", "late") if column.kind == "date" else ("low", "high")
+    if value.low == column.steps[0].low:
+        return low
+    return high if value.high == column.steps[-1].high else "middle"
+
+
+def _phrase(edge: TableEdge, columns: dict[Any, Column], in_numbers: bool) -> str:
     column, value = columns.get(edge.column), edge.value
     title = str(edge.column).rpartition(JOINT)[2]
     title = f"column {title}" if title.isdigit() else _short(title)
-    if isinstance(value, Range) and value.low != value.high and isinstance(column, Bins):
-        low, high = ("early", "late") if column.kind == "date" else ("low", "high")
-        if value.low == column.steps[0].low:
-            return f"{low} {title}"
-        return f"{high} {title}" if value.high == column.steps[-1].high else f"middle {title}"
+    if place := _place(value, column):
+        return f"{title} {value}" if place == "middle" and in_numbers else f"{place} {title}"
     text = str(value)
     if text.casefold() in YES + NO:
         return title if text.casefold() in YES else f"not {title}"
