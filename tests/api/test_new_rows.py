@@ -115,3 +115,30 @@ def test_new_vertices_of_an_edge_list_take_the_mean_of_their_edges_means():
     assert again.labels.tolist() == labelled.labels.tolist()
     np.testing.assert_allclose(again.confidence, labelled.confidence)
     np.testing.assert_allclose(again.probabilities.sum(axis=1), 1)
+
+
+def test_a_row_far_from_every_cluster_is_unfamiliar_and_others_are_unaffected(tmp_path):
+    result = hw.cluster(H)
+    extend(H, result).save(tmp_path / "model.hwm")
+    model = hw.load_model(tmp_path / "model.hwm")
+    usual = model(NEW)
+    assert usual.unfamiliar.mean() < 0.02
+    assert (usual.confidence == usual.probabilities.max(axis=1))[~usual.unfamiliar].all()
+    assert model(NEW.assign(a=None, b=None)).unfamiliar.mean() < 0.02
+    for x in (20, 1e12):
+        far = model(NEW.assign(x=x))
+        assert far.unfamiliar.all()
+        assert far.reached.all()
+        assert far.confidence.max() < 0.5
+
+
+def test_a_row_filled_only_in_a_column_that_was_left_out_has_no_cluster():
+    old = OLD.assign(region=np.random.default_rng(2).choice(["north", "south"], len(OLD)))
+    old.loc[0, list(OLD)] = None
+    h = hw.Hypergraph.from_table(old)
+    result = hw.cluster(h)
+    assert np.flatnonzero(result.labels < 0).tolist() == [0]
+    assert "Left unassigned: 1 row with no cell in a column that counts." in result.notes
+    new = extend(h, result)(pd.concat([old[:1].assign(region="north"), old[:2]]))
+    assert new.labels.tolist() == [-1, -1, result.labels[1]]
+    assert not new.unfamiliar[:2].any()

@@ -14,12 +14,16 @@ from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.results import Clustering, Embedding, Labelling
 from hyperweft.models.exceptions import Exceptions
 from hyperweft.models.harmonic import HarmonicExtension
+from hyperweft.models.merged_mixture import MergedMixture
+from hyperweft.models.novelty import Novelty
 from hyperweft.models.predictor import Predictor
 from hyperweft.operators.extension import EdgeValues, EdgeVotes, Nystrom
 from hyperweft.tables.table import EncodedTable
 
 Extensible = Clustering | Labelling | Embedding
 VERBS = {Clustering: "cluster", Labelling: "label", Embedding: "embed"}
+# An unfamiliar row lies at least this far beyond the old rows' distances from their clusters.
+LEAST_MARGIN = 0.5
 
 
 def extend(data: Any, result: Extensible) -> Model:
@@ -76,6 +80,10 @@ def extend(data: Any, result: Extensible) -> Model:
             exceptions = Exceptions.fit(own, result.labels, likeliest(predictor.predict(own)))
     if rows is None:
         return model(predictor=predictor, ids=hypergraph.edges, exceptions=exceptions)
+    if isinstance(result, Clustering) and isinstance(predictor, MergedMixture):
+        with on_progress(None):
+            distances = predictor.distances(rows)[result.labels >= 0]
+        model = partial(model, novelty=Novelty.fit(distances, np.zeros(0), LEAST_MARGIN))
     encoder = rows.encoder if predictor.uses_neighbours else rows.encoder.without_neighbours()
     return model(predictor=predictor, encoder=encoder.anonymous(), exceptions=exceptions)
 

@@ -20,6 +20,8 @@ from hyperweft.io.files import FilePath, parsing, replacing
 from hyperweft.models.decision_rule import DecisionRule
 from hyperweft.models.exceptions import Exceptions
 from hyperweft.models.harmonic import HarmonicExtension
+from hyperweft.models.merged_mixture import MergedMixture
+from hyperweft.models.novelty import Novelty
 from hyperweft.models.predictor import Predictor
 from hyperweft.tables.drift import drift_notes
 from hyperweft.tables.encoder import Encoder
@@ -42,7 +44,8 @@ class NewRows:
         labels: A cluster, or the user's own label; -1 or `None` if not reached.
         confidence: The probability that a row's cluster or label is right, as in `Labelling`.
         interval: For numbers, the two ends of a 90% interval. Numbers and tags have no `codes`.
-        unfamiliar: From the default `label`, which rows are unlike every labelled one.
+        unfamiliar: Which rows are unlike every labelled one, from the default `label`; or unlike
+            every cluster, from the default `cluster` of a table. Their confidence is low.
         coordinates: The origin if not reached.
         notes: Sentences about values that could not be used, or are unlike the old ones.
         drift: Those of the notes that cast doubt on all the results.
@@ -99,6 +102,8 @@ class Model:
     exceptions: Exceptions | None = None
     # With a rule, the predictor's last column is each row's familiarity.
     rule: DecisionRule | None = None
+    # Of a mixture's distances.
+    novelty: Novelty | None = None
     # The options with which the command reads a file of new rows.
     reading: Mapping[str, Any] = field(default_factory=dict)
     names: tuple[str, ...] = ()
@@ -207,12 +212,18 @@ class Model:
                 labels = np.where(codes < 0, np.array(None), labels.astype(object))
         probabilities = np.asarray(values, float)
         confidence = (probabilities * (codes[:, None] == np.arange(values.shape[1]))).sum(axis=1)
+        unfamiliar = None
+        if self.novelty and table is not None and isinstance(self.predictor, MergedMixture):
+            familiarity = self.novelty.familiarity(self.predictor.distances(table))
+            unfamiliar = (codes >= 0) & (familiarity < 0.5)
+            confidence[unfamiliar] *= familiarity[unfamiliar]
         return new(
             reached=codes >= 0,
             codes=codes,
             probabilities=probabilities,
             labels=labels,
             confidence=confidence,
+            unfamiliar=unfamiliar,
         )
 
 

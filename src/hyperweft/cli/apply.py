@@ -155,9 +155,11 @@ def _placed(
         confidence = from_numpy(new.confidence.round(4), new.reached)
         named = name_column(new.labels, model.names) if names else {}
         results = {model.verb: new.labels, **named, "confidence": confidence}
+        results |= {} if new.unfamiliar is None else {"unfamiliar": new.unfamiliar}
     notes += new.notes
     if new.unfamiliar is not None and (count := np.count_nonzero(new.unfamiliar)):
-        notes += (f"Unfamiliar: {counted(count, 'new row')} unlike every labelled one.",)
+        known = "cluster" if model.verb == "cluster" else "labelled one"
+        notes += (f"Unfamiliar: {counted(count, 'new row')} unlike every {known}.",)
     if missed := np.count_nonzero(~new.reached):
         notes += (f"No evidence reaches {counted(missed, 'new row')}.",)
     return (data.with_results if model.encoder is None else table.beside)(results), new, notes

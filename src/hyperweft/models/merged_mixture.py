@@ -8,14 +8,15 @@ Baudry, Raftery, Celeux, Lo and Gottardo (2010), Combining mixture components fo
 Journal of Computational and Graphical Statistics 19.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy.sparse as sp
 
 from hyperweft.basics.serial_algebra import serial_algebra
 from hyperweft.basics.threads import in_parallel
-from hyperweft.models.cells import Cells, Variables
+from hyperweft.models.cells import Amount, Cells, Variables
 from hyperweft.models.student_mixture import StudentMixture
 from hyperweft.tables.table import EncodedTable
 
@@ -39,15 +40,22 @@ class MergedMixture:
 
     @serial_algebra()
     def predict(self, rows: EncodedTable) -> np.ndarray:
-        """Rows by clusters; all zero for an empty row."""
-        width = len(self.mixture) * (1 + len(self.variables.amounts))
-        step = max(CHUNK_ENTRIES // width, 1_000)
+        """Rows by clusters; all zero for a row that is empty in every column that counts."""
+        # With no variables there is one cluster, and any cell puts a row in it.
+        columns = np.unique(self.variables.columns).tolist() or range(len(rows.columns))
 
-        def part(start: int) -> np.ndarray:
-            some = rows[start : start + step]
-            return (self.probabilities(self.variables.cells(some)) * _filled(some)).T
+        def chances(some: EncodedTable) -> np.ndarray:
+            return (self.probabilities(self.variables.cells(some)) * _filled(some, columns)).T
 
-        return np.vstack(in_parallel(part, range(0, max(len(rows), 1), step)))
+        return self._in_parts(chances, rows)
+
+    @serial_algebra()
+    def distances(self, rows: EncodedTable) -> np.ndarray:
+        """From each row to the component that it suits best. Here a wild cell counts."""
+        amounts = tuple(replace(each, fences=Amount.fences) for each in self.variables.amounts)
+        variables = replace(self.variables, amounts=amounts)
+        misfits = self._in_parts(lambda some: self.mixture.misfits(variables.cells(some)), rows)
+        return np.arcsinh(misfits)  # A few wild rows must not set the scale.
 
     def probabilities(self, cells: Cells) -> np.ndarray:
         """Clusters by rows."""
@@ -58,10 +66,19 @@ class MergedMixture:
     def labels(self, cells: Cells) -> np.ndarray:
         return self.probabilities(cells).argmax(axis=0)
 
+    def _in_parts(
+        self, measure: Callable[[EncodedTable], np.ndarray], rows: EncodedTable
+    ) -> np.ndarray:
+        width = len(self.mixture) * (1 + len(self.variables.amounts))
+        step = max(CHUNK_ENTRIES // width, 1_000)
+        starts = range(0, max(len(rows), 1), step)
+        return np.concatenate(in_parallel(lambda at: measure(rows[at : at + step]), starts))
 
-def _filled(rows: EncodedTable) -> np.ndarray:
+
+def _filled(rows: EncodedTable, columns: Iterable[int]) -> np.ndarray:
     filled = np.zeros(len(rows), bool)
-    for column, cells in zip(rows.columns, rows.cells, strict=True):
+    for position in columns:
+        column, cells = rows.columns[position], rows.cells[position]
         if cells is None or not column.values or column.kind == "neighbours":
             continue
         if isinstance(cells, sp.csr_array):

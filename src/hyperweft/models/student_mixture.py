@@ -140,6 +140,22 @@ class StudentMixture:
         own = distances[scores[:, sample].argmax(axis=0), sample].clip(min=0)
         return scores, Expectation(scores, trust, fills, doubts, _best_tails(own, widths[sample]))
 
+    def misfits(self, cells: Cells) -> np.ndarray:
+        """Each row's deviance in the component that it suits best, as a standard score.
+
+        The mean and variance are those of the cells that the row has, in a Gaussian component, so
+        that rows with missing cells compare with whole ones.
+        """
+        odds = np.exp(self.log_odds)
+        surprises = 2 * (cells.by_variable(odds * self.log_odds) - self.log_odds)
+        excess = surprises @ cells.counts.T
+        variances = 1 + cells.by_variable(odds * np.square(surprises)) @ cells.counts.T
+        if self.means.size:
+            measure = self._correlated if self.scales.ndim == 3 else self._diagonal
+            widths = cells.observed.sum(axis=0)
+            excess, variances = excess + measure(cells)[0] - widths, variances + 2 * widths
+        return (excess / np.sqrt(variances)).min(axis=0)
+
     def _diagonal(self, cells: Cells) -> tuple[np.ndarray, np.ndarray, float, float]:
         """Squared Mahalanobis distances, and log |Σ|, over each row's observed numbers."""
         terms = np.hstack([np.square(self.means), -2 * self.means, np.ones_like(self.means)])

@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import adjusted_rand_score as agreement
@@ -209,6 +209,7 @@ CELLS = st.sampled_from([None, 0.0, 1.0, 2.5, -1e300, 1e300, 1e-300])
     st.integers(1, 9),
     st.none() | st.integers(1, 9),
 )
+@example([(None, None, "a"), (-1e300, 2.5, None)], 1, 6)
 def test_any_table_gets_a_whole_answer(rows, copies, k):
     table = pd.DataFrame(
         [*rows * copies, (0.0, 0.0, "a"), (0.0, 1.0, "a"), (2.5, 1.0, "b"), (2.5, 0.0, "c")]
@@ -218,8 +219,11 @@ def test_any_table_gets_a_whole_answer(rows, copies, k):
     result = hw.cluster(table, k)
     assert result.n_clusters == (k or result.n_clusters) == result.memberships.shape[1]
     assert result.sizes.all()
-    assert_array_equal(result.labels >= 0, filled)
-    assert_allclose(result.memberships.sum(axis=1), filled, atol=1e-5)
+    assigned = result.labels >= 0
+    assert assigned[table.notna().all(axis=1)].all()
+    assert not assigned[~filled].any()
+    assert any("column that counts" in note for note in result.notes) == (filled > assigned).any()
+    assert_allclose(result.memberships.sum(axis=1), assigned, atol=1e-5)
     assert ((result.confidence >= 0) & (result.confidence <= 1 + 1e-6)).all()
     assert any(np.array_equal(each, result.labels) for each in result.levels)
 

@@ -67,10 +67,17 @@ def segments(
         sizes = np.bincount(levels[level] + 1)[1:]
         probabilities = np.outer(levels[level] >= 0, sizes / sizes.sum())
     own = probabilities[np.arange(len(probabilities)), levels[level]].astype(float)
+    if np.count_nonzero(levels[level] >= 0) < (k or 0):  # Every row is needed to make up k.
+        spare = whole.active & (levels[level] < 0)
+        levels[level][spare], probabilities[spare] = 0, 1 / supported
     labels, confidence = made_up_to(k or supported, levels[level], own)
     levels[level], count = labels, k or supported
 
     notes = notes_on(found, divisions[level], source.table.columns, k, supported)
+    if blank := np.count_nonzero(whole.active & (labels < 0)):
+        notes += (
+            f"Left unassigned: {counted(blank, 'row')} with no cell in a column that counts.",
+        )
     if gain >= TOLERANCE:
         notes += (f"The fit did not settle in {steps} steps.",)
     if hypergraph.is_sharded:
