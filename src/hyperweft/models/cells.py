@@ -11,6 +11,8 @@ import scipy.sparse as sp
 from hyperweft.tables.table import EncodedTable
 
 COMMON_VALUES = 200
+# Standard scores beyond this are drawn in, lest their squares swamp the rest in single precision.
+FAR = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,6 +170,10 @@ class Variables:
         low, high = np.reshape([each.fences for each in self.amounts], (-1, 2, 1)).swapaxes(0, 1)
         wild = (numbers < low) | (numbers > high)
         observed = ~np.isnan(numbers) & ~(wild & (wild.sum(axis=0) == 1))
+        far = np.abs(numbers) > FAR
+        numbers[far] = np.copysign(
+            FAR * (1 + np.log(np.abs(numbers[far]) / FAR) / 10), numbers[far]
+        )
         blocks = [each.values(table) for each in self.nominals]
         return Cells(
             np.where(observed, numbers, 0),

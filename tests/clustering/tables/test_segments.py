@@ -210,6 +210,7 @@ CELLS = st.sampled_from([None, 0.0, 1.0, 2.5, -1e300, 1e300, 1e-300])
     st.none() | st.integers(1, 9),
 )
 @example([(None, None, "a"), (-1e300, 2.5, None)], 1, 6)
+@example([(None, None, "a"), (-1e300, -1e300, None)], 1, None)
 def test_any_table_gets_a_whole_answer(rows, copies, k):
     table = pd.DataFrame(
         [*rows * copies, (0.0, 0.0, "a"), (0.0, 1.0, "a"), (2.5, 1.0, "b"), (2.5, 0.0, "c")]
@@ -238,3 +239,11 @@ def test_shards_find_the_segments_and_none_in_noise(tmp_path):
         tmp_path / "noise.parquet"
     )
     assert hw.cluster(hw.shard(tmp_path / "noise.parquet", memory_limit="2MB")).verdict == "none"
+
+
+@pytest.mark.parametrize("code", [999_999, 1e300])
+def test_one_row_that_is_wild_in_every_column_leaves_the_clusters_as_they_are(code):
+    truth = np.arange(600) % 3
+    numbers = np.random.default_rng(0).normal(size=(600, 3)) + 8 * np.eye(3)[truth]
+    numbers[0] = code
+    assert error(truth, hw.cluster(pd.DataFrame(numbers)).labels) < 0.01
