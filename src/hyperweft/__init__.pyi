@@ -55,3 +55,4 @@ from .io.observations import read_observations as read_observations
 from .io.uai import read_uai as read_uai
 from .report.page import write_report as write_report
 from .sharding.hypergraph import ShardedHypergraph as ShardedHypergraph
+from .sharding.table import ShardedTable as ShardedTable

@@ -86,23 +86,6 @@ def test_text_ids_are_integers_only_if_all_are(shard, tmp_path):
     assert_array_equal(sharded.degrees, whole.degrees)
 
 
-def test_a_table(shard, tmp_path, monkeypatch):
-    monkeypatch.setattr("hyperweft.sharding.table.SAMPLE_ROWS", 300)
-    rng, truth = np.random.default_rng(0), np.arange(4_000) % 2
-    frame = pd.DataFrame(
-        {c: [f"v{v}" for v in truth * 2 + rng.integers(3, size=4_000)] for c in "abcdefgh"}
-    )
-    frame.loc[[1_234, 3_999], "a"] = "rare", "RARE"
-    frame["name"] = [f"row{i}" for i in range(4_000)]
-    frame.to_csv(path := tmp_path / "table.csv", index=False)
-    sharded, whole = shard(path, id="name"), hw.read(path, id="name")
-    assert_array_equal(sharded.vertices, whole.vertices)
-    assert set(sharded.edges) == set(whole.edges)
-    assert_allclose(
-        hw.spectrum(sharded, 2).eigenvalues, hw.spectrum(whole, 2).eigenvalues, atol=1e-8
-    )
-
-
 def test_a_dask_data_frame(client, planted, rows):
     import dask.dataframe as dd
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from hyperweft.api.data import as_evidence, run_method
+from hyperweft.api.sampling import is_sharded_table, on_sample
 from hyperweft.backends.budget import check_job
 from hyperweft.basics.checks import RandomState, check_count, check_random_state
 from hyperweft.core.results import Clustering
@@ -78,6 +79,9 @@ def cluster(
 
         Zhou, Huang and Schölkopf (2006), Learning with hypergraphs. NIPS 19.
     """
+    if is_sharded_table(data):
+        own = {"n_clusters": n_clusters, "method": method, "random_state": random_state}
+        return on_sample(cluster, data, features=features, **own, **options)
     k = None if n_clusters is None else check_count("the number of clusters", n_clusters)
     hypergraph, rng = as_evidence(data), check_random_state(random_state)
     check_job(hypergraph.pins, 2 if method == "auto" else k or 2)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from hyperweft.api.sampling import is_sharded_table
 from hyperweft.basics.checks import check_choice, listing
 from hyperweft.basics.errors import InputError, NotDistributedError
 from hyperweft.core.hypergraph import Hypergraph
@@ -23,6 +24,8 @@ def as_hypergraph(data: Any) -> Hypergraph:
     """A matrix of few ones is an incidence; a data frame or another 2-D array is a table."""
     if isinstance(data, Hypergraph):
         hypergraph = data
+    elif is_sharded_table(data):
+        raise InputError("only cluster, label and embed take a table that is too long for memory")
     elif is_incidence(data):
         hypergraph = Hypergraph.from_incidence(data)
     elif isinstance(data, str | os.PathLike):

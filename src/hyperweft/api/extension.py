@@ -8,6 +8,7 @@ import numpy as np
 
 from hyperweft.api.data import as_hypergraph
 from hyperweft.api.new_rows import NOT_PLAIN, Model, likeliest
+from hyperweft.api.sampling import is_sharded_table
 from hyperweft.basics.errors import InputError
 from hyperweft.basics.progress import on_progress
 from hyperweft.core.hypergraph import Hypergraph
@@ -52,6 +53,8 @@ def extend(data: Any, result: Extensible) -> Model:
         Bengio, Paiement, Vincent, Delalleau, Le Roux and Ouimet (2003), Out-of-sample extensions
         for LLE, Isomap, MDS, eigenmaps, and spectral clustering. NIPS 16.
     """
+    if is_sharded_table(data) and getattr(result, "sample", None) is not None:
+        data, result = result.sample.data, result.sample
     hypergraph = as_hypergraph(data)
     if type(result) not in VERBS:
         raise InputError("only a result of cluster, label or embed can be extended")

@@ -48,6 +48,6 @@ def _vertices(ids: Any, title: Any, hypergraph: Hypergraph) -> np.ndarray:
     from hyperweft.tables.text import as_arrow
 
     columns = {str(name): as_arrow(cells) for name, cells in hypergraph.key_columns.items()}
-    rows = Rows(hypergraph.vertices, np.arange(hypergraph.n_vertices), True, columns, columns)
+    rows = Rows(hypergraph.vertices, np.arange(hypergraph.n_vertices), True, columns)
     keys = Keys(id_texts(as_arrow(ids)), None if title is None else str(title))
     return hypergraph.vertices[rows.find(keys, np.ones(len(ids), bool), strict=True)[0]]

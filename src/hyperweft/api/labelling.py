@@ -7,6 +7,7 @@ import numpy as np
 
 from hyperweft.api.data import as_evidence, as_hypergraph, run_method
 from hyperweft.api.keys import by_vertex, labels_by_vertex
+from hyperweft.api.sampling import is_sharded_table, on_sample
 from hyperweft.backends.budget import check_job
 from hyperweft.basics.checks import RandomState, check_count, check_random_state, listing
 from hyperweft.basics.errors import InputError
@@ -90,6 +91,14 @@ def label(
     """
     from hyperweft.labelling.kinds import of_kind
 
+    if is_sharded_table(data):
+        own = {
+            "kind": kind,
+            "balanced": balanced,
+            "keep_case": keep_case,
+            "random_state": random_state,
+        }
+        return on_sample(label, data, known, features=features, method=method, **own, **options)
     given = [name for name in options if options[name] is not None]
     if method == "auto" and given == ["laplacian"]:
         method = "spread"

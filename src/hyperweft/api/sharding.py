@@ -2,15 +2,16 @@
 
 from typing import Any
 
+from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.io.options import ReadOptions
-from hyperweft.sharding.hypergraph import ShardedHypergraph
 from hyperweft.sharding.pieces import pieces_of
 from hyperweft.sharding.source import pool_for, shard_pieces
+from hyperweft.sharding.table import ShardedTable
 
 
 def shard(
     source: Any, *, memory_limit: int | str | None = None, **options: Any
-) -> ShardedHypergraph:
+) -> Hypergraph | ShardedTable:
     """Read an input that is too large for memory, for `embed`, `cluster` and `label`.
 
     The shards go to the workers of the active Dask `Client`, which read the input themselves.
@@ -24,11 +25,13 @@ def shard(
         **options: Those of `read`, but for the ones that cut or turn the hypergraph.
 
     Returns:
-        A hypergraph whose pins stay where they are.
+        For memberships or links, a `ShardedHypergraph`, whose pins stay where they are. For a
+        table, a `ShardedTable`; or if it is no longer than a sample, its own `Hypergraph`.
 
     Example:
         >>> hw.shard("examples/customers.csv", memory_limit="1GB").n_vertices
         500
     """
     chosen, pool = ReadOptions(**options), pool_for(memory_limit)
-    return shard_pieces(pool, pieces_of(source, pool, chosen), chosen)
+    found = shard_pieces(pool, pieces_of(source, pool, chosen), chosen)
+    return found.hypergraph() if isinstance(found, ShardedTable) and found.is_at_hand else found

@@ -3,6 +3,7 @@
 from typing import Any
 
 from hyperweft.api.data import as_evidence, as_hypergraph
+from hyperweft.api.sampling import is_sharded_table, on_sample
 from hyperweft.backends.budget import check_job
 from hyperweft.basics.checks import RandomState, check_between, check_count, check_random_state
 from hyperweft.core.results import Embedding, Spectrum
@@ -72,6 +73,9 @@ def embed(
     References:
         Zhou, Huang and Schölkopf (2006), Learning with hypergraphs. NIPS 19.
     """
+    if is_sharded_table(data):
+        own = {"laplacian": laplacian, "tolerance": tolerance, "random_state": random_state}
+        return on_sample(embed, data, n_components=n_components, **own)
     hypergraph, count = as_evidence(data), check_count("the number of dimensions", n_components)
     check_job(hypergraph.pins, count)
     operator, rng = laplacian_of(hypergraph, laplacian), check_random_state(random_state)

@@ -59,6 +59,7 @@ class DaskPool:
                 has = f"hyperweft {found}" if isinstance(found, str) else "no hyperweft"
                 raise ClusterError(f"worker {worker} has {has}; install {ours} on every worker")
         self._workers = sorted(theirs)
+        self.width = 2 * len(self._workers)
         self.shard_memory = min(client.run(_worker_memory).values())
         self._placed: dict[tuple[int, int], tuple[Sequence[slice], list[Any]]] = {}
         self._lock = threading.Lock()

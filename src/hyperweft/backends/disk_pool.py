@@ -35,7 +35,7 @@ class Stored:
 
 
 class DiskPool:
-    name = "disk"
+    name, width = "disk", 1
 
     def __init__(self, memory_limit: int) -> None:
         self.memory_limit: int | None = memory_limit

@@ -13,6 +13,7 @@ Combine = Callable[[Any, Any], Any]
 
 class Pool(Protocol):
     name: str
+    width: int  # How many tasks keep it busy.
     memory_limit: int | None
     """What this process may use, if that is less than it has."""
 

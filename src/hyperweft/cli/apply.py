@@ -1,22 +1,20 @@
 """`hyperweft apply`, and the options `--apply` and `--save-model` of the commands that learn."""
 
 import io
-from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-import numpy as np
 
-from hyperweft.basics.checks import counted
-from hyperweft.cli.answers import answer_columns
+from hyperweft.basics.errors import NotDistributedError
 from hyperweft.cli.job import FILE, Command, Job, job_options, with_options
-from hyperweft.cli.names import name_column, name_options
+from hyperweft.cli.names import name_options
+from hyperweft.cli.new_results import Tally, result_columns
+from hyperweft.cli.shards import OpenPool, pool_options
 from hyperweft.core.hypergraph import TableEdge
 from hyperweft.core.results import Result
-from hyperweft.core.results.base import numbered
 from hyperweft.io.dataset import Dataset
 from hyperweft.io.formats import FORMATS, naming, read_table
 from hyperweft.io.locations import is_remote
@@ -24,13 +22,10 @@ from hyperweft.io.options import SHAPES, ReadOptions
 from hyperweft.io.output import is_workbook
 from hyperweft.io.spreadsheet import check_fits_sheet
 from hyperweft.io.table import FileTable
-from hyperweft.report.words import amount
-from hyperweft.tables.arrow import from_numpy
 
 if TYPE_CHECKING:
-    from hyperweft.api.new_rows import Model, NewRows
+    from hyperweft.api.new_rows import Model
 
-SHOWN = 8
 # The options of INPUT that hold for new rows too.
 KEPT = ("shape", "header", "vertex", "edge", "weight", "dual", "unweighted", "undirected")
 
@@ -75,9 +70,11 @@ def apply_option(command: Command) -> Command:
 @click.option("--dual/--no-dual", default=None, help="Swap vertices and edges.")
 @click.option("--probabilities", is_flag=True, help="Add a column p_CLASS for each class or tag.")
 @name_options
+@pool_options
 @job_options
 def command(
     job: Job,
+    open_pool: OpenPool | None,
     model: Path,
     new_rows: Path,
     probabilities: bool,
@@ -94,14 +91,38 @@ def command(
     fitted = read_model(model)[0]
     fitted = fitted.renamed(name) if name or names else fitted
     given = {name: value for name, value in options.items() if value is not None}
-    columns, new, notes = _placed(
-        new_rows,
-        replace(fitted, reading={**fitted.reading, **given}),
-        probabilities,
-        names or bool(name),
-    )
-    facts = {"rows": len(new.reached), "unreached": np.count_nonzero(~new.reached)}
-    job.finish(columns, Result(method=fitted.method, notes=notes), [_gist(new, fitted)], facts)
+    fitted, names = replace(fitted, reading={**fitted.reading, **given}), names or bool(name)
+    if open_pool is not None:
+        return _stream(job, open_pool, new_rows, fitted, probabilities, names)
+    columns, tally, notes = _placed(new_rows, fitted, probabilities, names)
+    facts = {"rows": tally.rows, "unreached": tally.unreached}
+    result = Result(method=fitted.method, notes=notes)
+    return job.finish(columns, result, [tally.gist(fitted.verb)], facts)
+
+
+def _stream(
+    job: Job, open_pool: OpenPool, path: Path, model: "Model", probabilities: bool, names: bool
+) -> None:
+    from hyperweft.cli.streaming import applied_pieces
+    from hyperweft.sharding.pieces import pieces_of
+
+    if model.encoder is None:
+        raise NotDistributedError("a model that is not of a table")
+    if job.summary or is_workbook(job.output):
+        raise NotDistributedError("--summary, or a workbook,")
+    _check_probabilities(model, probabilities)
+    pool, tally = open_pool(), Tally()
+    with naming(path):
+        pieces = pieces_of(path, pool, ReadOptions(**model.reading))
+    tables = applied_pieces(pool, pieces, model, probabilities, names, tally)
+    job.finish(tables, Result(method=model.method, notes=pieces.head.notes), [], {})
+    notes = [f"In one part of the file: {each}" for each in tally.notes]
+    job.say([tally.gist(model.verb), *notes, *tally.doubts(model.verb)])
+
+
+def _check_probabilities(model: "Model", probabilities: bool) -> None:
+    if probabilities and (model.classes is None or not len(model.classes)):
+        raise click.UsageError("--probabilities needs a model of classes or tags")
 
 
 def applied(
@@ -109,8 +130,17 @@ def applied(
 ) -> tuple[FileTable, list[str]]:
     """The new rows with their results, and lines for the summary."""
     model = _model(data, result)
-    columns, new, notes = _placed(path, model, probabilities, names)
-    return columns, [_gist(new, model), *notes]
+    columns, tally, notes = _placed(path, model, probabilities, names)
+    return columns, [tally.gist(model.verb), *notes]
+
+
+def completed(sample: Any, data: Dataset, result: Any) -> Iterator[FileTable]:
+    """The whole of a long table, with the results of a model of its sample."""
+    from hyperweft.cli.streaming import completed_pieces
+
+    return completed_pieces(
+        sample.table, sample.results, None if sample.table.is_at_hand else _model(data, result)
+    )
 
 
 def model_file(data: Dataset, result: Any) -> bytes:
@@ -127,16 +157,15 @@ def _model(data: Dataset, result: Any) -> "Model":
     is_cut = h.table is None and any(isinstance(ids[0], TableEdge) for ids in (h.edges, h.vertices))
     if h.is_sharded or is_cut:
         raise click.UsageError(
-            "a model cannot be made on shards, or of a table that has --dual or parts cut away"
+            "no model can be made of sharded memberships, or of a table with --dual or parts cut"
         )
     return replace(extend(h, result), reading={name: getattr(data.options, name) for name in KEPT})
 
 
 def _placed(
     path: Path, model: "Model", probabilities: bool, names: bool
-) -> tuple[FileTable, "NewRows", tuple[str, ...]]:
-    if probabilities and (model.classes is None or not len(model.classes)):
-        raise click.UsageError("--probabilities needs a model of classes or tags")
+) -> tuple[FileTable, Tally, tuple[str, ...]]:
+    _check_probabilities(model, probabilities)
     with naming(path):
         options = ReadOptions(**model.reading)
         if model.encoder is None:
@@ -147,33 +176,6 @@ def _placed(
             if is_workbook(click.get_current_context().params["output"]):
                 check_fits_sheet(table.height, table.columns, 2)
             new, notes = model(table.columns), table.notes
-    if model.verb == "embed":
-        results: dict[str, Any] = numbered("x", new.coordinates)
-    elif model.classes is not None:
-        results = answer_columns(new, model.classes, probabilities)
-    else:
-        confidence = from_numpy(new.confidence.round(4), new.reached)
-        named = name_column(new.labels, model.names) if names else {}
-        results = {model.verb: new.labels, **named, "confidence": confidence}
-        results |= {} if new.unfamiliar is None else {"unfamiliar": new.unfamiliar}
-    notes += new.notes
-    if new.unfamiliar is not None and (count := np.count_nonzero(new.unfamiliar)):
-        known = "cluster" if model.verb == "cluster" else "labelled one"
-        notes += (f"Unfamiliar: {counted(count, 'new row')} unlike every {known}.",)
-    if missed := np.count_nonzero(~new.reached):
-        notes += (f"No evidence reaches {counted(missed, 'new row')}.",)
-    return (data.with_results if model.encoder is None else table.beside)(results), new, notes
-
-
-def _gist(new: "NewRows", model: "Model") -> str:
-    """How many of the new rows got each of the commonest answers."""
-    opening = f"Applied to {counted(len(new.reached), 'new row')}"
-    if model.verb == "embed" or not new.reached.any():
-        return f"{opening}."
-    found = new.labels[new.reached].tolist()
-    if new.interval is not None:
-        return f"{opening}: values from {amount(min(found))} to {amount(max(found))}."
-    sizes = Counter(found if new.codes is not None else chain(*found)).most_common()
-    link = "in cluster" if model.verb == "cluster" else "labelled"
-    shown = [f"{size:,} {link} {name}" for name, size in sizes[:SHOWN]]
-    return f"{opening}: {', '.join(shown + ['...'] * (len(sizes) > SHOWN))}."
+    results, tally = result_columns(new, model, probabilities, names), Tally.of(new, model)
+    columns = (data.with_results if model.encoder is None else table.beside)(results)
+    return columns, tally, (*notes, *tally.notes, *tally.doubts(model.verb))

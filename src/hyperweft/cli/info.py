@@ -21,6 +21,7 @@ def command(load: Load, as_json: bool) -> None:
     memberships = hypergraph.memberships
     sizes = np.bincount(hypergraph.components(), minlength=1)
     counts = {
+        **({"rows": data.length} if data.is_sample else {}),
         "vertices": hypergraph.n_vertices,
         "edges": hypergraph.n_edges,
         "pins": hypergraph.n_pins,

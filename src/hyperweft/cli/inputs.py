@@ -120,7 +120,7 @@ def _check_workbook(data: Dataset) -> None:
         or parameters.get("top")
     ):
         return
-    table, count = data.table, data.hypergraph.n_vertices
+    table, count = None if data.is_sample else data.table, data.length
     if new_rows := parameters.get("apply"):
         is_file = data.is_table and new_rows.is_file()  # A stream cannot be read twice.
         table, count = (

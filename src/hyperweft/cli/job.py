@@ -20,7 +20,7 @@ from hyperweft.cli.report import given, report_page, subject_of
 from hyperweft.core.results import Result
 from hyperweft.io.encoding import encoding_notes
 from hyperweft.io.files import replacing
-from hyperweft.io.output import Columns, is_workbook, table_writer, write_table
+from hyperweft.io.output import is_workbook, table_writer, write_table
 from hyperweft.io.spreadsheet import MAX_CHARACTERS
 
 Command = Callable[..., None]
@@ -46,7 +46,7 @@ class Job:
 
     def finish(
         self,
-        columns: Columns,
+        columns: Any,
         result: Result,
         lines: Iterable[str],
         facts: Mapping[str, Any],
@@ -79,6 +79,8 @@ class Job:
                 "notes",
             )
             content = {name: getattr(result, name) for name in account} | dict(facts)
+            if data is not None and data.is_sample:
+                content["sample"] = {"rows": data.hypergraph.n_vertices, "of": data.length}
             text = json.dumps(content, indent=2, ensure_ascii=False, default=_jsonable)
             contents[self.summary] = f"{text}\n".encode()
         if self.report is not None:
@@ -87,7 +89,12 @@ class Job:
             from hyperweft.cli.apply import model_file
 
             contents[self.model] = model_file(data, result)
-        self.bar.close()
+        if isinstance(columns, tuple):  # The results of a sample.
+            from hyperweft.cli.apply import completed
+
+            columns = completed(columns, data, result)
+        else:
+            self.bar.close()
         with ExitStack() as files:
             for path, encoded in contents.items():
                 stream = files.enter_context(replacing(path))

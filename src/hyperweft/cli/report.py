@@ -59,7 +59,7 @@ def requested_columns(data: Dataset) -> tuple[list[str], list[str], list[str]]:
             raise click.UsageError("--show and --describe need a table whose rows are the vertices")
         return [], [], []
     shown, described, ignored = (
-        [find_column(data.whole.head, name) for name in names]
+        [find_column(data.whole.columns, name) for name in names]
         for names in (given("show"), given("describe"), data.options.ignored)
     )
     ignored = [name for name in ignored if name not in described]
@@ -86,7 +86,7 @@ def subject_of(result: Any, data: Dataset | None, facts: Mapping[str, Any]) -> "
     )
     return Subject(
         result,
-        columns if data.table else {name: columns[name] for name in (*shown, *described)},
+        columns,
         data.kept,
         tuple(shown),
         {name: chosen[name] for name in described},

@@ -12,32 +12,41 @@ from hyperweft.basics.memory import parse_size
 from hyperweft.basics.signals import Scratch
 from hyperweft.cli.job import Command, with_options
 
+OpenPool = Callable[[], Any]
+
 
 def shard_options(command: Command) -> Command:
-    """With any of these options, the command's `load` gives a sharded hypergraph."""
+    """With any of `pool_options`, the command's `load` reads its input in pieces."""
+
+    @wraps(command)
+    def run(load: Callable[..., Any], open_pool: OpenPool | None, **arguments: Any) -> None:
+        if open_pool is None:
+            return command(load=load, **arguments)
+        from hyperweft.sharding.dataset import load_sharded
+
+        def read(*source: Any, **options: Any) -> Any:
+            return load_sharded(open_pool(), *source, **options)
+
+        return command(load=partial(load, read=read), **arguments)
+
+    return pool_options(run)
+
+
+def pool_options(command: Command) -> Command:
+    """The command gets `open_pool`, or `None`. The pool closes when the command ends."""
 
     @wraps(command)
     def run(
-        load: Callable[..., Any],
-        scheduler: str | None,
-        workers: int | None,
-        memory_limit: str | None,
-        **arguments: Any,
+        scheduler: str | None, workers: int | None, memory_limit: str | None, **arguments: Any
     ) -> None:
         if scheduler is workers is memory_limit is None:
-            return command(load=load, **arguments)
+            return command(open_pool=None, **arguments)
         if scheduler is not None and (workers or memory_limit):
             raise click.UsageError("with --scheduler, the cluster sets the workers and the memory")
-        from hyperweft.sharding.dataset import load_sharded
-
         limit = None if memory_limit is None else parse_size(memory_limit)
         with ExitStack() as stack:
-
-            def read(*source: Any, **options: Any) -> Any:
-                pool = stack.enter_context(_pool(scheduler, workers, limit))
-                return load_sharded(pool, *source, **options)
-
-            return command(load=partial(load, read=read), **arguments)
+            pool = _pool(scheduler, workers, limit)
+            return command(open_pool=partial(stack.enter_context, pool), **arguments)
 
     return with_options(
         run,

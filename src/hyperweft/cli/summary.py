@@ -18,6 +18,8 @@ SHOWN_VERTICES = 5
 
 def headline(data: Dataset) -> str:
     n = data.hypergraph.n_vertices
+    if data.is_sample:
+        return f"A sample of {n:,} of the {data.length:,} rows"
     return counted(n, "row") if data.is_table else counted(n, "vertex", "vertices")
 
 

@@ -87,10 +87,7 @@ class Dataset:
                 numbering = Numbering(None, True)
             if n_vertices is not None:
                 h = numbering.declare(h, n_vertices, "a matrix of features")
-        own = table.columns if table else {}
-        return cls.labelled(
-            path, h, table, numbering, sources, columns, settled, own, own, base=base
-        )
+        return cls.labelled(path, h, table, numbering, sources, columns, settled, base)
 
     @classmethod
     def labelled(
@@ -102,32 +99,43 @@ class Dataset:
         sources: Sources,
         held_out: Mapping[str, LabelFile],
         options: ReadOptions,
-        columns: Mapping[str, Any],
-        head: Mapping[str, Any],
         base: int | None = None,
     ) -> Self:
-        """Match the labels of each source to the vertices. The last three are as in `Rows`."""
+        """Match the labels of each source to the vertices."""
 
         def rows_of(h: Hypergraph) -> Rows:
             named = h.has_ids or numbering.base is not None
             first = 0 if named else base or 0
-            return Rows(h.vertices, numbering.rows(h), named, columns, head, first)
+            return Rows(h.vertices, numbering.rows(h), named, table.columns if table else {}, first)
 
         rows = rows_of(h)
         files = {
             name: read_labels(each, rows) if isinstance(each, Path) else held_out[each]
             for name, each in sources.items()
         }
-        origins = {name: each if isinstance(each, Path) else path for name, each in sources.items()}
         for name, file in files.items():
             if file.keys is None and numbering.base is not None:
-                with naming(origins[name]):
+                with naming(_origin(sources[name], path)):
                     count = numbering.count(is_filled(file.labels), h)
                     rows = rows_of(h := numbering.declare(h, count, "one label a line"))
+        return cls.matched(path, h, table, rows, sources, files, options)
+
+    @classmethod
+    def matched(
+        cls,
+        path: FilePath,
+        h: Hypergraph,
+        table: FileTable | None,
+        rows: Rows,
+        sources: Sources,
+        files: Mapping[str, LabelFile],
+        options: ReadOptions,
+    ) -> Self:
+        """As `labelled`, once the `files` are read and all the vertices are known."""
         placed = []
         # The truth comes last, so that the labels keep the spelling of the known ones.
         for name in (names := sorted(files, key="truth".__eq__)):
-            with naming(origins[name]):
+            with naming(_origin(sources[name], path)):
                 source = repr(str(sources[name]))
                 placed.append(_placed(files[name], rows, source, name != "truth", options))
                 if name == "truth" and not len(placed[-1].classes):
@@ -146,6 +154,15 @@ class Dataset:
     def is_table(self) -> bool:
         return self.table is not None
 
+    @property
+    def length(self) -> int:
+        """How many vertices get a result."""
+        return self.hypergraph.n_vertices
+
+    @property
+    def is_sample(self) -> bool:
+        return self.length > self.hypergraph.n_vertices
+
     def with_results(self, results: Mapping[str, Any]) -> Any:
         """The table as it was, or the vertex ids, and then the results under free names."""
         return (self.table or FileTable({"vertex": self.hypergraph.vertices})).beside(results)
@@ -163,6 +180,10 @@ def _settled(
         kind in ("csv", "tsv", "txt") and h.is_edge_list and h.edge_sizes.max(initial=0) > 2
     )
     return replace(options, shape="baskets") if is_baskets else options
+
+
+def _origin(source: str | Path, path: FilePath) -> FilePath:
+    return source if isinstance(source, Path) else path
 
 
 def label_sources(

@@ -167,7 +167,7 @@ def _label_column(names: list[str], rows: Rows) -> str | None:
         return new[-1]
     titles = {name.casefold(): name for name in reversed(names)}
     foreign = [n for n in names if not rows.column_titled(n) and n.casefold() not in VERTEX_TITLES]
-    if len(foreign) == 1 and (rows.head or names[1:] == foreign or names[1:] == ["id"]):
+    if len(foreign) == 1 and (rows.columns or names[1:] == foreign or names[1:] == ["id"]):
         return foreign[0]
     known = next((titles[each] for each in LABEL_TITLES if each in titles), None)
     return known or (names[-1] if len(names) in (1, 2) else None)

@@ -1,5 +1,6 @@
 """Which vertices a file of labels or features means. `core.matching` has the rule."""
 
+import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -49,29 +50,32 @@ class Rows:
     Attributes:
         places: For each vertex, its row in a file that simply has one for each.
         named: Whether the vertices have ids of their own.
-        head: The first cells of each column, which may be much quicker to get than all.
         base: The number of a table's first row.
+        positions: If the vertices are only some of a table's rows, their places among all.
     """
 
     vertices: np.ndarray
     places: np.ndarray
     named: bool = True
     columns: Mapping[str, Any] = field(default_factory=dict)
-    head: Mapping[str, Any] = field(default_factory=dict)
     base: int = 0
+    positions: np.ndarray | None = None
 
     def knows(self, text: str) -> bool:
         """Whether this is a vertex's id, or a cell of a column that could name the rows."""
+        if self.positions is not None and re.search(r"\d", text):
+            return True  # Its row may not be at hand; but ids have digits, and titles seldom do.
         cell = from_strings([text])
         found = (self._by_id(cell), *(self._by_column(name, cell) for name in self._key_columns))
         return any(each[0] >= 0 for each in found)
 
     def column_titled(self, title: str | None) -> str | None:
-        if not title or title in self.head:
+        if not title or title in self.columns:
             return title or None
         key = name_words(title).replace(" ", "")
         return next(
-            (name for name in self.head if key and name_words(name).replace(" ", "") == key), None
+            (name for name in self.columns if key and name_words(name).replace(" ", "") == key),
+            None,
         )
 
     def find(self, keys: Keys, needed: np.ndarray, strict: bool) -> tuple[np.ndarray, list[str]]:
@@ -135,7 +139,8 @@ class Rows:
                 found[IDS] = self._by_id(ids)
             # Suggestions count the rows of a table that is given no --id, and repeat their cells.
             if not self.named or shared:
-                numbers = self.places + self.base * (keys.title != "vertex" or not shared)
+                own_rows = self.places if self.positions is None else self.positions
+                numbers = own_rows + self.base * (keys.title != "vertex" or not shared)
                 found[POSITIONS] = locate(numbers, parse_ids_like(ids, numbers))
             is_settled = (found.get(IDS, np.array([-1])) >= 0).all() or keys.title == "row"
             if not is_settled:
@@ -155,7 +160,7 @@ class Rows:
             return len(pc.unique(texts)) == np.count_nonzero(is_filled(texts)) == len(texts)
 
         likely = (
-            name for name, top in self.head.items() if are_distinct(id_texts(top[:SAMPLE_ROWS]))
+            name for name, top in self.columns.items() if are_distinct(id_texts(top[:SAMPLE_ROWS]))
         )
         texts = {name: id_texts(self.columns[name]) for name in likely}
         return {name: each for name, each in texts.items() if are_distinct(each)}

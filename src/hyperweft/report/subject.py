@@ -55,7 +55,7 @@ class Subject:
         cls, result: Any, table: Any = None, show: Iterable[Any] = (), describe: Iterable[Any] = ()
     ) -> Self:
         """With a table that has the result's rows, in any order that its ids or index tell."""
-        bare = cls(result)
+        bare = cls(result := getattr(result, "sample", None) or result)
         show, describe = ([each] if isinstance(each, str) else each for each in (show, describe))
         if table is None:
             if show or describe:

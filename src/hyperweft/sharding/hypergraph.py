@@ -26,23 +26,14 @@ class ShardedHypergraph(Hypergraph):
     pins here, such as `incidence`, raises `NotDistributedError`.
 
     Example:
-        >>> hw.shard("examples/customers.csv", memory_limit="1GB").is_sharded
+        >>> hw.write(hw.Hypergraph.from_edges([[0, 1], [1, 2]]), "pins.parquet")
+        >>> hw.shard("pins.parquet", memory_limit="1GB").is_sharded
         True
     """
 
-    # For a table, shards know an edge by its position in this.
-    _edge_names: np.ndarray | None = None
-    # For a table, some of its rows in memory: shards keep only their edges.
-    sample: Hypergraph | None = None
-
-    @property
-    def is_of_table(self) -> bool:
-        return self._edge_names is not None
-
     @cached_property
     def edges(self) -> np.ndarray:
-        ids = _as_ids(shuffle.concatenate(_from_shards(self.pins.backend, "edges")))
-        return read_only(ids if self._edge_names is None else self._edge_names[ids])
+        return read_only(_as_ids(shuffle.concatenate(_from_shards(self.pins.backend, "edges"))))
 
     @cached_property
     def memberships(self) -> np.ndarray:
@@ -62,23 +53,18 @@ def assemble(
     pieces: Pieces,
     readers: Sequence[Callable[[pa.Table], pa.Table]],
     pins: int,
-    n_vertices: int | None = None,
 ) -> ShardedHypergraph:
-    """Each of `readers` turns its piece into rows for `shuffle`, about `pins` of them in all.
-
-    With `n_vertices`, the rows hold positions in place of vertex ids.
-    """
+    """Each of `readers` turns its piece into rows for `shuffle`, about `pins` of them in all."""
     count = pool.shard_count(pins)
     by_piece = [
         pool.submit_parts(count, _split, piece, reader, count)
         for piece, reader in zip(pieces.open(), readers, strict=True)
     ]
     by_shard = [list(parts) for parts in zip(*by_piece, strict=True)]
-    vertices: Any = n_vertices
-    if n_vertices is None:
-        for home, parts in enumerate(by_shard):
-            found = pool.submit(shuffle.vertices_in, parts, home=home)
-            vertices = pool.submit(shuffle.union, [vertices, found]) if home else found
+    vertices: Any = None
+    for home, parts in enumerate(by_shard):
+        found = pool.submit(shuffle.vertices_in, parts, home=home)
+        vertices = pool.submit(shuffle.union, [vertices, found]) if home else found
     shards = [
         pool.submit(shuffle.build, parts, vertices, home=home)
         for home, parts in enumerate(by_shard)
@@ -89,7 +75,7 @@ def assemble(
     weights = _from_shards(backend, "weights")
     return ShardedHypergraph(
         ShardedPins(backend),
-        None if n_vertices else _as_ids(pool.fetch([vertices])[0]),
+        _as_ids(pool.fetch([vertices])[0]),
         _weights=None if weights[0] is None else np.concatenate(weights),
     )
 

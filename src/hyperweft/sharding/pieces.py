@@ -2,11 +2,11 @@
 
 import errno
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice, pairwise
-from operator import methodcaller
+from itertools import islice, pairwise, repeat
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from hyperweft.backends.pool import Handle, Pool
 from hyperweft.basics.errors import FormatError, InputError, NotDistributedError
+from hyperweft.basics.progress import report
 from hyperweft.io.delimited import table_in
 from hyperweft.io.encoding import decode, decoding, encoding_of
 from hyperweft.io.files import parsing
@@ -25,7 +26,7 @@ from hyperweft.io.shape import find_groups
 from hyperweft.io.table import FileTable
 
 PIECE_CELLS = 2**22
-PIECE_BYTES = 2**25
+PIECE_BYTES = 2**24
 HEAD_BYTES, HEAD_ROWS = 2**20, 20_000
 
 
@@ -44,40 +45,42 @@ class Pieces:
     cells: int
     open: Callable[[], Sequence[Any]]
 
-    def map(self, pool: Pool, function: Callable[..., Any], *arguments: Any) -> list[Any]:
-        """`function(table, *arguments)` for each piece, fetched."""
-        return pool.fetch([pool.submit(on_table, function, p, *arguments) for p in self.open()])
-
-    def in_turn(self, pool: Pool) -> Iterator[FileTable]:
-        """Each piece as it was written, brought to this process one at a time."""
-        for piece in self.open():
-            yield pool.fetch([pool.submit(_file_table, piece)])[0]
+    def in_turn(
+        self,
+        pool: Pool,
+        function: Callable[..., Any],
+        arguments: Iterable[Sequence[Any]] = repeat(()),
+        shared: Sequence[Any] = (),
+    ) -> Iterator[Any]:
+        """`function(piece, *its arguments, *shared)` for each piece. Few are under way at once."""
+        sent = [pool.submit(_unchanged, each) for each in shared]
+        waiting: deque[Handle] = deque()
+        for number, (piece, own) in enumerate(zip(self.open(), arguments, strict=False), 1):
+            waiting.append(pool.submit(_on_piece, function, piece, *own, *sent))
+            while waiting and (len(waiting) >= pool.width or number == self.count):
+                yield pool.fetch([waiting.popleft()])[0]
+            report("reading", number / self.count)
 
     def column(self, pool: Pool, name: str) -> pa.ChunkedArray:
         """One whole column, brought to this process."""
-        tables = self.map(pool, methodcaller("select", [name]))
+        tables = list(self.in_turn(pool, _one_column, repeat((name,))))
         return pa.concat_tables(tables, promote_options="permissive")[name]
-
-
-@dataclass(frozen=True)
-class Fetched(Mapping[str, pa.ChunkedArray]):
-    """The columns of all the pieces. Each comes to this process only when it is asked for."""
-
-    pieces: Pieces
-    pool: Pool
-
-    def __getitem__(self, name: str) -> pa.ChunkedArray:
-        return self.pieces.column(self.pool, name)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.pieces.head.columns)
-
-    def __len__(self) -> int:
-        return len(self.pieces.head.columns)
 
 
 def on_table(function: Callable[..., Any], piece: Handle, *arguments: Any) -> Any:
     return function(_file_table(piece).arrow, *arguments)
+
+
+def _on_piece(function: Callable[..., Any], piece: Handle, *arguments: Any) -> Any:
+    return function(_file_table(piece), *arguments)
+
+
+def _one_column(piece: FileTable, name: str) -> pa.Table:
+    return piece.arrow.select([name])
+
+
+def _unchanged(value: Any) -> Any:
+    return value
 
 
 def _file_table(piece: Any) -> FileTable:

@@ -74,9 +74,9 @@ def concatenate(ids: list[pa.Array]) -> pa.Array:
     return whole(_joined([pa.table({"id": each}) for each in ids])["id"])
 
 
-def build(parts: list[Part], vertices: pa.Array | int) -> BuiltShard:
-    """`vertices` are all the ids, ascending; or their count, if rows hold positions already."""
-    n = vertices if isinstance(vertices, int) else len(vertices)
+def build(parts: list[Part], vertices: pa.Array) -> BuiltShard:
+    """`vertices` are all the ids, ascending."""
+    n = len(vertices)
     pieces, edges, weights = [], [], []
     for rows, members in _buckets(parts, vertices):
         encoded = whole(rows["edge"]).dictionary_encode()
@@ -95,7 +95,7 @@ def build(parts: list[Part], vertices: pa.Array | int) -> BuiltShard:
     return BuiltShard(backend, ids, np.concatenate(weights) if weights else None)
 
 
-def _buckets(parts: list[Part], vertices: pa.Array | int) -> Iterator[tuple[pa.Table, np.ndarray]]:
+def _buckets(parts: list[Part], vertices: pa.Array) -> Iterator[tuple[pa.Table, np.ndarray]]:
     """The rows that name an edge, and the position of each one's vertex, or -1."""
     for group in range(0, BUCKETS, GROUP):
         tables = [_joined([part[i] for part in parts]) for i in range(group, group + GROUP)]
@@ -105,9 +105,7 @@ def _buckets(parts: list[Part], vertices: pa.Array | int) -> Iterator[tuple[pa.T
         yield from zip(tables, np.split(positions, ends), strict=True)
 
 
-def _positions(members: pa.ChunkedArray, vertices: pa.Array | int) -> np.ndarray:
-    if isinstance(vertices, int):
-        return to_numpy(members)
+def _positions(members: pa.ChunkedArray, vertices: pa.Array) -> np.ndarray:
     if pa.types.is_integer(vertices.type) and len(members) and not members.null_count:
         ids = to_numpy(vertices)
         # Where ids lie close together, a table is many times faster than hashing.

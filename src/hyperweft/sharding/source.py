@@ -11,7 +11,7 @@ from hyperweft.io.roles import roles_in
 from hyperweft.sharding.hypergraph import ShardedHypergraph
 from hyperweft.sharding.memberships import shard_memberships
 from hyperweft.sharding.pieces import Pieces
-from hyperweft.sharding.table import shard_table
+from hyperweft.sharding.table import ShardedTable
 
 OPTIONS = {"header", "ignore", "id", "columns", "keep_case", "vertex", "edge", "weight"}
 OPTIONS |= {"unweighted", "undirected", "encoding", "shape"}
@@ -37,15 +37,14 @@ def pool_for(memory_limit: int | str | None) -> Pool:
 
 def shard_pieces(
     pool: Pool, pieces: Pieces, options: ReadOptions, held_out: Collection[str] = ()
-) -> ShardedHypergraph:
+) -> ShardedHypergraph | ShardedTable:
     for option in fields(options):
         if getattr(options, option.name) and option.name not in OPTIONS:
             raise NotDistributedError(f"--{option.name.replace('_', '-')}")
     if not pieces.count:
         raise InputError("there are no rows")
-    if parts := roles_in(pieces.head, options, held_out):
-        unused = ("weight", "pin_weight") * options.unweighted + ("direction",) * options.undirected
-        h = shard_memberships(pool, pieces, {k: v for k, v in parts.items() if k not in unused})
-    else:
-        h = shard_table(pool, pieces, options, held_out)
-    return replace(h.unweighted() if options.unweighted else h, notes=pieces.head.notes + h.notes)
+    if not (parts := roles_in(pieces.head, options, held_out)):
+        return ShardedTable.of(pool, pieces, options)
+    unused = ("weight", "pin_weight") * options.unweighted + ("direction",) * options.undirected
+    h = shard_memberships(pool, pieces, {k: v for k, v in parts.items() if k not in unused})
+    return replace(h, notes=pieces.head.notes + h.notes)

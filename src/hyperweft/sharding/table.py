@@ -1,92 +1,159 @@
-"""Shards from a table whose rows are the vertices.
+"""A table too long for memory. A model is fitted to a sample of it, and applied piece by piece."""
 
-A sample of rows settles how each column is read, a second pass finds the categories that the
-sample missed, and a third places every row on those edges.
-"""
-
-from collections.abc import Iterable
-from dataclasses import replace
-from functools import partial
-from typing import Any
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 
 from hyperweft.backends.pool import Pool
-from hyperweft.core.hypergraph import TableEdge
+from hyperweft.basics.checks import counted
+from hyperweft.basics.errors import InputError
+from hyperweft.basics.memory import check_fits
+from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.ids import distinct_ids
 from hyperweft.io.memberships import encode_column
 from hyperweft.io.options import ReadOptions
 from hyperweft.io.rows import hypergraph_of_rows, id_column
 from hyperweft.io.table import FileTable
-from hyperweft.sharding.hypergraph import ShardedHypergraph, assemble
 from hyperweft.sharding.pieces import Pieces
-from hyperweft.tables.categories import categorise
-from hyperweft.tables.column import Column
-from hyperweft.tables.encoder import Encoder
-from hyperweft.tables.frames import find_column
-from hyperweft.tables.table import EncodedTable
 
-SAMPLE_ROWS = 50_000
-NO_NEIGHBOURS = "On shards, numbers become ranges only: no edges join rows to their neighbours."
+SAMPLE_ROWS, FEWEST_ROWS = 50_000, 2_000
+# About what a fit takes for each cell of its rows.
+CELL_BYTES = 400
 
 
-def shard_table(
-    pool: Pool, pieces: Pieces, options: ReadOptions, held_out: Iterable[str]
-) -> ShardedHypergraph:
-    lengths, samples = zip(*pieces.map(pool, _sample, 1 + SAMPLE_ROWS // pieces.count), strict=True)
-    sample = pa.concat_tables(samples, promote_options="permissive")
-    head = pieces.head
-    cells = replace(head, columns={name: sample[name] for name in head.columns}, notes=())
-    # Whether an index names the rows shows only in all of it.
-    index = [find_column(head.columns, options.id)] if options.id is not None else head.row_names
-    names = replace(head, columns={name: pieces.column(pool, name) for name in index})
-    fitted = hypergraph_of_rows(cells, {}, options, held_out)
-    assert fitted.table is not None
-    columns = list(fitted.table.encoder.without_neighbours().columns)
-    notes = fitted.notes + (NO_NEIGHBOURS,) * (len(columns) < len(fitted.table.columns))
-    for i, unseen in enumerate(zip(*pieces.map(pool, _unseen, columns), strict=True)):
-        if values := [value for each in unseen for value in each]:
-            added = categorise(values, options.keep_case).values
-            columns[i] = replace(columns[i], values=[*columns[i].values, *added])
+@dataclass(frozen=True, eq=False, repr=False)
+class ShardedTable:
+    """A table whose rows stay on disk or on workers. `hyperweft.shard` makes one.
 
-    encoder, firsts = Encoder(tuple(columns)), np.cumsum([0, *lengths]).tolist()
-    readers = [partial(_rows, encoder, first) for first in firsts[:-1]]
-    pins = firsts[-1] * fitted.n_pins // fitted.n_vertices
-    hypergraph = assemble(pool, pieces, readers, pins, firsts[-1])
-    edges = [TableEdge(each.name, value) for each in columns for value in each.values]
-    return replace(
-        hypergraph,
-        _vertices=_ids(names, options),
-        _edge_names=np.fromiter(edges, object, len(edges)),
-        sample=fitted,
-        notes=notes,
+    `cluster`, `label` and `embed` learn from a sample and all the labelled rows, and then give
+    every row its result. The result's `sample` is that of the rows which were learned from.
+
+    Example:
+        >>> import pandas as pd
+        >>> pd.DataFrame({"x": np.arange(60_000) % 7}).to_parquet("long.parquet")
+        >>> hw.shard("long.parquet", memory_limit="1GB")
+        ShardedTable(60,000 rows, 1 piece)
+    """
+
+    pool: Pool
+    pieces: Pieces
+    options: ReadOptions
+    # Where each piece starts, and where the last ends.
+    firsts: np.ndarray
+    # The rows at hand, and their ascending positions.
+    rows: pa.Table
+    positions: np.ndarray
+
+    @classmethod
+    def of(cls, pool: Pool, pieces: Pieces, options: ReadOptions) -> Self:
+        """With a uniform sample: the rows that draw the lowest of some random numbers."""
+        room = (pool.memory_limit or np.inf) / (2 * CELL_BYTES * len(pieces.head.columns))
+        count = int(np.clip(room, min(FEWEST_ROWS, SAMPLE_ROWS), SAMPLE_ROWS))
+        tables: list[pa.Table] = []
+        firsts, draws, positions = [0], np.empty(0), np.empty(0, int)
+        arguments = ((number, count) for number in range(pieces.count))
+        for length, rows, own, places in pieces.in_turn(pool, _lowest_draws, arguments):
+            draws, positions = np.append(draws, own), np.append(positions, firsts[-1] + places)
+            kept = np.sort(np.argsort(draws)[:count])
+            tables = [_joined([*tables, rows]).take(kept)]
+            draws, positions = draws[kept], positions[kept]
+            firsts.append(firsts[-1] + length)
+        if not len(positions):
+            raise InputError("there are no rows")
+        return cls(pool, pieces, options, np.array(firsts), tables[0], positions)
+
+    @property
+    def n_vertices(self) -> int:
+        return int(self.firsts[-1])
+
+    @property
+    def is_at_hand(self) -> bool:
+        return len(self.positions) == self.n_vertices
+
+    @cached_property
+    def vertices(self) -> np.ndarray:
+        """The ids of all the rows, which come to this process."""
+        if (name := id_column(self.cells, self.options)) is None:
+            return np.arange(self.n_vertices)
+        whole = replace(self.cells, columns={name: self.pieces.column(self.pool, name)})
+        ids, rows = encode_column(whole, name)
+        return distinct_ids(ids[rows] if rows.min() >= 0 else [None], "vertex")
+
+    @property
+    def cells(self) -> FileTable:
+        """The rows at hand."""
+        columns = {name: self.rows[name] for name in self.pieces.head.columns}
+        head = self.pieces.head
+        first = head.numbers[0] if head.numbers is not None and len(head.numbers) else 1
+        return replace(head, columns=columns, aside=None, numbers=self.positions + first)
+
+    def including(self, choose: Callable[[pa.Table, np.ndarray], np.ndarray]) -> Self:
+        """With the rows at hand too that `choose(rows, their positions)` marks, in any piece."""
+        if self.is_at_hand:
+            return self
+        tables, positions = [self.rows], [self.positions]
+        arguments = ((choose, first) for first in self.firsts[:-1].tolist())
+        for rows, places in self.pieces.in_turn(self.pool, _chosen, arguments):
+            tables.append(rows)
+            positions.append(places)
+            needed = CELL_BYTES * self.rows.num_columns * sum(map(len, positions[1:]))
+            check_fits(
+                needed,
+                "a fit to all the labelled rows",
+                self.pool.memory_limit,
+                "give fewer labels",
+            )
+        found, firsts = np.unique(np.concatenate(positions), return_index=True)
+        return replace(self, rows=_joined(tables).take(firsts), positions=found)
+
+    def hypergraph(self, held_out: Collection[str] = ()) -> Hypergraph:
+        """That of the rows at hand, each under the id that it has in the whole."""
+        h = hypergraph_of_rows(self.cells, {}, self.options, held_out)
+        h = h.unweighted() if self.options.unweighted else h
+        if self.is_at_hand:
+            return h
+        note = (
+            f"The figures here are of a sample: {len(self.positions):,} of the {self.n_vertices:,} "
+            "rows. The others get their results from a model of it."
+        )
+        return replace(
+            h, _vertices=h.vertices if h.has_ids else self.positions, notes=(note, *h.notes)
+        )
+
+    def runs(self, function: Callable[..., Any], *shared: Any) -> Iterator[tuple[slice, Any]]:
+        """For each piece, which of the rows at hand it holds, and `function(piece, *shared)`."""
+        bounds = np.searchsorted(self.positions, self.firsts).tolist()
+        found = self.pieces.in_turn(self.pool, function, shared=shared)
+        for number, each in enumerate(found):
+            yield slice(*bounds[number : number + 2]), each
+
+    def __repr__(self) -> str:
+        rows, pieces = counted(self.n_vertices, "row"), counted(self.pieces.count, "piece")
+        return f"ShardedTable({rows}, {pieces})"
+
+
+def _lowest_draws(
+    piece: FileTable, number: int, count: int
+) -> tuple[int, pa.Table, np.ndarray, np.ndarray]:
+    draws = np.random.default_rng(number).random(len(piece))
+    places = (
+        np.sort(np.argpartition(draws, min(count, len(draws)) - 1)[:count])
+        if len(draws)
+        else np.empty(0, int)
     )
+    return len(piece), piece.arrow.take(places), draws[places], places
 
 
-def _sample(rows: pa.Table, count: int) -> tuple[int, pa.Table]:
-    chosen = np.random.default_rng(0).choice(len(rows), min(count, len(rows)), replace=False)
-    return len(rows), rows.take(np.sort(chosen))
+def _chosen(
+    piece: FileTable, choose: Callable[..., np.ndarray], first: int
+) -> tuple[pa.Table, np.ndarray]:
+    places = np.flatnonzero(choose(piece.arrow, first + np.arange(len(piece))))
+    return piece.arrow.take(places), first + places
 
 
-def _unseen(rows: pa.Table, columns: list[Column]) -> list[list[Any]]:
-    return [
-        each.parse(rows[each.name])[1] if each.kind in ("category", "tags") else []
-        for each in columns
-    ]
-
-
-def _rows(encoder: Encoder, first: int, rows: pa.Table) -> pa.Table:
-    pins = EncodedTable.of(rows, encoder).incidence().tocoo()
-    found = {"vertex": first + pins.row.astype(np.int64), "edge": pins.col}
-    weights = encoder.edge_weights
-    if (weights != 1).any():
-        found["weight"] = weights[pins.col]
-    return pa.table(found)
-
-
-def _ids(table: FileTable, options: ReadOptions) -> np.ndarray | None:
-    if (name := id_column(table, options)) is None:
-        return None
-    ids, rows = encode_column(table, name)
-    return distinct_ids(ids[rows] if rows.min() >= 0 else [None], "vertex")
+def _joined(tables: list[pa.Table]) -> pa.Table:
+    return pa.concat_tables(tables, promote_options="permissive")

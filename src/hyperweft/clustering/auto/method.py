@@ -25,14 +25,13 @@ def auto(
     features: np.ndarray | sp.csr_array | None = None,
 ) -> Clustering:
     """See `hyperweft.cluster`. Only the kinds of the columns pick the model: no weight does."""
-    source = getattr(hypergraph, "sample", None) or hypergraph
-    if source.table is not None and _has_measurements(source.table.encoder):
+    if hypergraph.table is not None and _has_measurements(hypergraph.table.encoder):
         from hyperweft.clustering.tables.method import segments
 
         if features is not None:
             raise InputError("features are for networks; join them to the table as columns")
         check_job(hypergraph.pins, k or 2)
-        result = segments(hypergraph, source, k, rng, laplacian=laplacian, level=level)
+        result = segments(hypergraph, k, rng, laplacian=laplacian, level=level)
         reason = "The rows are described by numbers or categories, which a mixture reads as such."
     else:
         from hyperweft.clustering.communities.method import communities

@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.special import softmax
 
 from hyperweft.basics.checks import counted
 from hyperweft.basics.errors import InputError
@@ -35,19 +34,18 @@ NEGLIGIBLE = 1e-4
 @serial_algebra()
 def segments(
     hypergraph: Hypergraph,
-    source: Hypergraph,
     k: int | None,
     rng: np.random.Generator,
     *,
     laplacian: str,
     level: int | None,
 ) -> Clustering:
-    """`source` has the table: it is `hypergraph` itself or, on shards, a sample of its rows."""
-    assert source.table is not None
+    """`hypergraph` is that of a table."""
+    assert hypergraph.table is not None
     whole = Laplacian.of(hypergraph, laplacian)
     check_room(whole, k or 1, counted(k, "cluster") if k else "clusters")
     samples = Samples(
-        source.table, np.flatnonzero(source.memberships), _weights(hypergraph, source), k
+        hypergraph.table, np.flatnonzero(hypergraph.memberships), _weights(hypergraph), k
     )
     sample, larger = samples.to_search(rng), samples.to_fit(rng)
     found = looked_at_again(segmentation(sample, samples.weights, k, rng), larger, rng)
@@ -58,7 +56,7 @@ def segments(
         raise InputError(f"there is no level {level}: the levels are 0 to {len(divisions) - 1}")
 
     fits = [finished(found.variables, each, larger) for each in divisions]
-    chances = [_chances(model, hypergraph, source) for model, _, _ in fits]
+    chances = [model.predict(hypergraph.table) for model, _, _ in fits]
     levels = [number_by_size(likeliest(each)) for each in chances]
     model, steps, gain = fits[level]
     model, probabilities = _by_size(model, chances[level], levels[level])
@@ -73,15 +71,13 @@ def segments(
     labels, confidence = made_up_to(k or supported, levels[level], own)
     levels[level], count = labels, k or supported
 
-    notes = notes_on(found, divisions[level], source.table.columns, k, supported)
+    notes = notes_on(found, divisions[level], hypergraph.table.columns, k, supported)
     if blank := np.count_nonzero(whole.active & (labels < 0)):
         notes += (
             f"Left unassigned: {counted(blank, 'row')} with no cell in a column that counts.",
         )
     if gain >= TOLERANCE:
         notes += (f"The fit did not settle in {steps} steps.",)
-    if hypergraph.is_sharded:
-        notes += (f"On shards, the clusters were found in a sample of {len(larger):,} rows.",)
     seed, division = int(rng.integers(2**63)), divisions[level]
     refits: Stability | Callable[[], Stability] = partial(
         samples.stability, model, _is_default(found, division), seed
@@ -100,7 +96,7 @@ def segments(
         structured=structured,
         refits=refits,
         savings=found.choice.savings if found.choice else {1: 0.0},
-        model=None if hypergraph.is_sharded else model,
+        model=model,
         method="mixture",
         parameters={
             "n_clusters": count,
@@ -133,34 +129,14 @@ def _is_structured(found: Segmentation) -> bool | None:
     return None if found.verdict is None else found.verdict != "none"
 
 
-def _weights(hypergraph: Hypergraph, source: Hypergraph) -> Weights:
+def _weights(hypergraph: Hypergraph) -> Weights:
     """On a scale at which the median column counts once."""
-    assert source.table is not None
-    encoder, weights = source.table.encoder, hypergraph.weights
-    if hypergraph.is_sharded:
-        by_edge = dict(zip(hypergraph.edges, weights, strict=True))
-        weights = np.array([by_edge.get(edge, 0.0) for edge in source.edges])
+    assert hypergraph.table is not None
+    encoder, weights = hypergraph.table.encoder, hypergraph.weights
     ratios = weights / encoder.edge_weights * ~encoder.edges_of_kind("neighbours")
     means = np.bincount(encoder.edge_columns, ratios) / np.bincount(encoder.edge_columns).clip(1)
     ratios = ratios / np.median(means[means > 0]) if means.any() else np.ones(len(ratios))
     return np.split(ratios, np.cumsum([len(each.values) for each in encoder.columns]))
-
-
-def _chances(model: MergedMixture, hypergraph: Hypergraph, source: Hypergraph) -> np.ndarray:
-    """Rows by clusters. Shards hold only edges, so there each votes as its sampled rows lean."""
-    assert source.table is not None
-    chances = model.predict(source.table)
-    if not hypergraph.is_sharded:
-        return chances
-    columns, counts = source.table.encoder.edge_columns, source.incidence.T @ chances + 0.5
-    votes: dict[object, np.ndarray] = {}
-    for column in np.unique(model.variables.columns):
-        edges = np.flatnonzero(columns == column)
-        odds = np.log(counts[edges] / counts[edges].sum(axis=0)) * source.weights[edges, None]
-        votes |= dict(zip(source.edges[edges], odds, strict=True))
-    block = np.array([votes.get(edge, np.zeros(model.n_clusters)) for edge in hypergraph.edges])
-    scores = hypergraph.pins.backend.vertex_sums(block) + np.log(chances.sum(axis=0) + 1e-9)
-    return softmax(scores, axis=1) * (hypergraph.degrees > 0)[:, None]
 
 
 def _by_size(

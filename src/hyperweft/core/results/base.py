@@ -28,6 +28,8 @@ class Result:
         converged: Whether that met the tolerance.
         notes: Sentences about anything that the user should know.
         data: The hypergraph or observations, for maps and reports. A pickle leaves it out.
+        sample: For a `ShardedTable`, the result of the rows that were learned from. Its figures
+            stand for the whole, and it is what reports and profiles show.
 
     Example:
         >>> hw.embed(hw.Hypergraph.from_edges([[0, 1, 2], [2, 3]])).to_frame().shape
@@ -42,6 +44,7 @@ class Result:
     converged: bool = True
     notes: tuple[str, ...] = ()
     data: Any = None
+    sample: Any = None
 
     def to_frame(self) -> "DataFrame":
         """The answer as a pandas data frame, indexed by the ids of the vertices or variables."""
@@ -77,7 +80,7 @@ class Result:
         """Draw the result on matplotlib axes, or in a new figure, and return the axes."""
         from hyperweft.report.plots import plot
 
-        return plot(self, ax)
+        return plot(self.sample or self, ax)
 
     def _columns(self) -> dict[str, np.ndarray]:
         """The ids, and then the answer for each."""

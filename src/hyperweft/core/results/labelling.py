@@ -131,11 +131,15 @@ class Labelling(Result):
 
     def explain(self, vertex: Any, limit: int = 5) -> Explanation:
         """The `limit` edges and known labels that did most to decide a vertex, given by its id."""
+        if self.sample is not None:
+            return self.sample.explain(vertex, limit)
         position = int(require(self.vertices, as_ids([vertex]), "vertex")[0])
         return self._advisor("explain").explain(position, check_count("limit", limit))
 
     def suggest(self, count: int) -> np.ndarray:
         """The ids of the `count` vertices most worth labelling next, best first."""
+        if self.sample is not None:
+            return self.sample.suggest(count)
         return self.vertices[self._advisor("suggest").suggest(check_count("count", count))]
 
     def _advisor(self, verb: str) -> Advisor:

@@ -1,0 +1,119 @@
+"""A table longer than its sample, against the same table in memory."""
+
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from samples import run
+
+import hyperweft as hw
+
+ROWS, DISK = 3_000, ("--memory-limit", "1GB")
+TRUTH = np.arange(ROWS) * 3 // ROWS  # Sorted, so that the first rows are no sample.
+KINDS = np.array(["ant", "bee", "cat"])[TRUTH]
+KNOWN = np.arange(0, ROWS, 50)
+
+
+@pytest.fixture(autouse=True)
+def short_samples(monkeypatch):
+    monkeypatch.setattr("hyperweft.sharding.table.SAMPLE_ROWS", 400)
+    monkeypatch.setattr("hyperweft.sharding.pieces.PIECE_BYTES", 30_000)
+    monkeypatch.setattr("hyperweft.api.sampling.RUN_ROWS", 500)
+
+
+@pytest.fixture(scope="module")
+def frame():
+    rng = np.random.default_rng(0)
+    return pd.DataFrame(
+        {
+            "name": [f"row{i}" for i in range(ROWS)],
+            "x": rng.normal(7 * TRUTH).round(3),
+            "y": rng.normal(7 * (TRUTH == 1)).round(3),
+            "noise": rng.choice(["p", "q"], ROWS),
+            "kind": np.where(np.isin(np.arange(ROWS), KNOWN), KINDS, None),
+        }
+    )
+
+
+@pytest.fixture
+def path(frame, tmp_path):
+    frame.to_csv(tmp_path / "table.csv", index=False)
+    return tmp_path / "table.csv"
+
+
+@pytest.fixture(params=["disk", "scheduler"])
+def where(request):
+    if request.param == "disk":
+        return DISK
+    return "--scheduler", request.getfixturevalue("client").scheduler.address
+
+
+def output(*arguments):
+    result = run(*arguments)
+    assert result.exit_code == 0, result.output
+    return pd.read_csv(io.StringIO(result.stdout))
+
+
+def test_label_is_as_right_as_in_memory(path, frame, where):
+    command = "label", path, "--target", "kind", "--probabilities"
+    found, whole = output(*command, *where), output(*command)
+    assert list(found) == list(whole)
+    pd.testing.assert_frame_equal(found[list(frame)], whole[list(frame)])
+    assert np.mean(found.label == KINDS) >= np.mean(whole.label == KINDS) - 0.01 > 0.95
+    assert_array_equal(np.flatnonzero(found.known), KNOWN)
+
+
+@pytest.mark.parametrize("key", ["name", "row"])
+def test_labels_from_a_file_reach_their_rows(path, frame, tmp_path, key):
+    ids = frame.name[KNOWN] if key == "name" else KNOWN
+    pd.DataFrame({key: ids, "label": KINDS[KNOWN]}).to_csv(tmp_path / "known.csv", index=False)
+    found = output("label", path, "--ignore", "kind", "--labels", tmp_path / "known.csv", *DISK)
+    assert_array_equal(np.flatnonzero(found.known), KNOWN)
+    assert np.mean(found.label == KINDS) > 0.98
+
+
+def test_numbers(frame, tmp_path):
+    amounts = frame.assign(kind=(3 * frame.x + 100).where(frame.kind.notna()))
+    amounts.to_parquet(tmp_path / "t.parquet")
+    found = output("label", tmp_path / "t.parquet", "--target", "kind", *DISK)
+    assert np.abs(found.label - 3 * frame.x - 100).mean() < 2
+
+
+def test_cluster_and_then_apply(path, tmp_path, where):
+    model, facts, page = tmp_path / "m.hwm", tmp_path / "facts.json", tmp_path / "page.html"
+    files = "--save-model", model, "--summary", facts, "--report", page
+    found = output("cluster", path, "--ignore", "kind", "--names", "--confidence", *files, *where)
+    assert hw.metrics.adjusted_rand_index(TRUTH, found.cluster) > 0.98
+    assert found.groupby("cluster").cluster_name.nunique().tolist() == [1, 1, 1]
+    assert json.loads(facts.read_text())["sample"] == {"rows": 400, "of": ROWS}
+    assert "400 of the 3,000" in page.read_text("utf-8")
+    streamed, whole = run("apply", model, path, *where), run("apply", model, path)
+    assert streamed.stdout == whole.stdout != ""
+    assert streamed.stderr.splitlines()[0] == whole.stderr.splitlines()[0]
+
+
+def test_embed(path):
+    found = output("embed", path, "--ignore", "kind", "--ignore", "noise", *DISK)
+    points = found[["x1", "x2"]].to_numpy()
+    centres = np.array([points[each == TRUTH].mean(axis=0) for each in range(3)])
+    nearest = np.linalg.norm(points[:, None] - centres, axis=2).argmin(axis=1)
+    assert np.mean(nearest == TRUTH) > 0.98
+
+
+def test_in_python(path, frame):
+    table = hw.shard(path, memory_limit="1GB", id="name", ignore=["kind"])
+    clusters = hw.cluster(table)
+    assert_array_equal(clusters.vertices, frame.name)
+    assert hw.metrics.adjusted_rand_index(TRUTH, clusters.labels) > 0.98
+    assert len(clusters.sample.labels) == 400
+    assert len(clusters.profile().columns) == 4
+    assert_array_equal(hw.extend(table, clusters)(frame[:5]).labels, clusters.labels[:5])
+    labels = hw.label(table, dict(zip(frame.name[KNOWN], KINDS[KNOWN], strict=True)))
+    assert np.mean(labels.to_frame().label == KINDS) > 0.98
+    assert_array_equal(np.flatnonzero(labels.known), KNOWN)
+    assert hw.embed(table, 2).coordinates.shape == (ROWS, 2)
+    with pytest.raises(hw.InputError, match="only cluster, label and embed"):
+        hw.spectrum(table, 2)
