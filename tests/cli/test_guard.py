@@ -76,7 +76,9 @@ def test_info_prints_any_text_on_any_console(tmp_path):
 def test_shards_are_removed_on_termination(tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
     os.mkfifo("out.csv")  # Nothing reads it, so the command waits with its shards on disk.
-    line = [*COMMAND, "embed", "t.csv", "--memory-limit", "1GB", "-o", "out.csv"]
+    pins = "".join(f"{(edge + step) % 9},{edge}\n" for edge in range(9) for step in range(3))
+    put(tmp_path, "pins.csv", f"vertex,edge\n{pins}")
+    line = [*COMMAND, "embed", "pins.csv", "--memory-limit", "1GB", "-o", "out.csv"]
     with subprocess.Popen(line, env=os.environ | {"TMPDIR": str(scratch)}) as process:
         while not any(scratch.glob("*/*")) and process.poll() is None:
             time.sleep(0.05)
