@@ -157,7 +157,7 @@ def _model(data: Dataset, result: Any) -> "Model":
     is_cut = h.table is None and any(isinstance(ids[0], TableEdge) for ids in (h.edges, h.vertices))
     if h.is_sharded or is_cut:
         raise click.UsageError(
-            "no model can be made of sharded memberships, or of a table with --dual or parts cut"
+            "there is no model of sharded memberships, or of a table that has --dual or parts cut"
         )
     return replace(extend(h, result), reading={name: getattr(data.options, name) for name in KEPT})
 
