@@ -1,4 +1,4 @@
-"""Set up this checkout from its lock file, and run a task in it. It needs only Python 3.11.
+"""Set up this checkout from its lock file, and run a task in it.
 
 python dev.py demo [OPTION ...]   cluster the example table
 python dev.py test [OPTION ...]   run the tests
@@ -6,7 +6,9 @@ python dev.py check               run ruff, mypy and the check of the layers
 python dev.py docs                build the manual in docs/_build
 python dev.py bench [SUITE ...]   time Hyperweft beside its peers
 python dev.py oldest [OPTION ...] run the tests on the oldest dependencies that are declared
-python dev.py newest [OPTION ...] run the tests on the newest, with the Python that runs this
+python dev.py newest [OPTION ...] run the tests on the newest
+
+The tasks use the Python in `.python-version`: cvxpy, stim and ldpc have no builds for 3.15 yet.
 """
 
 import os
@@ -49,7 +51,7 @@ def uv() -> Path:
 
 def test_without_lock(resolution: str, *extra: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        run(uv(), "venv", "--quiet", "--python", sys.executable, folder)
+        run(uv(), "venv", "--quiet", folder)
         install = uv(), "pip", "install", "--quiet", "--compile-bytecode", "--python", folder
         wanted = "--requirements", "pyproject.toml", "--all-extras", "--group", "test"
         run(*install, "--resolution", resolution, *wanted, ".")
@@ -62,7 +64,7 @@ def main(task: str = "", *extra: str) -> None:
     if task not in TASKS:
         sys.exit(__doc__)
     needs, commands = TASKS[task]
-    options = ["--quiet", "--frozen", "--compile-bytecode", "--python", sys.executable]
+    options = ["--quiet", "--frozen", "--compile-bytecode"]
     for command in commands:
         run(uv(), "run", *options, *needs.split(), *command.split(), *extra)
     return None

@@ -16,13 +16,9 @@ from functools import cache, partial
 from itertools import pairwise
 from queue import SimpleQueue
 from threading import Lock, Thread
-from typing import TypeVar
 
 from hyperweft.basics import cgroups
 from hyperweft.basics.checks import check_count
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
 
@@ -46,7 +42,9 @@ def use_threads(count: int | None) -> Iterator[None]:
         _limit.reset(token)
 
 
-def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def in_parallel[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item]
+) -> list[Result]:
     """`[work(item) for item in items]`, on the calling thread and the pool."""
     todo = list(items)
     if len(todo) <= 1 or (workers := min(thread_count(), len(todo))) == 1:
@@ -87,7 +85,7 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
     return [results[place] for place in range(len(todo))]
 
 
-def _take(waiting: deque[Item]) -> Item | None:
+def _take[Item](waiting: deque[Item]) -> Item | None:
     try:
         return waiting.popleft()
     except IndexError:

@@ -137,7 +137,7 @@ class FactorModel:
         try:
             pairs = list(terms.items() if isinstance(terms, Mapping) else terms)
             coefficients = np.array([float(coefficient) for _, coefficient in pairs])
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError("terms must map tuples of variables to numbers") from None
         if not np.isfinite(coefficients).all():
             culprit = pairs[np.isfinite(coefficients).argmin()][0]

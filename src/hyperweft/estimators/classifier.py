@@ -170,7 +170,7 @@ def _is_indicator(y: Any) -> bool:
     """Whether `y` has a 0/1 column for each of several tags."""
     try:
         matrix = y.tocsr() if sp.issparse(y) else np.asarray(y, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
     marks = np.nan_to_num(matrix.data if sp.issparse(y) else matrix)
     return matrix.ndim == 2 and matrix.shape[1] > 1 and bool(np.isin(marks, (-1, 0, 1)).all())

@@ -52,7 +52,7 @@ def prove(search: Search, share: float = 1.0) -> None:
         finished, complaint = _run([str(question), str(answer), str(seconds)], seconds)
         try:
             found = json.loads(answer.read_text())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             if finished:
                 search.notes.append(f"toulbar2 failed: {complaint}")
             return

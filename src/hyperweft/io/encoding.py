@@ -43,7 +43,7 @@ def decoding(
     if encoding is not None:
         try:
             "".encode(encoding)
-        except (LookupError, TypeError):
+        except LookupError, TypeError:
             raise InputError(f"there is no encoding {encoding!r}; one is 'cp1251'") from None
     state = _Decoding(encoding or _state().encoding, source)
     token = _current.set(state)

@@ -140,7 +140,7 @@ def _matrix(features: Any) -> Any:
         if features.dtype.kind not in "biufO":
             raise TypeError
         matrix = features.astype(float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("features must be a matrix of real numbers, or a data frame") from None
     if matrix.ndim == 1:
         matrix = matrix.reshape(-1, 1)

@@ -66,7 +66,7 @@ def _column(cells: list[Any]) -> pa.Array:
             array.type.value_type if pa.types.is_list(array.type) else array.type
         ):
             return array
-    except (pa.ArrowException, OverflowError):
+    except pa.ArrowException, OverflowError:
         pass
     texts = (c if isinstance(c, str) else json.dumps(c, ensure_ascii=False) for c in cells)
     return from_strings(["" if c is None else text for c, text in zip(cells, texts, strict=True)])

@@ -1,7 +1,6 @@
 """Choose a method's settings by how well they predict known labels that are held out."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -9,7 +8,6 @@ from hyperweft.basics.progress import on_progress, report
 from hyperweft.core.known import KnownLabels
 from hyperweft.models.folds import Folds
 
-Setting = TypeVar("Setting")
 # From several training sets, a setting at a time: the class that each gives every vertex, or -1.
 Predictions = Callable[[list[KnownLabels]], Iterable[tuple[Setting, list[np.ndarray]]]]
 
@@ -18,7 +16,7 @@ FOLDS = 5
 ENOUGH_HELD_OUT = 1_000
 
 
-def validation_errors(
+def validation_errors[Setting](
     known: KnownLabels,
     settings: Sequence[Setting],
     predict: Predictions[Setting],

@@ -5,21 +5,18 @@ threads, which would spin against ours through the next product.
 """
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from hyperweft.basics.threads import in_parallel
 
-Result = TypeVar("Result")
-
 CHUNK_ENTRIES = 2**17
 # BLAS keeps a matrix product of up to this many multiplications on one thread.
 SERIAL_PRODUCT = 2**18
 
 
-def by_chunks(work: Callable[[slice], Result], block: np.ndarray) -> list[Result]:
+def by_chunks[Result](work: Callable[[slice], Result], block: np.ndarray) -> list[Result]:
     """Call `work` on ranges of the block's rows, which do not depend on the thread count."""
     step = max(1, CHUNK_ENTRIES // max(1, block[:1].size))
     return in_parallel(work, [slice(i, i + step) for i in range(0, len(block), step)])

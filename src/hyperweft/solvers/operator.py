@@ -1,7 +1,7 @@
 """What the solvers need of a matrix, and of the tall vectors that it acts on."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -17,12 +17,11 @@ class Block(Protocol):
     def dtype(self) -> np.dtype: ...
 
 
-B = TypeVar("B", bound=Block)
 Preconditioner = Callable[[Any], Any]
 """From a block to a new one of the same shape and type."""
 
 
-class Blocks(Protocol[B]):
+class Blocks[B: Block](Protocol):
     """All the arithmetic that solvers do on blocks. Small matrices are NumPy arrays."""
 
     def put(self, array: np.ndarray, dtype: DTypeLike) -> B:
@@ -73,7 +72,7 @@ class Operator(Protocol):
     def precision(self) -> type:
         """The float type to work in for as long as it is accurate enough."""
 
-    def apply(
+    def apply[B: Block](
         self,
         block: B,
         out: B | None = None,

@@ -129,7 +129,7 @@ def _vector(graph: Uniform, values: ArrayLike, name: str) -> np.ndarray:
     complaint = InputError(f"{name} must be {graph.n:,} finite numbers, one for each vertex")
     try:
         vector = np.asarray(values, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise complaint from None
     if vector.shape != (graph.n,) or not np.isfinite(vector).all():
         raise complaint

@@ -120,7 +120,7 @@ def _encode(column: Any) -> tuple[np.ndarray, list[Any]]:
     try:
         arrow = column if isinstance(column, pa.Array | pa.ChunkedArray) else pa.array(column)
         encoded = whole(arrow).dictionary_encode()
-    except (pa.ArrowException, OverflowError):
+    except pa.ArrowException, OverflowError:
         return _encode_objects(column.to_pylist() if hasattr(column, "to_pylist") else column)
     values, indices = encoded.dictionary.to_pylist(), encoded.indices
     if indices.null_count:

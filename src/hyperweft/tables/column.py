@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
-Memberships: TypeAlias = np.ndarray | sp.csr_array
+type Memberships = np.ndarray | sp.csr_array
 """Which of a column's edges each row is in: a row of ascending edge numbers, with -1 for none,
 or a 0/1 matrix where the count varies widely."""
 

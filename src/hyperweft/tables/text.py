@@ -18,7 +18,7 @@ def as_arrow(cells: Any) -> pa.Array:
         if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf":
             return from_numpy(cells.astype(float) if cells.dtype.kind == "f" else cells)
         array = whole(cells if is_arrow else pa.array(cells, from_pandas=True))
-    except (pa.ArrowException, OverflowError, TypeError):
+    except pa.ArrowException, OverflowError, TypeError:
         return from_strings(["" if _is_empty(cell) else str(cell) for cell in cells])
     if pa.types.is_dictionary(array.type):
         array = array.dictionary_decode()

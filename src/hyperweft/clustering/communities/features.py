@@ -1,7 +1,5 @@
 """Features of the vertices, as one more layer of edges."""
 
-from typing import TypeAlias
-
 import numpy as np
 import scipy.sparse as sp
 
@@ -10,7 +8,7 @@ from hyperweft.clustering.communities.network import Network
 from hyperweft.core.pins import Pattern, Pins
 from hyperweft.tables.neighbours import principal_axes
 
-Features: TypeAlias = np.ndarray | sp.csr_array
+type Features = np.ndarray | sp.csr_array
 
 RANGES, MOST_NUMBERS = 4, 32
 # A vertex's features partly restate each other, so a typical one is this much of an observation.

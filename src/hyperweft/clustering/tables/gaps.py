@@ -43,7 +43,7 @@ def groups_of(
     """Each component's group, or -1 for one that is only stray rows, or a haze around groups."""
     scores = model.log_joint(cells)[0]
     k, sizes = len(scores), np.bincount(scores.argmax(axis=0), minlength=len(scores))
-    kept = sizes >= min(LEAST_ROWS, sizes.max())
+    kept = sizes >= min(LEAST_ROWS, int(sizes.max()))
     scores[~kept] = -np.inf
     labels = scores.argmax(axis=0)
     scores[labels, np.arange(len(labels))] = -np.inf
