@@ -9,7 +9,9 @@ from hyperweft.core.known import KnownLabels
 from hyperweft.models.folds import Folds
 
 # From several training sets, a setting at a time: the class that each gives every vertex, or -1.
-Predictions = Callable[[list[KnownLabels]], Iterable[tuple[Setting, list[np.ndarray]]]]
+type Predictions[Setting] = Callable[
+    [list[KnownLabels]], Iterable[tuple[Setting, list[np.ndarray]]]
+]
 
 FOLDS = 5
 # This many held-out labels measure an error well enough, so no more folds are run.

@@ -8,7 +8,7 @@ from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.operators.laplacian import KINDS, Laplacian
 from hyperweft.operators.pin_operator import PinOperator
 from hyperweft.solvers.linear import conjugate_gradients
-from hyperweft.solvers.operator import B
+from hyperweft.solvers.operator import Block
 from hyperweft.tables.table import EncodedTable
 
 # Against eigenvalues of the walk, which are at most 1.
@@ -19,7 +19,9 @@ TOLERANCE = 1e-3
 class _Walk(PinOperator):
     """With a zero diagonal, B·Bᵀ = I − L. The ridge keeps it too tame to need a preconditioner."""
 
-    def apply(self, block: B, out: B | None = None, *, scale: float = 1.0, **rest: float) -> B:
+    def apply[B: Block](
+        self, block: B, out: B | None = None, *, scale: float = 1.0, **rest: float
+    ) -> B:
         return super().apply(block, out, scale=-scale, **rest)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from hyperweft.backends.choice import suits_direct_solve
 from hyperweft.backends.interface import Backend, Product
-from hyperweft.solvers.operator import B, Blocks, Preconditioner
+from hyperweft.solvers.operator import Block, Blocks, Preconditioner
 
 # Added to the diagonal before factorising, so that a singular operator has a rough inverse too.
 REGULARISATION = 1e-13
@@ -56,7 +56,7 @@ class PinOperator:
     def _product(self) -> Product:
         return self.backend.product(self.diagonal, self.scales, self.weights)
 
-    def apply(
+    def apply[B: Block](
         self,
         block: B,
         out: B | None = None,
