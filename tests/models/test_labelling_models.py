@@ -186,6 +186,18 @@ def test_trees_find_sharp_thresholds_and_hold_out_honestly(rng, classes):
         RandomForest(**vars(forest) | {"rights": 0 * forest.rights})
 
 
+def test_many_rows_go_through_a_forest_as_few_do(rng):
+    points, zero = rng.normal(size=(4_500, 3)), np.zeros(3)
+    labels = np.eye(3, dtype=np.float32)[points[:200].argmax(axis=1)]
+    forest, _ = RandomForest.fit(rows_of(points[:200]), labels, zero, np.arange(200), rng)
+    parts = [forest.predict(rows_of(each)) for each in np.split(points, 3)]
+    assert_allclose(forest.predict(rows_of(points)), np.hstack(parts), atol=1e-6)
+    with pytest.raises(ValueError, match="nowhere"):
+        RandomForest(**vars(forest) | {"rights": forest.rights + len(forest.rights)})
+    with pytest.raises(IndexError):  # The kernel would read past the rows.
+        forest.predict(rows_of(points[:, :1]))
+
+
 def test_the_sparse_ridge_matches_scikit_learn(rng):
     bag = sp.csr_array(rng.random((60, 40)) < 0.1, dtype=np.float32)
     targets, rows = rng.normal(size=(30, 2)).astype(np.float32), rows_of(bag=bag)

@@ -36,7 +36,7 @@ def answer_columns(
         columns = {name: from_numpy(column, reached) for name, column in named}
     else:
         if not is_old and answer.codes is not None:
-            columns = {"label": labels}
+            columns = {"label": from_numpy(classes).take(from_numpy(answer.codes[rows], reached))}
         else:
             texts = {each: label_text(each) for each in set(labels.tolist())}
             columns = {"label": from_strings([texts[each] for each in labels.tolist()], reached)}

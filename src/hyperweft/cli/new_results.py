@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
+
 from hyperweft.basics.checks import counted
 from hyperweft.cli.answers import answer_columns
 from hyperweft.cli.names import name_column
@@ -46,11 +48,16 @@ class Tally:
     def of(cls, new: "NewRows", model: "Model") -> Self:
         unfamiliar = 0 if new.unfamiliar is None else int(new.unfamiliar.sum())
         tally = cls(len(new.reached), int((~new.reached).sum()), unfamiliar, notes=new.notes)
-        if model.verb != "embed" and (found := new.labels[new.reached].tolist()):
-            if new.interval is not None:
-                tally.extremes = min(found), max(found)
-            else:
-                tally.sizes.update(found if new.codes is not None else chain(*found))
+        if model.verb == "embed" or not len(found := new.labels[new.reached]):
+            return tally
+        if new.interval is not None:
+            tally.extremes = float(found.min()), float(found.max())
+        elif new.codes is None:
+            tally.sizes.update(chain(*found))
+        else:
+            sizes = np.bincount(new.codes[new.reached])
+            names = np.arange(len(sizes)) if model.classes is None else model.classes[: len(sizes)]
+            tally.sizes += Counter(dict(zip(names.tolist(), sizes.tolist(), strict=True)))
         return tally
 
     def add(self, other: "Tally") -> None:

@@ -1,6 +1,11 @@
 """Small dense steps that several models share."""
 
+from collections.abc import Callable
+
 import numpy as np
+
+# A block of this many distances stays in the cache.
+BLOCK_ENTRIES = 2**17
 
 
 def some(count: int, most: int, rng: np.random.Generator) -> np.ndarray:
@@ -14,10 +19,37 @@ def lengths_of(block: np.ndarray) -> np.ndarray:
 
 
 def squared_distances(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    distances = left @ (-2 * right.T)
-    distances += np.einsum("ij,ij->i", left, left)[:, None]
-    distances += np.einsum("ij,ij->i", right, right)
-    return np.maximum(distances, 0, out=distances)
+    distances = np.matmul(*_lifted(left, right))
+    return np.abs(distances, out=distances)
+
+
+def by_distances(
+    reduce: Callable[[np.ndarray], np.ndarray], left: np.ndarray, right: np.ndarray
+) -> np.ndarray:
+    """`reduce(squared_distances(left, right))`, a few rows at a time. A 0 may round to below 0."""
+    left, across = _lifted(left, right)
+    step = max(BLOCK_ENTRIES // len(right), 128)
+    starts = range(0, max(len(left), 1), step)
+    return np.concatenate([reduce(left[start : start + step] @ across) for start in starts])
+
+
+def nearest_distances(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """From each of `left` to the nearest of `right`."""
+
+    def least(squares: np.ndarray) -> np.ndarray:  # Several times faster than `min` on short rows.
+        return squares[np.arange(len(squares)), squares.argmin(axis=1)]
+
+    return np.sqrt(np.abs(by_distances(least, left, right)))
+
+
+def _lifted(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """With two more coordinates, so that one product gives ‖l‖² − 2·l·r + ‖r‖²."""
+    dtype = np.result_type(left, right)
+    rows, across = (np.ones((len(each), left.shape[1] + 2), dtype) for each in (left, right))
+    rows[:, :-2], across[:, :-2] = left, -2 * right
+    rows[:, -2] = np.einsum("ij,ij->i", left, left, dtype=dtype)
+    across[:, -1] = np.einsum("ij,ij->i", right, right, dtype=dtype)
+    return rows, across.T
 
 
 def inverse_of(matrix: np.ndarray) -> tuple[np.ndarray, float]:

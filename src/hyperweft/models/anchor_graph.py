@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 import scipy.sparse as sp
 
+from hyperweft.models.algebra import by_distances
 from hyperweft.models.edge_spectrum import EdgeSpectrum
 from hyperweft.models.layout import Rows
 
@@ -45,14 +46,16 @@ class AnchorGraph:
 
 
 def _joined(points: np.ndarray, anchors: np.ndarray, count: int) -> sp.csr_array:
-    """For so few nearest, repeated maxima are twice as fast as a general search."""
-    found = np.empty((len(points), count := min(count, len(anchors))), np.int32)
-    halves = np.einsum("ij,ij->i", anchors, anchors) / 2
-    for start in range(0, len(points), 256):  # So that the distances stay in the cache.
-        closeness = points[start : start + 256] @ anchors.T
-        closeness -= halves
+    """For so few nearest, repeated minima are twice as fast as a general search."""
+    count = min(count, len(anchors))
+
+    def nearest(squares: np.ndarray) -> np.ndarray:
+        found = np.empty((len(squares), count), np.int32)
         for rank in range(count):
-            found[start : start + 256, rank] = best = closeness.argmax(axis=1)
-            closeness[np.arange(len(best)), best] = -np.inf
+            found[:, rank] = best = squares.argmin(axis=1)
+            squares[np.arange(len(best)), best] = np.inf
+        return found
+
+    found = by_distances(nearest, points, anchors)
     entries = np.ones(found.size, np.float32), found.ravel(), np.arange(len(found) + 1) * count
     return sp.csr_array(entries, (len(found), len(anchors)))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hyperweft.models.algebra import inverse_of, squared_distances
+from hyperweft.models.algebra import by_distances, inverse_of, squared_distances
 from hyperweft.models.folds import Folds, left_out_errors
 from hyperweft.models.layout import Layout, Rows
 
@@ -70,17 +70,21 @@ class ArdGaussianProcess:
         return solved(np.mean(fits, axis=0))[0], held_out
 
     def predict(self, rows: Rows) -> np.ndarray:
-        return ((matern(rows.points * self.scales, self.points)[0] + LEVEL) @ self.coefficients)[
-            None
-        ]
+        points = rows.points * self.scales
+        sums = by_distances(lambda each: _matern(each)[0] @ self.coefficients, points, self.points)
+        return (sums + LEVEL * self.coefficients.sum(axis=0))[None]
 
 
 def matern(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(1 + r)·exp(−r), and exp(−r), which is −2 times its slope in r²."""
-    kernel = squared_distances(left, right)
-    decay = np.exp(-np.sqrt(kernel, out=kernel))
+    return _matern(squared_distances(left, right))
+
+
+def _matern(squares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    kernel = np.sqrt(np.abs(squares, out=squares), out=squares)
+    decay = -kernel
     kernel += 1
-    kernel *= decay
+    kernel *= np.exp(decay, out=decay)
     return kernel, decay
 
 

@@ -57,24 +57,22 @@ class HotDeck:
 
     def draws(self, gaps: np.ndarray) -> np.ndarray:
         """How many times each row is to be completed."""
-        most = min(int(len(self.points) ** 0.5) + 2, MAX_DRAWS)
+        most = min(int(len(self.points) ** 0.5) + 2, MAX_DRAWS, len(self.points))
         return np.where(gaps @ self.shares < LEAST_SHARE, gaps.any(axis=1), most)
 
     def completed(
-        self, rows: Rows, in_points: np.ndarray, in_edges: np.ndarray, draws: int
-    ) -> list[Rows]:
-        """The rows once for each draw. The masks mark the coordinates and edges to fill."""
+        self, rows: Rows, in_points: np.ndarray, in_edges: np.ndarray, draws: np.ndarray
+    ) -> Rows:
+        """Each row `draws` times. The masks mark the coordinates and edges to fill."""
         weights, points = np.square(self.scales, dtype=float) * ~in_points, self.points
         squares = weights @ np.square(points, dtype=float).T - 2 * weights * rows.points @ points.T
         squares += 1e-9 * np.arange(len(points))  # Rounding must not decide ties.
-        nearest = np.argsort(squares, axis=1)[:, :draws]
-        return [
-            rows._replace(
-                points=np.where(in_points, points[donors], rows.points),
-                edges=sp.csr_array(rows.edges + self.edges[donors].multiply(in_edges)),
-            )
-            for donors in nearest.T
-        ]
+        copies, ranks = np.nonzero(np.arange(draws.max()) < draws[:, None])
+        donors, rows = np.argsort(squares, axis=1)[copies, ranks], rows.take(copies)
+        return rows._replace(
+            points=np.where(in_points[copies], points[donors], rows.points),
+            edges=sp.csr_array(rows.edges + self.edges[donors].multiply(in_edges[copies])),
+        )
 
     def familiarity(self, hidden: np.ndarray) -> np.ndarray:
         """Under a half where gaps hide more variance than the models get wrong anyway."""

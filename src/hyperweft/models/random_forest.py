@@ -23,6 +23,8 @@ MAX_LEAVES = 3_000
 SEARCHED, RANDOM = {"min_samples_leaf": 3}, {"splitter": "random"}
 # Indicators of many rare values would each peel off a few rows, at the price of a whole level.
 MAX_DEPTH, MAX_TRIED = 32, 100
+# So many rows at once are part of a table that is worth the import of Numba.
+MANY_ROWS = 4_096
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +46,12 @@ class RandomForest:
     mean: np.ndarray
 
     def __post_init__(self) -> None:
-        if (self.rights <= np.arange(len(self.rights)))[self.features >= 0].any():
-            raise ValueError("a tree has a cycle")
-        if self.roots.min() < 0:
+        count, inner = len(self.features), self.features >= 0
+        if {len(self.thresholds), len(self.rights), self.values.shape[0]} != {count}:
+            raise ValueError("the nodes are not all described")
+        if ((self.rights <= np.arange(count)) | (self.rights >= count))[inner].any():
+            raise ValueError("a tree has a cycle, or a branch to nowhere")
+        if self.roots.min() < 0 or self.roots.max() >= count:
             raise ValueError("a tree has no root")
 
     @classmethod
@@ -90,7 +95,7 @@ class RandomForest:
             np.concatenate(features, dtype=np.int32),
             np.concatenate(thresholds, dtype=np.float32),
             np.concatenate([r + root for r, root in zip(rights, roots, strict=True)], dtype="i4"),
-            sp.csr_array((0, outputs)),
+            sp.csr_array((sum(map(len, features)), outputs)),
             mean,
         )
         leaves = forest._leaves(points)
@@ -100,6 +105,11 @@ class RandomForest:
         return forest, forest._scores(leaves, ~bags.T)
 
     def predict(self, rows: Rows) -> np.ndarray:
+        if len(rows.points) >= MANY_ROWS and self.features.max() < rows.points.shape[1]:
+            from hyperweft.models.forest_kernel import leaf_sums
+
+            nodes = self.roots, self.features, self.thresholds, self.rights
+            return (leaf_sums(rows.points, *nodes, self.values) / len(self.roots) - self.mean)[None]
         leaves = self._leaves(rows.points)
         return self._scores(leaves, np.ones(leaves.shape, bool))
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from hyperweft.basics.progress import report
+from hyperweft.basics.serial_algebra import serial_algebra
 from hyperweft.basics.threads import in_parallel, thread_count
-from hyperweft.models.algebra import squared_distances
+from hyperweft.models.algebra import nearest_distances
 from hyperweft.models.ard_gaussian_process import ArdGaussianProcess, matern
 from hyperweft.models.conformal_interval import ConformalInterval
 from hyperweft.models.gaussian_field import GaussianField
@@ -32,7 +33,10 @@ RowModel = (
     | LinearSvm
 )
 Link = TemperatureScaling | PlattScaling | ConformalInterval
-CHUNK_ROWS = 1_024
+CHUNK_ROWS, GAP_ROWS = (1_024, 4_096), 512
+# Up to here predictions are in double precision, or their last digits would depend on which rows
+# come together. Beyond, that is not worth twice the time.
+EXACT_ROWS = 2**14
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +55,8 @@ class StackedRows:
 
     def predict(self, rows: EncodedTable) -> np.ndarray:
         """What the link predicts, and then each row's familiarity: 0 if all its cells are empty."""
-        # In double precision, or the last digits would depend on which rows come together.
-        scores, hidden, familiarity = self.scores(rows, precision=np.float64)
+        precision = np.float64 if len(rows) <= EXACT_ROWS else np.float32
+        scores, hidden, familiarity = self.scores(rows, precision=precision)
         filled = (np.diff(rows.incidence().indptr) > 0) | rows.has_text
         values = np.column_stack([calibrated(self.link, scores, hidden), familiarity])
         return values * filled[:, None]
@@ -70,34 +74,43 @@ class StackedRows:
         labelled = self.labelled * stretch
         edge_columns = table.encoder.edge_columns[self.layout.large]
 
+        step = int(np.clip(len(table) // 8, *CHUNK_ROWS))
+
         def scored(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-            pairs = zip(self.models, self.weights, strict=True)
-            parts = (np.tensordot(weights, model.predict(rows), 1) for model, weights in pairs)
-            squares = squared_distances(labelled, rows.points * stretch).min(axis=0)
-            return sum(parts, self.mean.astype(precision)), np.sqrt(squares)
+            total = np.tile(self.mean.astype(precision), (len(rows.points), 1))
+            for model, weights in zip(self.models, self.weights, strict=True):
+                if weights.any():
+                    total += np.tensordot(weights, model.predict(rows), 1)
+            return total, nearest_distances(rows.points * stretch, labelled)
 
         def add(start: int) -> None:
-            chunk = slice(start, start + CHUNK_ROWS)
+            chunk = slice(start, start + step)
             cells = table[chunk]
             rows = self.layout.rows(cells, None if features is None else features[chunk])
             rows = rows._replace(points=rows.points.astype(precision, copy=False))
             scores[chunk], distances[chunk] = scored(rows)
             if deck is None:
                 return
-            counts = deck.draws(gaps := deck.gaps(cells))
-            for count in np.unique(counts[counts > 0]):
-                at = np.flatnonzero(counts == count)
-                masks = gaps[at][:, self.layout.columns], gaps[at][:, edge_columns]
-                completed = deck.completed(rows.take(at), *masks, count)
-                draws, apart = zip(*map(scored, completed), strict=True)
-                scores[start + at], distances[start + at] = np.mean(draws, 0), np.min(apart, 0)
+            lacking = np.flatnonzero(draws := deck.draws(gaps := deck.gaps(cells)))
+            for first in range(0, len(lacking), GAP_ROWS):
+                at = lacking[first : first + GAP_ROWS]
+                masks, counts = (
+                    (gaps[at][:, self.layout.columns], gaps[at][:, edge_columns]),
+                    draws[at],
+                )
+                drawn, apart = scored(deck.completed(rows.take(at), *masks, counts))
+                firsts = np.cumsum(counts) - counts
+                scores[start + at] = means = np.add.reduceat(drawn, firsts) / counts[:, None]
+                distances[start + at] = np.minimum.reduceat(apart, firsts)
+                squares = np.square(drawn - means.repeat(counts, axis=0)).sum(axis=1)
                 # A few draws understate how far the truth may lie from their mean.
-                hidden[start + at] = np.var(draws, 0).sum(axis=1) * (1 + 3 / len(draws))
+                hidden[start + at] = np.add.reduceat(squares, firsts) / counts * (1 + 3 / counts)
 
-        starts = range(0, len(scores), CHUNK_ROWS)
-        for done in range(0, len(starts), batch := 16 * thread_count()):
-            report("Labelling", done / len(starts))
-            in_parallel(add, starts[done : done + batch])
+        starts = range(0, len(scores), step)
+        with serial_algebra():
+            for done in range(0, len(starts), batch := 16 * thread_count()):
+                report("Labelling", done / len(starts))
+                in_parallel(add, starts[done : done + batch])
         usual = self.novelty.familiarity(distances)
         return scores, hidden, np.minimum(usual, deck.familiarity(hidden)) if deck else usual
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from hyperweft.labelling.auto.problem import Candidate, Problem
 from hyperweft.labelling.auto.rows import RowView
-from hyperweft.models.algebra import some, squared_distances
+from hyperweft.models.algebra import nearest_distances, some, squared_distances
 from hyperweft.models.ard_gaussian_process import MAX_LABELS
 from hyperweft.models.conformal_interval import ConformalInterval
 from hyperweft.models.folds import Folds
@@ -22,6 +22,8 @@ from hyperweft.models.temperature_scaling import TemperatureScaling
 SAMPLE_ROWS, SAMPLE_SCORES = 3_000, 60_000
 # Scores smaller than this are rounding error, which must not be scaled up to a verdict.
 LEAST_SIZE = 1e-4
+# A variant with a smaller part of the weight is not worth the time that it takes to predict.
+LEAST_PART = 0.005
 # To be unfamiliar, a row must pass the labels by this share of the usual distance between rows,
 # and a vertex must be this much fainter in the logarithm of the mass that walks to it.
 LEAST_MARGIN, LEAST_FAINTNESS = 0.12, 0.3
@@ -116,6 +118,7 @@ def _weigh(
         priors / priors.sum(),
     )
     parts = stacking_weights(*evidence)
+    parts *= parts >= LEAST_PART * parts.sum()
     held_out = np.tensordot(parts * units, held, 1)
     if len(judges):
         held_out[judges] = stacked_held_out(*evidence, Folds.deal(problem.strata[judges], 10, rng))
@@ -139,8 +142,8 @@ def _novelty(problem: Problem, view: RowView, scales: np.ndarray) -> Novelty:
     squares = squared_distances(points[chosen], points[kept])
     squares[folds.groups[chosen, None] == folds.groups[kept]] = np.inf
     typical = np.sqrt(2 * overall.sum())
-    apart = squared_distances(view.unlabelled.points * stretch, points[kept])
-    held_out, others = (np.sqrt(each.min(axis=1)) for each in (squares, apart))
+    held_out = np.sqrt(squares.min(axis=1))
+    others = nearest_distances(view.unlabelled.points * stretch, points[kept])
     return replace(Novelty.fit(held_out, others, LEAST_MARGIN * typical), stretch=stretch)
 
 
