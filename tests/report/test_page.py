@@ -112,7 +112,7 @@ def test_a_page_is_small_at_a_million_vertices():
     notes = ("x" * 10**4,) * 10**3
     results = (
         hw.Clustering(
-            labels=ids // k, ncut=0, spectrum=np.zeros(1), confidence=ids / n, notes=notes, **shared
+            labels=ids // k, cut=0, spectrum=np.zeros(1), confidence=ids / n, notes=notes, **shared
         ),
         hw.Embedding(coordinates=np.sin(ids)[:, None], eigenvalues=np.zeros(1), **shared),
     )
@@ -198,7 +198,7 @@ def blocks():
     return hw.Clustering(
         vertices=h.vertices,
         labels=own,
-        ncut=1,
+        cut=1,
         spectrum=np.zeros(9),
         method="given",
         data=h,

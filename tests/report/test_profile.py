@@ -85,7 +85,7 @@ def test_a_typical_member_is_not_the_one_that_is_tied_to_everyone():
     )
     labels = np.isin(h.vertices, ["saw", "axe", "nail"]).astype(int)
     result = hw.Clustering(
-        vertices=h.vertices, labels=labels, ncut=1, spectrum=np.zeros(2), method="", data=h
+        vertices=h.vertices, labels=labels, cut=1, spectrum=np.zeros(2), method="", data=h
     )
     assert result.profile().xs(("(typical members)", 1))[0] == "tea"
     assert result.names[0].startswith("tea, ")

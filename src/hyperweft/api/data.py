@@ -55,12 +55,11 @@ def is_incidence(data: Any) -> bool:
 def as_evidence(data: Any) -> Hypergraph:
     """As `as_hypergraph`, for the verbs that need something to tell the vertices apart by."""
     hypergraph = as_hypergraph(data)
-    table, sizes = hypergraph.table, hypergraph.edge_sizes
-    if table is not None:
-        sizes = sizes[~table.encoder.edges_of_kind("neighbours")]
-        if len(table) > 1 and (sizes == len(table)).all():
-            raise InputError("there is nothing to learn from: all the rows are the same")
-    if not hypergraph.edge_sizes.max() > 1:
+    table = hypergraph.table
+    sizes = hypergraph.edge_sizes if table is None else table.edge_sizes
+    if table is not None and len(table) > 1 and (sizes == len(table)).all():
+        raise InputError("there is nothing to learn from: all the rows are the same")
+    if not sizes.max() > 1 and not hypergraph.edge_sizes.max() > 1:
         cause = "no edge has two members" if table is None else "no two rows share a value"
         raise InputError(f"there is nothing to learn from: {cause}")
     return hypergraph

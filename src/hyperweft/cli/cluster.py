@@ -86,7 +86,7 @@ def command(
     facts: dict[str, Any] = {
         "clusters": groups,
         "unassigned": np.count_nonzero(result.labels < 0),
-        "ncut": result.ncut,
+        "ncut": result.ncut if job.summary else None,
         "structured": result.structured,
         "verdict": result.verdict,
         "levels": [int(each.max()) + 1 for each in result.levels],
@@ -94,9 +94,9 @@ def command(
         "savings": result.savings,
         **column_facts(data),
     }
+    cut = "" if callable(result.cut) else f"; normalised cut {result.ncut:.4f}"
     lines = [
-        f"{headline(data)} in {counted(result.n_clusters, 'cluster')} "
-        f"({result.method}; normalised cut {result.ncut:.4f}).",
+        f"{headline(data)} in {counted(result.n_clusters, 'cluster')} ({result.method}{cut}).",
         *group_lines("cluster", groups),
     ]
     if result.confidence is not None and result.structured:

@@ -29,9 +29,10 @@ def command(load: Load, as_json: bool) -> None:
         "largest_component": sizes[0],
         "isolated_vertices": np.count_nonzero(memberships == 0),
     }
+    edge_sizes = hypergraph.table.edge_sizes if hypergraph.table else hypergraph.edge_sizes
     spreads = {
         name: dict(zip(("min", "median", "max"), np.percentile(each, [0, 50, 100]), strict=True))
-        for name, each in (("edge_size", hypergraph.edge_sizes), ("edges_per_vertex", memberships))
+        for name, each in (("edge_size", edge_sizes), ("edges_per_vertex", memberships))
         if len(each)
     }
     columns = hypergraph.table.columns if hypergraph.table else ()

@@ -71,7 +71,8 @@ def forgotten_target(data: Dataset, known: np.ndarray) -> list[str]:
     table, classes = data.hypergraph.table, {str(each).casefold() for each in set(known.tolist())}
     if table is None or not data.table:
         return []
-    sizes = np.bincount(table.encoder.edge_columns, data.hypergraph.edge_sizes, len(table.columns))
+    table = table.without_neighbours()
+    sizes = np.bincount(table.encoder.edge_columns, table.edge_sizes, len(table.columns))
     return [
         f"The column {each.name!r} seems to hold labels too; to use them, add --target {each.name}."
         for each, filled in zip(table.columns, sizes, strict=True)

@@ -129,7 +129,7 @@ def bisected(
 def with_labels(
     linear: Clustering, whole: Laplacian, labels: np.ndarray, **account: Any
 ) -> Clustering:
-    return replace(linear, labels=labels, ncut=normalised_cut(whole, labels), **account)
+    return replace(linear, labels=labels, cut=normalised_cut(whole, labels), **account)
 
 
 def _between_pieces(part: Part) -> Split:

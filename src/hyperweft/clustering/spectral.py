@@ -43,7 +43,7 @@ def spectral(
         notes += (
             f"Chose {counted(k, 'cluster')} from the eigenvalues, with no test against chance.",
         )
-    check_room(whole, k, counted(k, "cluster"))
+    check_room(whole.active, k, counted(k, "cluster"))
     rounding = rounding or ("sign" if k == 2 else "kmeans")
 
     major = major_components(whole, k)
@@ -57,7 +57,7 @@ def spectral(
     return Clustering(
         vertices=hypergraph.vertices,
         labels=labels,
-        ncut=normalised_cut(major, labels),
+        cut=normalised_cut(major, labels),
         spectrum=pairs.values,
         method="spectral",
         parameters={
@@ -98,7 +98,7 @@ def _round(
 
 def _widest_gap(laplacian: Laplacian, tolerance: float, rng: np.random.Generator) -> int:
     """The large components if there are several, or else where the eigenvalues rise most."""
-    check_room(laplacian, 1, "clusters")
+    check_room(laplacian.active, 1, "clusters")
     major = major_components(laplacian, MOST_CLUSTERS_CHOSEN)
     components = int(major.components.max()) + 1
     count = min(MOST_CLUSTERS_CHOSEN + 1, int(major.active.sum()))

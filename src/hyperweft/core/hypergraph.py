@@ -239,7 +239,7 @@ class Hypergraph:
     @property
     def memberships(self) -> np.ndarray:
         """The number of edges that hold each vertex."""
-        return self.pins.by_vertex.lengths
+        return self.pins.memberships
 
     @cached_property
     def degrees(self) -> np.ndarray:

@@ -97,6 +97,10 @@ class Pins:
     def by_edge(self) -> Pattern:
         return self._by_edge or self.both()[1]
 
+    @property
+    def memberships(self) -> np.ndarray:
+        return self.by_vertex.lengths
+
     @cached_property
     def edge_sizes(self) -> np.ndarray:
         if self._by_edge is not None:

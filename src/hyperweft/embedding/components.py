@@ -32,6 +32,9 @@ def left_out_notes(whole: Laplacian, major: Laplacian, fate: str) -> tuple[str, 
         count = int(whole.components.max() - major.components.max())
         vertices = counted(small, "vertex", "vertices")
         notes.append(f"{fate}: {vertices} in {counted(count, 'small component')}.")
-    if isolated := np.count_nonzero(~whole.active):
-        notes.append(f"{fate}: {counted(isolated, 'isolated vertex', 'isolated vertices')}.")
-    return tuple(notes)
+    return (*notes, *isolated_notes(whole.active, fate))
+
+
+def isolated_notes(active: np.ndarray, fate: str) -> tuple[str, ...]:
+    count = np.count_nonzero(~active)
+    return (f"{fate}: {counted(count, 'isolated vertex', 'isolated vertices')}.",) if count else ()

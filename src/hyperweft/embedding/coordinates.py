@@ -15,7 +15,7 @@ def coordinates(
     laplacian: Laplacian, dimensions: int, tolerance: float, rng: np.random.Generator
 ) -> tuple[Eigenpairs, tuple[str, ...]]:
     """Orthonormal eigenvectors, all orthogonal to √d, and notes for the user."""
-    check_room(laplacian, dimensions + 1, counted(dimensions, "dimension"))
+    check_room(laplacian.active, dimensions + 1, counted(dimensions, "dimension"))
     major = major_components(laplacian, dimensions + 1)
     pairs = eigenpairs(major, dimensions + 1, tolerance, rng)
     vectors = pairs.vectors[:, 1:].astype(float)

@@ -23,7 +23,7 @@ def eigenpairs(
     laplacian: Laplacian, k: int, tolerance: float, rng: np.random.Generator
 ) -> Eigenpairs:
     """The k smallest, each vector signed so that its largest entry is positive."""
-    check_room(laplacian, k, counted(k, "eigenvector"))
+    check_room(laplacian.active, k, counted(k, "eigenvector"))
     n_components = int(laplacian.components.max()) + 1
     null = laplacian.null_vectors(min(k, n_components))
     if k <= n_components:
@@ -34,8 +34,8 @@ def eigenpairs(
     return replace(found, values=np.append(np.zeros(n_components), found.values), vectors=vectors)
 
 
-def check_room(laplacian: Laplacian, k: int, wanted: str) -> None:
-    available = np.count_nonzero(laplacian.active)
+def check_room(active: np.ndarray, k: int, wanted: str) -> None:
+    available = np.count_nonzero(active)
     if k > available:
         raise InputError(
             f"cannot find {wanted}: that takes {counted(k, 'vertex', 'vertices')} in edges, "

@@ -42,11 +42,15 @@ def traits(hypergraph: Hypergraph, labels: Any, count: int = 3) -> list[list[Tra
     classes = class_numbers(hypergraph, labels)
     assigned, n = np.flatnonzero(classes >= 0), hypergraph.n_vertices
     sizes = np.bincount(classes[assigned])
-    members = sp.csr_array((np.ones(len(assigned)), (classes[assigned], assigned)), (len(sizes), n))
-    counts, totals = _counts(hypergraph, members), hypergraph.edge_sizes
-    table, plain = hypergraph.table, np.ones(hypergraph.n_edges, bool)
-    if table is not None:
-        plain = ~table.encoder.edges_of_kind("number", "date", "neighbours")
+    table = hypergraph.table
+    if table is None:
+        shape = len(sizes), n
+        members = sp.csr_array((np.ones(len(assigned)), (classes[assigned], assigned)), shape)
+        counts, totals = _counts(hypergraph, members), hypergraph.edge_sizes
+        plain = np.ones(hypergraph.n_edges, bool)
+    else:
+        counts, totals = table.counts(classes, len(sizes)), table.edge_sizes
+        plain = ~table.encoder.edges_of_kind("number", "date")
     profiles = []
     for number, size in enumerate(sizes.tolist()):
         span = slice(*counts.indptr[number : number + 2])

@@ -57,7 +57,7 @@ class StackedRows:
         """What the link predicts, and then each row's familiarity: 0 if all its cells are empty."""
         precision = np.float64 if len(rows) <= EXACT_ROWS else np.float32
         scores, hidden, familiarity = self.scores(rows, precision=precision)
-        filled = (np.diff(rows.incidence().indptr) > 0) | rows.has_text
+        filled = (rows.memberships > 0) | rows.has_text
         values = np.column_stack([calibrated(self.link, scores, hidden), familiarity])
         return values * filled[:, None]
 

@@ -53,15 +53,9 @@ class Laplacian:
 
     @classmethod
     def of(cls, hypergraph: Hypergraph, kind: str = "zhou") -> Self:
-        rule = KINDS[check_choice("laplacian", kind, KINDS)]
-        if not hypergraph.is_plain:
-            raise InputError(
-                "only 'spectral', 'spread' and the embedding use directions and pin weights; "
-                "choose one of those, or drop them with undirected() and unweighted()"
-            )
-        check_weights(hypergraph)
+        check_laplacian(hypergraph, kind)
         backend = backend_for(hypergraph.pins)
-        couplings, shares = rule(hypergraph.weights, backend.edge_sizes())
+        couplings, shares = KINDS[kind](hypergraph.weights, backend.edge_sizes())
         return cls(kind, backend, couplings, backend.vertex_sums(shares))
 
     @property
@@ -107,6 +101,16 @@ class Laplacian:
         """Orthonormal columns: √d on each of the `count` largest components."""
         vectors = np.sqrt(self.degrees)[:, None] * (self.components[:, None] == np.arange(count))
         return vectors / np.sqrt(np.bincount(self.components + 1, self.degrees)[1 : count + 1])
+
+
+def check_laplacian(hypergraph: Hypergraph, kind: str) -> None:
+    check_choice("laplacian", kind, KINDS)
+    if not hypergraph.is_plain:
+        raise InputError(
+            "only 'spectral', 'spread' and the embedding use directions and pin weights; "
+            "choose one of those, or drop them with undirected() and unweighted()"
+        )
+    check_weights(hypergraph)
 
 
 def check_weights(hypergraph: Hypergraph) -> None:

@@ -5,13 +5,18 @@ same degree, and a new row is treated just as the first ones were.
 """
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 import scipy.sparse as sp
 
 from hyperweft.core.table_values import Near
-from hyperweft.tables.column import Column, Memberships
+from hyperweft.tables.column import Column
+from hyperweft.tables.encoder import ORDERED
 from hyperweft.tables.neighbours import nearest_among, principal_axes
+
+if TYPE_CHECKING:
+    from hyperweft.tables.table import EncodedTable
 
 NEIGHBOURS = 10
 # Every different row is an anchor, or in a longer table a sample of this many.
@@ -36,27 +41,28 @@ class Anchors(Column):
     axes: np.ndarray = field(repr=False)
     count: int = field(repr=False)
 
-    def join(self, numbers: np.ndarray, incidence: sp.csr_array) -> Memberships:
+    def place(self, numbers: np.ndarray, incidence: sp.csr_array) -> np.ndarray:
+        """Where some rows are."""
+        return _points(numbers, incidence, self.axes)
+
+    def join(self, points: np.ndarray, filled: np.ndarray) -> np.ndarray:
         """A row that is in no other edge has nothing to measure a distance by, and joins none."""
-        points = _points(numbers, incidence, self.axes)
         found = nearest_among(points, self.points, self.count, np.random.default_rng(0))
         found.sort(axis=1)
-        found[np.diff(incidence.indptr) == 0] = -1
+        found[~filled] = -1
         return found
 
 
-def anchors_of(
-    name: str, numbers: np.ndarray, incidence: sp.csr_array, unordered: np.ndarray, ids: np.ndarray
-) -> Anchors:
-    """`unordered` marks the edges of `incidence` that `numbers` does not already stand for."""
+def anchors_of(name: str, table: "EncodedTable", ids: np.ndarray) -> Anchors:
     rng = np.random.default_rng(0)
-    rows = np.flatnonzero(np.diff(incidence.indptr))
+    rows = np.flatnonzero(table.memberships)
     if len(rows) > 2 * MAX_ANCHORS:
         rows = np.sort(rng.choice(rows, 2 * MAX_ANCHORS, replace=False))
-    sample = incidence[rows]
+    numbers, sample = (some := table[rows]).scores, some.incidence()
+    unordered = ~table.encoder.edges_of_kind(*ORDERED)
     axes = np.zeros((len(unordered), min(unordered.sum(), CATEGORY_AXES)), np.float32)
     axes[unordered] = principal_axes(sample[:, unordered].astype(np.float32), CATEGORY_AXES, rng)
-    points = _points(numbers[rows], sample, axes)
+    points = _points(numbers, sample, axes)
     # A hash of their place finds the different rows, and lists them in no telling order.
     hashes = points.view(np.uint32) @ rng.integers(0, 2**63, points.shape[1], np.uint64)
     chosen = np.unique(hashes, return_index=True)[1][:MAX_ANCHORS]

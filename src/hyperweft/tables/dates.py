@@ -121,7 +121,10 @@ def _seconds(parts: dict[str, np.ndarray], day_group: str, month_group: str) -> 
     year, month, day = part("year"), part("month", month_group), part("day", day_group)
     year = np.where(year < 100, EARLIEST_SHORT_YEAR + (year - EARLIEST_SHORT_YEAR) % 100, year)
     months = ((year - 1970) * 12 + month - 1).astype(np.int64).astype("datetime64[M]")
-    start, end = (each.astype("datetime64[D]").astype(np.int64) for each in (months, months + 1))
+    start, end = (
+        each.astype("datetime64[D]").astype(np.int64)
+        for each in (months, months + np.timedelta64(1, "M"))
+    )
     hour = np.where(np.isnan(parts["half"]), part("hour"), part("hour") % 12 + 12 * part("half"))
     zone = 60 * part("zone") + np.copysign(part("zone_minute"), part("zone"))
     seconds = (start + day - 1) * DAY + (60 * hour + part("minute") - zone) * 60 + part("second")

@@ -41,12 +41,13 @@ def _columns_of_frame(frame: Any) -> list[tuple[Any, Any]]:
         return [(name, _ordinary(column)) for name, column in frame.items()]
     if isinstance(frame, pa.RecordBatch | pa.Table):
         return list(zip(frame.column_names, frame.columns, strict=True))
-    wrapped = nw.from_native(frame, pass_through=True, allow_series=True)
+    is_dask = type(frame).__module__.startswith("dask.dataframe")  # Narwhals needs a plugin.
+    wrapped = None if is_dask else nw.from_native(frame, pass_through=True, allow_series=True)
     if isinstance(wrapped, nw.DataFrame):
         return _columns_of_frame(wrapped.to_arrow())
     if isinstance(wrapped, nw.Series):
         advice = "make one with .to_frame(), or if it holds lists, use Hypergraph.from_edges"
-    elif nw.dependencies.is_dask_dataframe(frame):
+    elif is_dask:
         advice = "give it to hw.shard first, or bring it into memory with .compute()"
     elif hasattr(frame, "__arrow_c_stream__"):
         return _columns_of_frame(pa.table(frame))

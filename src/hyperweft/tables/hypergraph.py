@@ -5,21 +5,20 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import scipy.sparse as sp
 
 from hyperweft.basics.checks import counted, listing
 from hyperweft.basics.errors import InputError
 from hyperweft.core.hypergraph import Hypergraph, TableEdge
 from hyperweft.core.ids import distinct_ids
 from hyperweft.core.matching import index_ids
-from hyperweft.core.pins import Pattern, Pins
 from hyperweft.tables.anchors import anchors_of
 from hyperweft.tables.arrow import to_numpy
 from hyperweft.tables.categories import categorise
 from hyperweft.tables.column import Column
-from hyperweft.tables.encoder import ORDERED, Encoder
+from hyperweft.tables.encoder import Encoder
 from hyperweft.tables.frames import columns_of, find_column
 from hyperweft.tables.kinds import chosen_kinds, read_columns
+from hyperweft.tables.pins import TablePins
 from hyperweft.tables.table import EncodedTable, texts_of
 from hyperweft.tables.text import as_arrow, is_text, trimmed
 from hyperweft.tables.vectors import coordinates_of
@@ -64,20 +63,15 @@ def hypergraph_of_table(
             f"the table has no columns to learn from: {reasons}; to use one, give it a kind"
         )
 
-    incidence = table.incidence()
     if len(table.encoder.number_columns):
         ids = np.arange(len(table)) if vertices is None else vertices
         name = "neighbours" if "neighbours" not in cells else "neighbours of a row"
-        unordered = ~table.encoder.edges_of_kind(*ORDERED)
-        table = table.joined_to(
-            anchors_of(name, table.scores, incidence, unordered, ids), incidence
-        )
-        incidence = sp.hstack([incidence, table.incidence("neighbours")], format="csr")
+        table = table.joined_to(anchors_of(name, table, ids))
     edges = [TableEdge(each.name, value) for each in table.columns for value in each.values]
     weights = table.encoder.edge_weights
     summary = () if isinstance(columns, str) else _summary(table.columns)
     return Hypergraph(
-        Pins(by_vertex=Pattern.of_matrix(incidence)),
+        TablePins(table),
         vertices,
         np.fromiter(edges, object, len(edges)),
         None if (weights == 1).all() else weights,

@@ -1,6 +1,6 @@
 """A table, encoded once. Models read its numbers, codes and tokens; edges are one more view."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
@@ -12,7 +12,7 @@ import scipy.sparse as sp
 
 from hyperweft.basics.checks import listing
 from hyperweft.basics.errors import InputError
-from hyperweft.basics.threads import in_parallel
+from hyperweft.basics.threads import in_parallel, slices
 from hyperweft.tables.anchors import Anchors
 from hyperweft.tables.arrow import from_numpy
 from hyperweft.tables.bins import Bins
@@ -23,7 +23,7 @@ from hyperweft.tables.text import matches
 from hyperweft.tables.tokens import as_sentences
 from hyperweft.tables.vectors import coordinates_of
 
-CHUNK_ROWS = 2**13
+CHUNK_ROWS, RUN_ROWS = 2**13, 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,8 @@ class EncodedTable:
     """Some rows, as an encoder reads them. `table[rows]` selects by slice, mask or positions.
 
     Attributes:
-        cells: For each of the encoder's columns, what its `parse` gave; `None` if it is left out.
+        cells: For each of the encoder's columns, what its `parse` gave; `None` if it is left out,
+            and for the neighbours, which are searched for when their edges are first read.
         notes: Sentences about cells of new rows that could not be used.
         texts: For the position of each column of words, its cells as they were written.
     """
@@ -69,7 +70,7 @@ class EncodedTable:
             if values
         )
         table, last = cls(own, cells, notes, texts_of(own, named)), encoder.columns[-1]
-        return table.joined_to(last, table.incidence()) if isinstance(last, Anchors) else table
+        return table.joined_to(last) if isinstance(last, Anchors) else table
 
     @classmethod
     def of_incidence(cls, incidence: sp.csr_array) -> Self:
@@ -77,10 +78,13 @@ class EncodedTable:
         edges = Column(name="edges", kind="tags", reading="", values=range(incidence.shape[1]))
         return cls(Encoder((edges,)), (incidence,))
 
-    def joined_to(self, anchors: Anchors, incidence: sp.csr_array) -> Self:
-        """With neighbour edges. `incidence` is that of these rows."""
-        cells = (*self.cells, anchors.join(self.scores, incidence))
-        return replace(self, encoder=Encoder((*self.columns, anchors)), cells=cells)
+    def joined_to(self, anchors: Anchors) -> Self:
+        """With neighbour edges."""
+        return replace(self, encoder=Encoder((*self.columns, anchors)), cells=(*self.cells, None))
+
+    def without_neighbours(self) -> Self:
+        encoder = self.encoder.without_neighbours()
+        return replace(self, encoder=encoder, cells=self.cells[: len(encoder.columns)])
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -137,40 +141,72 @@ class EncodedTable:
         found = [matches(text, r"[\pL\pN]") for text in self.texts.values()]
         return np.any([np.zeros(len(self), bool), *found], axis=0)
 
+    @cached_property
+    def memberships(self) -> np.ndarray:
+        """How many edges hold each row."""
+        counts = np.concatenate(self.without_neighbours()._in_runs(EncodedTable._memberships))
+        last = self.columns[-1]
+        return counts + (counts > 0) * np.int32(last.count) if isinstance(last, Anchors) else counts
+
+    @cached_property
+    def edge_sizes(self) -> np.ndarray:
+        """Those of the columns' own edges, which come before the neighbour edges."""
+        return self.counts(np.zeros(len(self), np.int8), 1).toarray()[0]
+
+    def counts(self, classes: np.ndarray, count: int) -> sp.csr_array:
+        """How many rows of each class are in each of the columns' own edges. -1 is no class."""
+
+        def of_column(read: tuple[Column, Any]) -> sp.csr_array:
+            members, width = read[0].memberships(read[1]), len(read[0].values) + 1
+            if not isinstance(members, np.ndarray):
+                keys = np.repeat(shifted, np.diff(members.indptr)) * width + members.indices + 1
+            else:
+                keys = (members.T + (shifted * width + 1)).ravel()
+            if (count + 1) * width <= len(keys):
+                found = np.bincount(keys, minlength=(count + 1) * width).reshape(-1, width)
+                return sp.csr_array(found[1:, 1:])
+            entries = np.ones(len(keys), int), np.divmod(keys, width)
+            return sp.csr_array(entries, (count + 1, width))[1:, 1:]
+
+        shifted = classes.astype(np.intp) + 1
+        return sp.hstack(in_parallel(of_column, self.without_neighbours()._of_kind()), "csr")
+
     def incidence(self, *kinds: str) -> sp.csr_array:
         """A Boolean matrix of rows by edges: all of them, or `encoder.edges_of_kind(*kinds)`."""
-        blocks = in_parallel(
-            lambda read: (read[0].memberships(read[1]), len(read[0].values)), self._of_kind(*kinds)
+        columns = self._of_kind(*kinds)
+        parts = in_parallel(
+            lambda rows: _incidence([(c, cells[rows]) for c, cells in columns], rows),
+            _runs(len(self)),
         )
-        parts = []
-        for sparse, run in groupby(blocks, lambda block: sp.issparse(block[0])):
-            alike = list(run)
-            parts += [matrix for matrix, _ in alike] if sparse else [self._matrix(alike)]
-        if len(parts) > 1:
-            return sp.hstack(parts, format="csr")
-        return parts[0] if parts else sp.csr_array((len(self), 0), dtype=bool)
+        return sp.vstack(parts, format="csr") if len(parts) > 1 else parts[0]
 
     def _of_kind(self, *kinds: str) -> list[tuple[Column, Any]]:
-        pairs = zip(self.columns, self.cells, strict=True)
-        return [(c, cells) for c, cells in pairs if c.values and (c.kind in kinds or not kinds)]
+        return [
+            (column, self._neighbours if isinstance(column, Anchors) else cells)
+            for column, cells in zip(self.columns, self.cells, strict=True)
+            if column.values and (column.kind in kinds or not kinds)
+        ]
 
-    def _matrix(self, blocks: list[tuple[Memberships, int]]) -> sp.csr_array:
-        """Number the edges of several columns in one sequence, and list each row's numbers."""
-        codes = self._stacked([block for block, _ in blocks], np.int32)
-        firsts = np.cumsum([0, *(count for _, count in blocks)])
-        filled = codes >= 0 if codes.min(initial=0) < 0 else None
-        codes += np.repeat(firsts[:-1], [block.shape[1] for block, _ in blocks]).astype(np.int32)
-        if (
-            codes.max(initial=-1) >= firsts[-1]
-        ):  # SciPy would not check, and a file may be at fault.
-            raise InputError("the model is damaged: a column names more edges than it has")
-        if filled is None:
-            starts, members = np.arange(len(codes) + 1) * codes.shape[1], codes.ravel()
-        else:
-            starts, members = np.append(0, np.count_nonzero(filled, axis=1).cumsum()), codes[filled]
-        starts = starts.astype(np.int32 if len(members) < 2**31 else np.int64)
-        shape = (len(codes), firsts[-1])
-        return sp.csr_array((np.ones(len(members), bool), members, starts), shape)
+    @cached_property
+    def _neighbours(self) -> np.ndarray:
+        anchors, own = self.columns[-1], self.without_neighbours()
+        assert isinstance(anchors, Anchors)
+        points = own._in_runs(lambda run: anchors.place(run.scores, run.incidence()))
+        return anchors.join(np.concatenate(points), self.memberships > 0)
+
+    def _memberships(self) -> np.ndarray:
+        counts = np.zeros(len(self), np.int32)
+        for column, cells in self._of_kind():
+            members = column.memberships(cells)
+            if not isinstance(members, np.ndarray):
+                counts += np.diff(members.indptr)
+            else:
+                for each in members.T:
+                    counts += each >= 0
+        return counts
+
+    def _in_runs(self, work: Callable[[Self], np.ndarray]) -> list[np.ndarray]:
+        return in_parallel(lambda rows: work(self[rows]), _runs(len(self)))
 
     def _stacked(self, blocks: Sequence[np.ndarray], dtype: type) -> np.ndarray:
         """`np.hstack`, a few rows at a time so that the strided writes stay in the cache."""
@@ -183,6 +219,38 @@ class EncodedTable:
         if blocks:
             in_parallel(copy, range(0, len(joined), CHUNK_ROWS))
         return joined
+
+
+def _runs(count: int) -> list[slice]:
+    """Of rows that fit in the cache. There is one even if there are no rows."""
+    return slices(count, count // RUN_ROWS + 1)
+
+
+def _incidence(columns: list[tuple[Column, Any]], rows: slice) -> sp.csr_array:
+    blocks = ((column.memberships(cells), len(column.values)) for column, cells in columns)
+    parts = []
+    for sparse, run in groupby(blocks, lambda block: sp.issparse(block[0])):
+        alike = list(run)
+        parts += [matrix for matrix, _ in alike] if sparse else [_matrix(alike)]
+    if len(parts) > 1:
+        return sp.hstack(parts, format="csr")
+    return parts[0] if parts else sp.csr_array((rows.stop - rows.start, 0), dtype=bool)
+
+
+def _matrix(blocks: list[tuple[Memberships, int]]) -> sp.csr_array:
+    """Number the edges of several columns in one sequence, and list each row's numbers."""
+    codes = np.concatenate([block.T for block, _ in blocks], dtype=np.int32)
+    firsts = np.cumsum([0, *(count for _, count in blocks)], dtype=np.int32)
+    offsets = np.repeat(firsts[:-1], [block.shape[1] for block, _ in blocks])
+    filled = codes >= 0
+    codes += offsets[:, None]
+    if codes.max(initial=-1) >= firsts[-1]:  # SciPy would not check, and a file may be at fault.
+        raise InputError("the model is damaged: a column names more edges than it has")
+    starts = np.append(np.int32(0), filled.sum(axis=0, dtype=np.int32).cumsum())
+    members = codes.T.ravel() if filled.all() else codes.T.ravel()[filled.T.ravel()]
+    starts = starts.astype(np.int32 if len(members) < 2**31 else np.int64)
+    shape = (codes.shape[1], int(firsts[-1]))
+    return sp.csr_array((np.ones(len(members), bool), members, starts), shape)
 
 
 def texts_of(encoder: Encoder, named: Mapping[Any, Any]) -> dict[int, pa.Array]:

@@ -68,7 +68,7 @@ def communities(
         confidence=confidence,
         memberships=_memberships(chosen, labels, covered),
         edge_labels=None if hypergraph.is_sharded else _edge_labels(hypergraph, labels),
-        ncut=normalised_cut(assigned, labels),
+        cut=normalised_cut(assigned, labels),
         spectrum=partial(_eigenvalues, assigned, chosen.k, seed),
         verdict=verdict,
         structured=None if verdict is None else verdict != "none",

@@ -20,12 +20,12 @@ from hyperweft.clustering.tables.variables import Weights
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.pins import number_by_size
 from hyperweft.core.results.clustering import Clustering, Stability
-from hyperweft.embedding.components import left_out_notes
+from hyperweft.embedding.components import isolated_notes
 from hyperweft.embedding.spectrum import check_room, eigenpairs
 from hyperweft.models.merged_mixture import MergedMixture
 from hyperweft.models.student_mixture import TOLERANCE
 from hyperweft.operators.cuts import normalised_cut
-from hyperweft.operators.laplacian import Laplacian
+from hyperweft.operators.laplacian import Laplacian, check_laplacian
 
 # A smaller probability is left out of `memberships`.
 NEGLIGIBLE = 1e-4
@@ -42,11 +42,10 @@ def segments(
 ) -> Clustering:
     """`hypergraph` is that of a table."""
     assert hypergraph.table is not None
-    whole = Laplacian.of(hypergraph, laplacian)
-    check_room(whole, k or 1, counted(k, "cluster") if k else "clusters")
-    samples = Samples(
-        hypergraph.table, np.flatnonzero(hypergraph.memberships), _weights(hypergraph), k
-    )
+    check_laplacian(hypergraph, laplacian)
+    active = hypergraph.memberships > 0
+    check_room(active, k or 1, counted(k, "cluster") if k else "clusters")
+    samples = Samples(hypergraph.table, np.flatnonzero(active), _weights(hypergraph), k)
     sample, larger = samples.to_search(rng), samples.to_fit(rng)
     found = looked_at_again(segmentation(sample, samples.weights, k, rng), larger, rng)
     divisions = found.choice.levels if found.choice else (None,)
@@ -66,13 +65,13 @@ def segments(
         probabilities = np.outer(levels[level] >= 0, sizes / sizes.sum())
     own = probabilities[np.arange(len(probabilities)), levels[level]].astype(float)
     if np.count_nonzero(levels[level] >= 0) < (k or 0):  # Every row is needed to make up k.
-        spare = whole.active & (levels[level] < 0)
+        spare = active & (levels[level] < 0)
         levels[level][spare], probabilities[spare] = 0, 1 / supported
     labels, confidence = made_up_to(k or supported, levels[level], own)
     levels[level], count = labels, k or supported
 
     notes = notes_on(found, divisions[level], hypergraph.table.columns, k, supported)
-    if blank := np.count_nonzero(whole.active & (labels < 0)):
+    if blank := np.count_nonzero(active & (labels < 0)):
         notes += (
             f"Left unassigned: {counted(blank, 'row')} with no cell in a column that counts.",
         )
@@ -87,8 +86,8 @@ def segments(
     return Clustering(
         vertices=hypergraph.vertices,
         labels=labels,
-        ncut=normalised_cut(whole, labels),
-        spectrum=partial(_eigenvalues, whole, count),
+        cut=partial(_cut, hypergraph, laplacian, labels),
+        spectrum=partial(_eigenvalues, hypergraph, laplacian, count),
         confidence=confidence,
         memberships=_sparse(probabilities, count),
         levels=tuple(levels),
@@ -105,12 +104,11 @@ def segments(
             if division and model.variables.amounts
             else None,
             "laplacian": laplacian,
-            "backend": whole.backend.name,
         },
         iterations=steps,
         residual=gain,
         converged=gain < TOLERANCE,
-        notes=notes + left_out_notes(whole, whole, "Left unassigned"),
+        notes=notes + isolated_notes(active, "Left unassigned"),
     )
 
 
@@ -158,5 +156,9 @@ def _sparse(probabilities: np.ndarray, k: int) -> sp.csr_array:
     return matrix
 
 
-def _eigenvalues(laplacian: Laplacian, k: int) -> np.ndarray:
-    return eigenpairs(laplacian, k, 0.1, np.random.default_rng(0)).values
+def _cut(hypergraph: Hypergraph, laplacian: str, labels: np.ndarray) -> float:
+    return normalised_cut(Laplacian.of(hypergraph, laplacian), labels)
+
+
+def _eigenvalues(hypergraph: Hypergraph, laplacian: str, k: int) -> np.ndarray:
+    return eigenpairs(Laplacian.of(hypergraph, laplacian), k, 0.1, np.random.default_rng(0)).values

@@ -43,7 +43,7 @@ class Clustering(Result):
 
     Attributes:
         labels: Cluster numbers: 0 is the largest, and -1 is unassigned.
-        ncut: The normalised cut of the clusters.
+        cut: The `ncut`, or a function that computes it on first use.
         spectrum: The `eigenvalues`, or a function that computes them on first use.
         confidence: The probability that each vertex is in its cluster; 0 if unassigned.
         memberships: The probability of each cluster, as a sparse matrix of vertices by clusters.
@@ -68,7 +68,7 @@ class Clustering(Result):
 
     vertices: np.ndarray
     labels: np.ndarray
-    ncut: float
+    cut: float | Callable[[], float]
     spectrum: np.ndarray | Callable[[], np.ndarray]
     confidence: np.ndarray | None = None
     memberships: sp.csr_array | None = None
@@ -103,6 +103,11 @@ class Clustering(Result):
         vars(changed).update(vars(self) | {"given_names": changed.given_names})
         vars(changed)["names"] = renamed(self.names, names)
         return changed
+
+    @cached_property
+    def ncut(self) -> float:
+        """The normalised cut of the clusters."""
+        return self.cut() if callable(self.cut) else self.cut
 
     @cached_property
     def eigenvalues(self) -> np.ndarray:
@@ -151,12 +156,12 @@ class Clustering(Result):
             counted(self.n_clusters, "cluster"),
             f"{unassigned:,} unassigned" if unassigned else "",
             VERDICTS.get(self.verdict or "", ""),
-            f"ncut {self.ncut:.4g}",
+            "" if callable(self.cut) else f"ncut {self.ncut:.4g}",
         ]
 
     def __getstate__(self) -> dict[str, Any]:
         """The functions hold the data, so a pickle keeps only what they have already given."""
-        state = super().__getstate__()
+        state = super().__getstate__() | {"cut": self.ncut}
         if callable(self.spectrum):
             state["spectrum"] = state.get("eigenvalues", np.full(self.n_clusters, np.nan))
         if callable(self.refits):
