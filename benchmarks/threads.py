@@ -1,4 +1,4 @@
-"""For each verb at 10⁷ pins: the share of its work that only one thread can do, and its speed-up."""
+"""For each verb at 10⁷ pins: the share of its work that is serial, and its speed-up."""
 
 import time
 from collections.abc import Iterator

@@ -37,6 +37,9 @@ class StrictBlocks:
     def zeros(self, shape, dtype):
         return StrictArray(np.zeros(shape, dtype))
 
+    def random(self, shape, dtype, rng):
+        return StrictArray((rng.random(shape) - 0.5).astype(dtype))
+
     def join(self, parts, dtype):
         return StrictArray(np.hstack([part.entries for part in parts], dtype=dtype))
 

@@ -39,7 +39,7 @@ class Case(NamedTuple):
 @pytest.fixture(params=NAMES)
 def case(request, monkeypatch, strict_backend):
     """A back end split among threads or shards, on pins with empty rows and columns."""
-    monkeypatch.setattr("hyperweft.backends.numba_backend.PINS_PER_THREAD", 8)
+    monkeypatch.setattr("hyperweft.backends.row_ranges.PINS_PER_THREAD", 8)
     dense = (np.random.default_rng(0).random((40, 31)) < 0.06).astype(float)
     dense[[0, -1]] = dense[:, [0, -1]] = 0
     name, _, by_edge = request.param.partition(", ")

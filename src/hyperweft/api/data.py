@@ -56,10 +56,9 @@ def as_evidence(data: Any) -> Hypergraph:
     """As `as_hypergraph`, for the verbs that need something to tell the vertices apart by."""
     hypergraph = as_hypergraph(data)
     table = hypergraph.table
-    sizes = hypergraph.edge_sizes if table is None else table.edge_sizes
-    if table is not None and len(table) > 1 and (sizes == len(table)).all():
+    if table is not None and len(table) > 1 and (table.edge_sizes == len(table)).all():
         raise InputError("there is nothing to learn from: all the rows are the same")
-    if not sizes.max() > 1 and not hypergraph.edge_sizes.max() > 1:
+    if hypergraph.n_pins <= hypergraph.n_edges and not hypergraph.edge_sizes.max() > 1:
         cause = "no edge has two members" if table is None else "no two rows share a value"
         raise InputError(f"there is nothing to learn from: {cause}")
     return hypergraph

@@ -5,8 +5,6 @@ result does not depend on how many threads there are.
 """
 
 import threading
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -14,11 +12,11 @@ from hyperweft.backends import kernels
 from hyperweft.backends.interface import Product
 from hyperweft.backends.lanes import aligned_zeros, lanes_for, panels
 from hyperweft.backends.local import LocalBackend
-from hyperweft.basics.threads import in_parallel, slices, thread_count
+from hyperweft.backends.row_ranges import over_range, over_rows
+from hyperweft.backends.transposition import transposed
+from hyperweft.backends.union_find import components
+from hyperweft.basics.chunks import by_chunks, rowwise
 from hyperweft.core.pins import Pattern, Pins, read_only
-
-PINS_PER_THREAD = 50_000
-SHARDS_PER_THREAD = 8
 
 
 class NumbaBackend(LocalBackend):
@@ -27,17 +25,20 @@ class NumbaBackend(LocalBackend):
 
     def __init__(self, pins: Pins) -> None:
         super().__init__(pins)
-        self._by_vertex, self._by_edge = pins.both(_transpose)
+        pins.transpose = transposed
+
+    def edge_sizes(self) -> np.ndarray:
+        return self.pins.by_edge.lengths
 
     def edge_sums(self, values: np.ndarray, dtype: type = float) -> np.ndarray:
-        return _row_sums(self._by_edge, values, np.dtype(dtype))
+        return _row_sums(self.pins.by_edge, values, np.dtype(dtype))
 
     def vertex_sums(self, values: np.ndarray, dtype: type = float) -> np.ndarray:
-        return _row_sums(self._by_vertex, values, np.dtype(dtype))
+        return _row_sums(self.pins.by_vertex, values, np.dtype(dtype))
 
     def product(self, diagonal: np.ndarray, scales: np.ndarray, weights: np.ndarray) -> Product:
         diagonal, scales, weights = map(frozen, (diagonal, scales, weights))
-        by_vertex, by_edge = self._by_vertex, self._by_edge
+        by_vertex, by_edge = self.pins.by_vertex, self.pins.by_edge
         scratch = _Scratch(self.n_vertices, self.n_edges)
 
         def multiply(
@@ -55,57 +56,28 @@ class NumbaBackend(LocalBackend):
         return multiply
 
     def gram(self, weights: np.ndarray) -> np.ndarray:
-        parts = over_rows(kernels.gram, self._by_edge, frozen(weights), self.n_vertices, each=1)
+        parts = over_rows(kernels.gram, self.pins.by_edge, frozen(weights), self.n_vertices, each=1)
         lower = sum(parts)
         return lower + np.tril(lower, -1).T
 
     def components(self, usable_edges: np.ndarray) -> np.ndarray:
-        edges = self._by_edge
-        parents = np.arange(self.n_vertices, dtype=edges.indices.dtype)
-        kernels.unite(edges.starts, edges.indices, usable_edges, parents)
-        return parents
+        return components(self.pins.by_vertex, self.pins.by_edge, usable_edges)
 
     def cuts(self, labels: np.ndarray, count: int, weights: np.ndarray) -> np.ndarray:
         terms = _narrow(labels, count), count + 1, frozen(weights)
-        return np.sum(over_rows(kernels.cuts, self._by_edge, *terms), axis=0)[:-1]
+        return np.sum(over_rows(kernels.cuts, self.pins.by_edge, *terms), axis=0)[:-1]
 
     def tally(self, labels: np.ndarray, offsets: np.ndarray, weights: np.ndarray) -> np.ndarray:
         terms = _narrow(labels, len(offsets) - 1), offsets, frozen(weights)
-        totals = np.sum(over_rows(kernels.tally, self._by_edge, *terms, each=1), axis=0)
+        totals = np.sum(over_rows(kernels.tally, self.pins.by_edge, *terms, each=1), axis=0)
         totals[offsets[:-1]] = 0
         return totals[: offsets[-1]]
 
 
 def _narrow(labels: np.ndarray, count: int) -> np.ndarray:
     """Labels that stay in the cache, with -1 as one more class."""
-    return np.where(labels < 0, count, labels).astype(np.uint8 if count < 256 else np.uint32)
-
-
-def over_rows(
-    kernel: Callable[..., Any], pattern: Pattern, *arguments: Any, each: int = SHARDS_PER_THREAD
-) -> list[Any]:
-    """Run `kernel(starts, indices, first_row, stop_row, *arguments)` on `each` shards a thread."""
-    threads = thread_count()
-    count = threads * min(each, 1 + len(pattern.indices) // (8 * threads * PINS_PER_THREAD))
-    return in_parallel(
-        lambda rows: kernel(pattern.starts, pattern.indices, *rows, *arguments),
-        shards_of(pattern, count),
-    )
-
-
-def over_range(kernel: Callable[..., Any], length: int, *arguments: Any) -> list[Any]:
-    """Run `kernel(first, stop, *arguments)` on a part of `range(length)` for each thread."""
-    parts = slices(length, min(thread_count(), 1 + 10 * length // PINS_PER_THREAD))
-    return in_parallel(lambda part: kernel(part.start, part.stop, *arguments), parts)
-
-
-def shards_of(pattern: Pattern, most: int) -> list[tuple[int, int]]:
-    """Ranges of rows with about equally many pins."""
-    pins = len(pattern.indices)
-    count = max(1, min(most, pins // PINS_PER_THREAD))
-    goals = (np.arange(count) * pins // count).astype(pattern.starts.dtype)
-    firsts = np.searchsorted(pattern.starts, goals).tolist()
-    return list(zip(firsts, [*firsts[1:], pattern.n_rows], strict=True))
+    dtype = np.uint8 if count < 256 else np.uint32
+    return rowwise(lambda part: np.where(part < 0, count, part).astype(dtype), labels)
 
 
 class _Scratch(threading.local):
@@ -143,6 +115,8 @@ def frozen(values: np.ndarray) -> np.ndarray:
 def _row_sums(pattern: Pattern, values: np.ndarray, dtype: np.dtype) -> np.ndarray:
     if len(values) != pattern.n_columns:
         raise ValueError(f"{pattern.n_columns} values are needed")
+    if values.strides == (0,) and len(values):  # As the weights of unweighted edges are.
+        return rowwise(lambda part: np.multiply(part, values[0], dtype=dtype), pattern.lengths)
     columns = values[:, None] if values.ndim == 1 else values
     width, lanes = columns.shape[1], lanes_for(columns.shape[1], dtype)
     packed = aligned_zeros((len(values), len(lanes)), dtype)
@@ -150,27 +124,12 @@ def _row_sums(pattern: Pattern, values: np.ndarray, dtype: np.dtype) -> np.ndarr
     result = sums if width == len(lanes) else np.empty((pattern.n_rows, width), dtype)
     for first in range(0, width, len(lanes)):
         panel = columns[:, first : first + len(lanes)]
-        packed[:, : panel.shape[1]] = panel
+        _copy(packed[:, : panel.shape[1]], panel)
         over_rows(kernels.gather, pattern, packed, None, sums, lanes)
         if result is not sums:
-            result[:, first : first + len(lanes)] = sums[:, : panel.shape[1]]
+            _copy(result[:, first : first + len(lanes)], sums[:, : panel.shape[1]])
     return result[:, 0] if values.ndim == 1 else result
 
 
-def _transpose(pattern: Pattern) -> Pattern:
-    """A counting sort, in which each shard has its own cursor in every column."""
-    pins, dtype = len(pattern.indices), pattern.indices.dtype
-    shards = shards_of(pattern, min(thread_count(), 1 + pins // (1 + pattern.n_columns)))
-    cursors = np.zeros((len(shards), pattern.n_columns), dtype)
-    starts, indices = np.empty(pattern.n_columns + 1, dtype), np.empty(pins, dtype)
-
-    def on_each_shard(kernel: Callable[..., None], *arguments: Any) -> None:
-        in_parallel(
-            lambda i: kernel(pattern.starts, pattern.indices, *shards[i], cursors[i], *arguments),
-            range(len(shards)),
-        )
-
-    on_each_shard(kernels.count_columns)
-    kernels.counts_to_cursors(cursors, starts)
-    on_each_shard(kernels.fill_columns, indices)
-    return Pattern(read_only(starts), read_only(indices), pattern.n_rows)
+def _copy(target: np.ndarray, source: np.ndarray) -> None:
+    by_chunks(lambda rows: np.copyto(target[rows], source[rows], "unsafe"), source)

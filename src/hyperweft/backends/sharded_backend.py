@@ -19,10 +19,10 @@ from hyperweft.backends.numba_backend import (
     NumbaBackend,
     checked_block,
     frozen,
-    over_range,
-    over_rows,
 )
 from hyperweft.backends.pool import Combine, Handle, Pool
+from hyperweft.backends.row_ranges import over_range, over_rows
+from hyperweft.backends.union_find import flatten, unite
 from hyperweft.basics.errors import NotDistributedError
 from hyperweft.core.pins import Pins
 from hyperweft.solvers import blocks as numpy_blocks
@@ -224,5 +224,6 @@ def _unite(parents: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Join two labellings of components, by an edge from each vertex to its root in the second."""
     n, parents = len(parents), parents.copy()
     pairs = np.column_stack([others, np.arange(n, dtype=others.dtype)]).ravel()
-    kernels.unite(2 * np.arange(n + 1), pairs, np.ones(n, bool), parents)
+    unite(2 * np.arange(n + 1), pairs, 0, n, np.ones(n, bool), parents)
+    flatten(parents)
     return parents

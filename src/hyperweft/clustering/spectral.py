@@ -3,6 +3,7 @@
 import numpy as np
 
 from hyperweft.basics.checks import check_between, check_choice, counted
+from hyperweft.basics.chunks import by_chunks
 from hyperweft.basics.errors import InputError
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.pins import number_by_size
@@ -49,7 +50,7 @@ def spectral(
     major = major_components(whole, k)
     pairs = eigenpairs(major, k, tolerance, rng)
     notes += left_out_notes(whole, major, "Left unassigned") + tie_notes(pairs)
-    if major.components.max() + 1 >= k:
+    if major.n_components >= k:
         labels = np.minimum(major.components, k - 1)
     else:
         labels = _round(hypergraph, major, pairs.vectors, rounding, rng)
@@ -86,13 +87,21 @@ def _round(
     if rounding == "threshold":
         values = vectors[:, 1] / np.sqrt(np.where(active, laplacian.degrees, 1))
         return best_threshold(hypergraph.pins, laplacian, values)
-    points = vectors if active.all() else vectors[active]
-    # A row's squared length is its leverage: each cluster has about 1 in all, whatever its size.
-    leverage = np.einsum("ij,ij->i", points, points)
-    if rounding == "kmeans":
-        points /= np.sqrt(leverage.clip(min=1e-35))[:, None]
+    points = vectors if active.all() else np.compress(active, vectors, axis=0)
+    leverage = np.empty(len(points), points.dtype)
+
+    def measure(rows: slice) -> None:
+        # A row's squared length is its leverage: each cluster has about 1 in all, at any size.
+        leverage[rows] = np.einsum("ij,ij->i", points[rows], points[rows])
+        if rounding == "kmeans":
+            points[rows] /= np.sqrt(leverage[rows].clip(min=1e-35))[:, None]
+
+    by_chunks(measure, points)
+    found = kmeans(points, vectors.shape[1], rng, leverage)
+    if points is vectors:
+        return found
     labels = np.full(len(vectors), -1)
-    labels[active] = kmeans(points, vectors.shape[1], rng, leverage)
+    labels[active] = found
     return labels
 
 
@@ -100,7 +109,7 @@ def _widest_gap(laplacian: Laplacian, tolerance: float, rng: np.random.Generator
     """The large components if there are several, or else where the eigenvalues rise most."""
     check_room(laplacian.active, 1, "clusters")
     major = major_components(laplacian, MOST_CLUSTERS_CHOSEN)
-    components = int(major.components.max()) + 1
+    components = major.n_components
     count = min(MOST_CLUSTERS_CHOSEN + 1, int(major.active.sum()))
     if components > 1 or count < 3:
         return components

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from hyperweft.basics.chunks import extremes
 from hyperweft.basics.errors import InputError
 from hyperweft.core.ids import as_ids, distinct_ids, encode, locate, require
 from hyperweft.core.pins import Pattern, Pins, read_only
@@ -99,7 +100,7 @@ def pins_of_matrix(matrix: Any) -> Pins:
         raise InputError("an incidence matrix has two dimensions: vertices by edges")
     by_edge = sp.issparse(matrix) and matrix.format == "csc"
     rows = sp.csr_array(matrix.T if by_edge else matrix)
-    if rows.nnz and not rows.data.min() > 0:
+    if rows.nnz and not extremes(rows.data)[0] > 0:
         if np.isnan(rows.data).any():
             raise InputError("the incidence matrix holds NaN; use 1 for a member and 0 otherwise")
         rows = rows.copy()

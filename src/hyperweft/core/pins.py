@@ -8,6 +8,8 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse as sp
 
+from hyperweft.basics.chunks import by_chunks, group_totals, rowwise
+
 SHALLOW_STEPS = 7
 
 
@@ -30,12 +32,26 @@ class Pattern:
     @classmethod
     def of_rows(cls, starts: np.ndarray, indices: np.ndarray, n_columns: int) -> Self:
         """From rows that may be unsorted or repeat an index. The arrays are copied."""
-        if starts[0] != 0 or starts[-1] != len(indices) or (starts[1:] < starts[:-1]).any():
+        falls = rowwise(np.less, starts[1:], starts[:-1])
+        if starts[0] != 0 or starts[-1] != len(indices) or falls.any():
             raise IndexError("the row starts do not divide the indices into rows")
-        if len(indices) and not 0 <= indices.min() <= indices.max() < n_columns:
-            raise IndexError(f"an index is outside 0 to {n_columns - 1}")
         dtype = np.int32 if max(len(indices), len(starts), n_columns) < 2**31 else np.int64
-        matrix = cls(starts.astype(dtype), indices.astype(dtype), int(n_columns)).matrix(bool)
+        pattern = cls(starts.astype(dtype), np.empty(len(indices), dtype), int(n_columns))
+
+        def copy(pins: slice) -> bool:
+            """Returns whether they ascend in each row, as they mostly do."""
+            part, first = indices[pins.start : pins.stop + 1], pins.start
+            if not 0 <= part.min() <= part.max() < n_columns:
+                raise IndexError(f"an index is outside 0 to {n_columns - 1}")
+            pattern.indices[pins] = indices[pins]
+            rises = part[1:] > part[:-1]
+            ends = np.array([first + 1, first + len(part)], dtype)
+            rises[pattern.starts[slice(*pattern.starts.searchsorted(ends))] - (first + 1)] = True
+            return bool(rises.all())
+
+        if all(by_chunks(copy, indices)):
+            return cls(read_only(pattern.starts), read_only(pattern.indices), pattern.n_columns)
+        matrix = pattern.matrix(bool)
         matrix.sum_duplicates()
         return cls.of_matrix(matrix)
 
@@ -50,7 +66,7 @@ class Pattern:
 
     @cached_property
     def lengths(self) -> np.ndarray:
-        return read_only(np.diff(self.starts))
+        return read_only(rowwise(np.subtract, self.starts[1:], self.starts[:-1]))
 
     def row(self, index: int) -> np.ndarray:
         return self.indices[self.starts[index] : self.starts[index + 1]]
@@ -71,22 +87,26 @@ class Pins:
 
     backend: Any = None
     """Set where the pins lie in other processes, and only that back end can reach them."""
+    transpose: Callable[[Pattern], Pattern] = staticmethod(Pattern.transposed)
+    """A back end may bring a faster way."""
 
     def __init__(self, *, by_vertex: Pattern | None = None, by_edge: Pattern | None = None) -> None:
         self._by_vertex, self._by_edge = by_vertex, by_edge
         given = by_vertex or by_edge
         assert given is not None
-        self._given = given
+        self.given = given
         shape = given.n_rows, given.n_columns
         self.n_vertices, self.n_edges = shape if by_vertex else shape[::-1]
         self.count = len(given.indices)
 
-    def both(
-        self, transpose: Callable[[Pattern], Pattern] = Pattern.transposed
-    ) -> tuple[Pattern, Pattern]:
-        """`(by_vertex, by_edge)`. A back end may bring a faster way to transpose."""
-        self._by_vertex = self._by_vertex or transpose(self._given)
-        self._by_edge = self._by_edge or transpose(self._given)
+    @property
+    def is_given_by_edge(self) -> bool:
+        return self.given is self._by_edge
+
+    def both(self) -> tuple[Pattern, Pattern]:
+        """`(by_vertex, by_edge)`."""
+        self._by_vertex = self._by_vertex or self.transpose(self.given)
+        self._by_edge = self._by_edge or self.transpose(self.given)
         return self._by_vertex, self._by_edge
 
     @property
@@ -105,7 +125,7 @@ class Pins:
     def edge_sizes(self) -> np.ndarray:
         if self._by_edge is not None:
             return self._by_edge.lengths
-        indices = self._given.indices
+        indices = self.given.indices
         return read_only(np.bincount(indices, minlength=self.n_edges).astype(indices.dtype))
 
     def dual(self) -> "Pins":
@@ -125,8 +145,8 @@ class Pins:
 
     def _is_shallow(self, usable_edges: Any) -> bool:
         """Whether a few steps reach every vertex. Products show that far sooner than a search."""
-        incidence = self._given.matrix(np.float32)
-        if self._given is self._by_edge:
+        incidence = self.given.matrix(np.float32)
+        if self.is_given_by_edge:
             incidence = incidence.T
         reached: np.ndarray = np.arange(self.n_vertices) == 0
         for _ in range(SHALLOW_STEPS):
@@ -147,10 +167,13 @@ class Pins:
 
 def number_by_size(groups: np.ndarray) -> np.ndarray:
     """Renumber groups from 0, largest first and ties by first member. -1 stays -1."""
-    shifted = groups + 1
-    sizes = np.bincount(shifted, minlength=1)
-    first = np.full(len(sizes), len(groups))
-    np.minimum.at(first, shifted, np.arange(len(groups)))
-    rank = np.full(len(sizes), -1)
-    rank[1 + np.lexsort((first[1:], -sizes[1:]))] = np.arange(len(sizes) - 1)
-    return rank[shifted]
+    sizes = group_totals(groups)
+    used = np.flatnonzero(sizes)
+    order = used[np.argsort(-sizes[used])]
+    if not np.diff(sizes[order]).all():
+        first = np.full(len(sizes) + 1, len(groups))
+        np.minimum.at(first, groups, np.arange(len(groups)))
+        order = used[np.lexsort((first[used], -sizes[used]))]
+    rank = np.full(len(sizes) + 1, -1)
+    rank[order] = np.arange(len(order))
+    return rowwise(rank.take, groups)

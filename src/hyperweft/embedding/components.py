@@ -3,6 +3,7 @@
 import numpy as np
 
 from hyperweft.basics.checks import counted
+from hyperweft.basics.chunks import group_totals
 from hyperweft.operators.laplacian import Laplacian
 
 SMALL_SHARE = 0.1
@@ -14,7 +15,7 @@ def major_components(laplacian: Laplacian, k: int) -> Laplacian:
     Each would claim a zero eigenvalue, and the large component would never be divided. If every
     component is that small, the largest sets the scale.
     """
-    return laplacian.on_components(major_count(np.bincount(laplacian.components + 1)[1:], k))
+    return laplacian.on_components(major_count(group_totals(laplacian.components), k))
 
 
 def major_count(sizes: np.ndarray, k: int) -> int:
@@ -29,7 +30,7 @@ def major_count(sizes: np.ndarray, k: int) -> int:
 def left_out_notes(whole: Laplacian, major: Laplacian, fate: str) -> tuple[str, ...]:
     notes = []
     if small := np.count_nonzero(whole.active & ~major.active):
-        count = int(whole.components.max() - major.components.max())
+        count = whole.n_components - major.n_components
         vertices = counted(small, "vertex", "vertices")
         notes.append(f"{fate}: {vertices} in {counted(count, 'small component')}.")
     return (*notes, *isolated_notes(whole.active, fate))

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from hyperweft.basics.checks import counted
+from hyperweft.basics.chunks import group_totals, rowwise
 from hyperweft.embedding.components import left_out_notes, major_components
 from hyperweft.embedding.spectrum import check_room, eigenpairs, tie_notes
 from hyperweft.operators.laplacian import Laplacian
@@ -18,9 +19,9 @@ def coordinates(
     check_room(laplacian.active, dimensions + 1, counted(dimensions, "dimension"))
     major = major_components(laplacian, dimensions + 1)
     pairs = eigenpairs(major, dimensions + 1, tolerance, rng)
-    vectors = pairs.vectors[:, 1:].astype(float)
+    vectors = rowwise(lambda rows: rows[:, 1:].astype(float), pairs.vectors)
     # Among the null vectors, column j sets component j against all the smaller ones.
-    volumes = np.bincount(major.components + 1, major.degrees)[1:]
+    volumes = group_totals(major.components, major.degrees)
     for j in range(min(len(volumes) - 1, dimensions)):
         rest = volumes[j + 1 :].sum()
         contrast = (major.components == j) / volumes[j] - (major.components > j) / rest

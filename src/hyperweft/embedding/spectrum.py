@@ -10,6 +10,7 @@ import numpy as np
 
 from hyperweft.backends.choice import suits_direct_solve
 from hyperweft.basics.checks import counted
+from hyperweft.basics.chunks import by_chunks
 from hyperweft.basics.errors import InputError
 from hyperweft.operators.laplacian import Laplacian
 from hyperweft.solvers import blocks
@@ -24,12 +25,12 @@ def eigenpairs(
 ) -> Eigenpairs:
     """The k smallest, each vector signed so that its largest entry is positive."""
     check_room(laplacian.active, k, counted(k, "eigenvector"))
-    n_components = int(laplacian.components.max()) + 1
+    n_components = laplacian.n_components
     null = laplacian.null_vectors(min(k, n_components))
     if k <= n_components:
         return Eigenpairs(np.zeros(k), null, 0.0 if k < n_components else np.inf, "components")
     found = _beyond_null(laplacian, k - n_components, null, tolerance, rng)
-    vectors = np.concatenate([null, found.vectors], axis=1, dtype=found.vectors.dtype)
+    vectors = blocks.join([null, found.vectors], found.vectors.dtype)
     blocks.transform(vectors, np.diag(_signs(vectors)))
     return replace(found, values=np.append(np.zeros(n_components), found.values), vectors=vectors)
 
@@ -58,8 +59,7 @@ def _beyond_null(
     laplacian: Laplacian, count: int, null: np.ndarray, tolerance: float, rng: np.random.Generator
 ) -> Eigenpairs:
     backend, zeros = laplacian.backend, null.shape[1]
-    active = np.flatnonzero(laplacian.active)
-    operator = laplacian.operator()
+    n_active, operator = int(np.count_nonzero(laplacian.active)), laplacian.operator()
     if laplacian.kind == "zhou" and operator.suits_edge_side and zeros + count <= backend.n_edges:
         # L = I − BBᵀ, and BBᵀ shares its non-zero eigenvalues with the small BᵀB.
         matrix = np.eye(backend.n_edges) - operator.edge_gram()
@@ -67,10 +67,8 @@ def _beyond_null(
         if values[-1] < 1 - 1e-6:
             vectors = operator.from_edges(on_edges / np.sqrt(1 - values))
             return Eigenpairs(values, vectors, min(after, 1.0), "edge side")
-    if suits_direct_solve(len(active), backend.n_pins) or 6 * block_width(count) + zeros > len(
-        active
-    ):
-        vectors = np.zeros((len(null), count))
+    if suits_direct_solve(n_active, backend.n_pins) or 6 * block_width(count) + zeros > n_active:
+        active, vectors = np.flatnonzero(laplacian.active), np.zeros((len(null), count))
         matrix = operator.restricted(active).dense()
         values, vectors[active], after = _dense(matrix, null[active], count)
         return Eigenpairs(values, vectors, after, "dense")
@@ -95,8 +93,10 @@ def _dense(
 def _signs(vectors: np.ndarray) -> np.ndarray:
     """The sign of each column's largest entry; near ties, as in symmetric data, go to the first."""
 
-    def leader(column: int) -> float:
-        sizes = np.abs(vectors[:, column])
-        return vectors[np.argmax(sizes >= 0.999 * sizes.max()), column]
+    def peaks(rows: slice) -> tuple[slice, np.ndarray]:
+        return rows, np.abs(vectors[rows].T, order="C").max(axis=1)
 
-    return np.sign([leader(column) for column in range(vectors.shape[1])])
+    chunks, sizes = zip(*by_chunks(peaks, vectors), strict=True)
+    bars = 0.999 * np.max(sizes, axis=0)
+    columns = (vectors[chunks[c], j] for j, c in enumerate(np.argmax(sizes >= bars, axis=0)))
+    return np.sign([v[np.argmax(np.abs(v) >= bar)] for v, bar in zip(columns, bars, strict=True)])

@@ -5,20 +5,20 @@ from typing import Any
 import numpy as np
 
 from hyperweft.basics.checks import counted
+from hyperweft.basics.chunks import by_chunks, rowwise
 from hyperweft.core.known import KnownLabels
 from hyperweft.core.results import Labelling
 from hyperweft.operators.laplacian import Laplacian
-from hyperweft.solvers import blocks
 
 DECISIONS = ("mass", "raw")
 
 
 def reached_by(known: KnownLabels, laplacian: Laplacian) -> np.ndarray:
     """A mask of the known vertices and all that are connected to one."""
-    has_label = np.zeros(laplacian.components.max() + 2, bool)
+    has_label = np.zeros(laplacian.n_components + 1, bool)
     has_label[laplacian.components[known.positions]] = True
     has_label[-1] = False  # The place of the isolated vertices.
-    reached = has_label[laplacian.components]
+    reached = rowwise(has_label.take, laplacian.components)
     reached[known.positions] = True
     return reached
 
@@ -57,9 +57,9 @@ def decide(
         totals = np.einsum("ij->i", weighted).clip(min=np.finfo(float).tiny)
         confidence[rows] = weighted[np.arange(len(best)), best] / totals
 
-    blocks.by_chunks(work, evidence)
+    by_chunks(work, evidence)
     winners[known.positions], confidence[known.positions] = known.codes, 1
-    labels = known.classes[winners]
+    labels = rowwise(known.classes.take, winners)
     if not reached.all():
         labels = labels.astype(object)
         labels[~reached], confidence[~reached] = None, 0

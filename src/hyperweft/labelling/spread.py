@@ -6,6 +6,7 @@ f = (1−α)(I − α(I−L))⁻¹y = μ(L + μI)⁻¹y minimises fᵀLf + μ‖
 import numpy as np
 
 from hyperweft.basics.checks import check_between, check_choice
+from hyperweft.basics.chunks import by_chunks, rowwise
 from hyperweft.basics.progress import on_progress
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.known import KnownLabels
@@ -43,12 +44,12 @@ def spread(
     sources = known.indicators(operator.precision)
     sources[known.positions] /= lengths
     solution = solve_shifted(operator, mu, sources, tolerance, whole.null_vectors(1))
-    scores = solution.values.astype(float)
+    scores = rowwise(lambda rows: rows.astype(float), solution.values)
     reached = reached_by(known, whole)
     faint = reached & whole.active & _unresolved(operator, mu, solution)
     faint[known.positions] = False
     faint = _refine(operator, mu, scores, np.flatnonzero(faint), tolerance)
-    scores *= mu * lengths
+    by_chunks(lambda rows: np.multiply(scores[rows], mu * lengths, out=scores[rows]), scores)
 
     evidence = scores
     if len(faint):
@@ -79,9 +80,12 @@ def spread(
 
 def _unresolved(operator: PinOperator, mu: float, solution: Solution) -> np.ndarray:
     """Where the scores could be all error. In units of √d, error is at most max|residual|/μ."""
-    errors = np.einsum("ij->i", np.abs(solution.residuals)) * operator.scales
-    totals = np.einsum("ij->i", solution.values) * operator.scales
-    return totals <= CLEARANCE * errors.max() / mu
+
+    def row_sums(block: np.ndarray, scales: np.ndarray) -> np.ndarray:
+        return np.einsum("ij->i", block) * scales
+
+    errors = rowwise(lambda r, s: row_sums(np.abs(r), s), solution.residuals, operator.scales)
+    return rowwise(row_sums, solution.values, operator.scales) <= CLEARANCE * errors.max() / mu
 
 
 def _refine(

@@ -5,6 +5,7 @@ Classes are numbered from 0; a vertex labelled -1 is in none.
 
 import numpy as np
 
+from hyperweft.basics.chunks import group_totals
 from hyperweft.core.pins import Pins
 from hyperweft.operators.laplacian import Laplacian
 
@@ -14,7 +15,7 @@ def class_cuts(laplacian: Laplacian, labels: np.ndarray) -> np.ndarray:
 
 
 def class_volumes(laplacian: Laplacian, labels: np.ndarray) -> np.ndarray:
-    return np.bincount(labels + 1, laplacian.degrees)[1:]
+    return group_totals(labels, laplacian.degrees)
 
 
 def normalised_cut(laplacian: Laplacian, labels: np.ndarray) -> float:

@@ -106,7 +106,8 @@ class Nystrom:
         laplacian = Laplacian.of(hypergraph, kind)
         backend, roots = laplacian.backend, np.sqrt(laplacian.degrees)
         sums = backend.edge_sums(vectors / np.where(roots > 0, roots, np.inf)[:, None])
-        shares = KINDS[kind](np.array(hypergraph.weights), backend.edge_sizes())[1]
+        shares, rule = np.array(hypergraph.weights), KINDS[kind][1]
+        shares = rule(shares, backend.edge_sizes()) if rule else shares
         return cls(eigenvalues, laplacian.couplings[:, None] * sums, laplacian.conductances, shares)
 
     def predict(self, rows: EncodedTable) -> np.ndarray:

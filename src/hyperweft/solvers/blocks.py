@@ -4,26 +4,21 @@ It goes in chunks, on our own threads: temporaries stay in the cache, and BLAS d
 threads, which would spin against ours through the next product.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from hyperweft.basics.threads import in_parallel
+from hyperweft.basics.chunks import by_chunks, rowwise
 
-CHUNK_ENTRIES = 2**17
 # BLAS keeps a matrix product of up to this many multiplications on one thread.
 SERIAL_PRODUCT = 2**18
 
 
-def by_chunks[Result](work: Callable[[slice], Result], block: np.ndarray) -> list[Result]:
-    """Call `work` on ranges of the block's rows, which do not depend on the thread count."""
-    step = max(1, CHUNK_ENTRIES // max(1, block[:1].size))
-    return in_parallel(work, [slice(i, i + step) for i in range(0, len(block), step)])
-
-
 def put(array: np.ndarray, dtype: DTypeLike) -> np.ndarray:
-    return np.ascontiguousarray(array, dtype)
+    if array.dtype == dtype and array.flags.c_contiguous:
+        return array
+    return rowwise(lambda part: np.ascontiguousarray(part, dtype), array)
 
 
 def get(block: np.ndarray) -> np.ndarray:
@@ -34,12 +29,25 @@ def zeros(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
     return np.zeros(shape, dtype)
 
 
+def random(shape: tuple[int, int], dtype: DTypeLike, rng: np.random.Generator) -> np.ndarray:
+    block, seed = np.empty(shape, dtype), int(rng.integers(2**63))
+
+    def draw(rows: slice) -> None:
+        own = np.random.default_rng([seed, rows.start])
+        np.subtract(own.random(block[rows].shape, np.float32), 0.5, out=block[rows])
+
+    by_chunks(draw, block)
+    return block
+
+
 def join(parts: Sequence[np.ndarray], dtype: DTypeLike) -> np.ndarray:
-    return np.concatenate(parts, axis=1, dtype=dtype)
+    joined = np.empty((len(parts[0]), sum(each.shape[1] for each in parts)), dtype)
+    by_chunks(lambda rows: np.concatenate([p[rows] for p in parts], 1, out=joined[rows]), joined)
+    return joined
 
 
 def scaled(block: np.ndarray, column: np.ndarray) -> np.ndarray:
-    return block * column
+    return rowwise(np.multiply, block, column)
 
 
 def multiply(tall: np.ndarray, small: np.ndarray) -> np.ndarray:

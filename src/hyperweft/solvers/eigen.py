@@ -43,13 +43,13 @@ def smallest_eigenpairs(
     Stops when every residual ‖Av − λv‖ is below `tolerance` times the gap to the next
     eigenvalue, and raises `ConvergenceError` if that does not happen.
     """
-    shape = len(operator.support), block_width(count)
-    start = rng.random(shape, np.float32)
-    start -= 0.5
-    start[~operator.support] = 0
-    solver, products, block = "chebyshev", 0, operator.blocks.put(start, operator.precision)
+    blocks, support = operator.blocks, operator.support
+    block = blocks.random((len(support), block_width(count)), operator.precision, rng)
+    if not support.all():
+        block = blocks.scaled(block, blocks.put(support[:, None], block.dtype))
+    solver, products = "chebyshev", 0
     steps = filtered_iteration(operator, block, count, null, tolerance)
-    del start, block
+    del block
     errors: list[float] = []
     while products < MAX_PRODUCTS:
         pairs, spent = next(steps)
@@ -58,7 +58,7 @@ def smallest_eigenpairs(
         report_residual("Finding eigenvectors", pairs.error, target)
         if pairs.error <= target:
             values = pairs.values[:count].clip(min=0)
-            vectors = operator.blocks.get(pairs.vectors)[:, :count]
+            vectors = blocks.get(pairs.vectors)[:, :count]
             return Eigenpairs(values, vectors, pairs.values[count], solver, products, pairs.error)
         errors.append(pairs.error)
         if pairs.error < NEAR_ROUNDING * operator.upper_bound and _stalled(errors):

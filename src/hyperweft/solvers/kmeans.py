@@ -5,6 +5,7 @@ import math
 import numpy as np
 import scipy.sparse as sp
 
+from hyperweft.basics.chunks import by_chunks, rowwise
 from hyperweft.basics.progress import report
 from hyperweft.solvers import blocks
 
@@ -53,10 +54,17 @@ def _sample(
     n = len(points)
     if n <= 2 * size:
         return points.astype(float), np.ones(n)
-    shares = np.full(n, 1 / n) if importance is None else importance / importance.sum()
-    chances = np.minimum((shares + 1 / n) * (size / 2), 1)
-    chosen = np.flatnonzero(rng.random(n) < chances)
-    return points[chosen].astype(float), 1 / chances[chosen].astype(float)
+    total, seed = None if importance is None else importance.sum(), int(rng.integers(2**63))
+
+    def draw(rows: slice) -> tuple[np.ndarray, np.ndarray]:
+        part = points[rows]
+        shares = np.full(len(part), 1 / n) if importance is None else importance[rows] / total
+        chances = np.minimum((shares + 1 / n) * (size / 2), 1)
+        chosen = np.random.default_rng([seed, rows.start]).random(len(part)) < chances
+        return part[chosen], chances[chosen]
+
+    chosen, chances = zip(*by_chunks(draw, points), strict=True)
+    return np.concatenate(chosen, dtype=float), 1 / np.concatenate(chances, dtype=float)
 
 
 def seed_centres(
@@ -81,8 +89,8 @@ def _lloyd(
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Labels, centres and inertia."""
     k, labels = len(centres), np.empty(len(points), np.intp)
-    squares = np.einsum("ij,ij->i", points, points)
-    total = float(np.einsum("i,i->", weights, squares, dtype=float))
+    squares = rowwise(lambda rows: np.einsum("ij,ij->i", rows, rows), points)
+    total = blocks.inner(weights, squares)
 
     def assign(rows: slice) -> np.ndarray:
         closeness = blocks.multiply(points[rows], centres.T)
@@ -92,7 +100,7 @@ def _lloyd(
         return np.column_stack([members @ points[rows], np.bincount(found, weights[rows], k)])
 
     for _ in range(MAX_ITERATIONS):
-        totals = np.sum(blocks.by_chunks(assign, points), axis=0, dtype=float)
+        totals = np.sum(by_chunks(assign, points), axis=0, dtype=float)
         sizes = totals[:, -1]
         before, centres = centres, totals[:, :-1] / np.maximum(sizes, 1e-30)[:, None]
         inertia = max(total - sizes @ np.square(centres).sum(axis=1), 0.0)

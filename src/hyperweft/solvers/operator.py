@@ -32,6 +32,9 @@ class Blocks[B: Block](Protocol):
 
     def zeros(self, shape: tuple[int, ...], dtype: DTypeLike) -> B: ...
 
+    def random(self, shape: tuple[int, int], dtype: DTypeLike, rng: np.random.Generator) -> B:
+        """Entries drawn uniformly from −½ to ½."""
+
     def join(self, parts: Sequence[B], dtype: DTypeLike) -> B:
         """A new block with the columns of all the parts."""
 

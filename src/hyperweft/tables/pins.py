@@ -17,12 +17,12 @@ class TablePins(Pins):
         self.count = int(table.memberships.sum())
 
     @cached_property
-    def _given(self) -> Pattern:  # type: ignore[override]
+    def given(self) -> Pattern:  # type: ignore[override]
         return Pattern.of_matrix(self._table.incidence())
 
     @cached_property
     def _by_vertex(self) -> Pattern:  # type: ignore[override]
-        return self._given
+        return self.given
 
     @property
     def memberships(self) -> np.ndarray:

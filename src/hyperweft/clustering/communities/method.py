@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from hyperweft.backends.choice import backend_for
-from hyperweft.backends.numba_backend import over_rows
+from hyperweft.backends.row_ranges import over_rows
 from hyperweft.basics.checks import check_choice, counted
 from hyperweft.basics.errors import InputError, NotDistributedError
 from hyperweft.basics.progress import on_progress

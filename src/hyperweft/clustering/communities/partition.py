@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.special import gammaln
 
-from hyperweft.backends.numba_backend import shards_of
+from hyperweft.backends.row_ranges import shards_of
 from hyperweft.backends.scipy_backend import class_matrix
 from hyperweft.basics.threads import in_parallel, slices, thread_count
 from hyperweft.clustering.communities import kernels

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from hyperweft.basics.checks import counted, listing, plain
+from hyperweft.basics.chunks import by_chunks
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.results.labelling import Labelling
 from hyperweft.labelling.auto.advice import Advice
@@ -17,7 +18,6 @@ from hyperweft.labelling.auto.suspects import suspects
 from hyperweft.labelling.decision import unreached_notes
 from hyperweft.models.decision_rule import Answers, DecisionRule, best_f1_cutoff
 from hyperweft.models.stacked_rows import calibrated
-from hyperweft.solvers import blocks
 
 # With fewer labels to hold out, no accuracy is promised.
 LEAST_JUDGES, ROUGH_JUDGES = 5, 30
@@ -33,7 +33,7 @@ def labelling_of(
 ) -> Labelling:
     known, scores = problem.known, stack.scores
     values = np.concatenate(
-        blocks.by_chunks(lambda at: calibrated(stack.link, scores[at], stack.hidden[at]), scores)
+        by_chunks(lambda at: calibrated(stack.link, scores[at], stack.hidden[at]), scores)
     )
     rule = _rule(problem, values, balanced)
     answers = rule.answers(values, stack.familiarity, problem.classes)

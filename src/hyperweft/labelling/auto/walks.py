@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import softmax
 
+from hyperweft.basics.chunks import by_chunks
 from hyperweft.labelling.auto.problem import Candidate, Problem
 from hyperweft.models.algebra import lengths_of
 from hyperweft.models.folds import Folds, mean_of_others
@@ -63,7 +64,7 @@ def guesses_of(problem: Problem, scores: np.ndarray, training: np.ndarray) -> np
         lengths = lengths_of(scores[rows])
         guesses[rows] = softmax(scores[rows] * (FIRMNESS / lengths), axis=1) * (lengths > 1e-12)
 
-    blocks.by_chunks(guess, scores)
+    by_chunks(guess, scores)
     guesses[problem.known.positions[training]] = problem.labels[training]
     return guesses
 

@@ -22,10 +22,10 @@ from numba import uint64
 from hyperweft.backends.jit import kernel, prefetch
 from hyperweft.backends.kernels import AHEAD, ROWS_AHEAD, Array, Lanes, gather
 from hyperweft.backends.lanes import aligned_zeros, lanes_for, load, store, zero
-from hyperweft.backends.numba_backend import over_rows
+from hyperweft.backends.row_ranges import over_rows
+from hyperweft.basics.chunks import by_chunks
 from hyperweft.core.pins import read_only
 from hyperweft.operators.laplacian import Laplacian
-from hyperweft.solvers.blocks import by_chunks
 from hyperweft.solvers.energy import Measure
 from hyperweft.solvers.quasi_newton import dot
 
