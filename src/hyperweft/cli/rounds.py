@@ -14,9 +14,10 @@ from hyperweft.core.ids import locate
 from hyperweft.core.results import Labelling
 from hyperweft.io.dataset import Dataset
 from hyperweft.io.formats import read_table
-from hyperweft.io.table import filled_text, free_name, is_filled
+from hyperweft.io.table import filled_text, free_name
 from hyperweft.labelling.kinds import FEWEST_AMOUNTS
 from hyperweft.tables.arrow import from_numpy
+from hyperweft.tables.text import is_filled
 
 NUMBER = re.compile(r"[\W\d]*\d[\W\d]*")
 TITLES = ["vertex", "label", "guess", "confidence"]

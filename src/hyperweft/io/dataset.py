@@ -20,10 +20,11 @@ from hyperweft.io.numbering import Numbering
 from hyperweft.io.options import ReadOptions
 from hyperweft.io.roles import roles_in
 from hyperweft.io.rows import hypergraph_of_rows
-from hyperweft.io.table import FileTable, id_texts, is_filled
+from hyperweft.io.table import FileTable, id_texts
 from hyperweft.tables.arrow import from_numpy
 from hyperweft.tables.categories import categorise
 from hyperweft.tables.frames import find_column
+from hyperweft.tables.text import is_filled
 
 Sources = Mapping[str, str | Path]
 """Where each set of labels comes from: a file, or the name of a column."""

@@ -15,11 +15,11 @@ from hyperweft.io.grid import split_columns, split_rows
 from hyperweft.io.header import count_header_rows, is_record, joined_titles, name_columns
 from hyperweft.io.layout import SEPARATORS, Layout, find_layout, title_notes
 from hyperweft.io.limits import MAX_COLUMNS
-from hyperweft.io.table import Aside, FileTable, is_filled
+from hyperweft.io.table import Aside, FileTable
 from hyperweft.io.totals import non_records
 from hyperweft.tables.arrow import from_numpy, to_numpy
 from hyperweft.tables.kinds import ROW_NAMES
-from hyperweft.tables.text import matches
+from hyperweft.tables.text import is_filled, matches, trimmed
 
 # The least memory that a character takes, in all its copies, and that a cell takes beside them.
 CHARACTER_BYTES, CELL_BYTES = 3, 16
@@ -112,9 +112,9 @@ def _columns(
         # Web of Science ends every row with a tab, but not the header.
         columns = split_columns(path, body.replace("\n", "\t\n", 1), mark, width + 1)
         if columns is not None and not is_filled(columns[-1]).any():
-            return in_parallel(pc.utf8_trim_whitespace, columns[:-1]), {}
+            return in_parallel(trimmed, columns[:-1]), {}
     if (columns := split_columns(path, body, mark, width)) is not None:
-        return in_parallel(pc.utf8_trim_whitespace, columns), {}
+        return in_parallel(trimmed, columns), {}
     grid = split_rows(path, "\n" * (first.line - 1) + body, mark)
     if width == len(first.cells):  # A header may end in spare separators.
         width = max(

@@ -1,16 +1,36 @@
 """Text that a spreadsheet would run as a formula is written behind an apostrophe."""
 
+from contextlib import suppress
+
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hyperweft.tables.arrow import from_numpy, text_buffers
 from hyperweft.tables.numbers import CURRENCY, SPACE
 
 # Apostrophes count too, or text that starts with one of its own would not come back whole.
 FORMULA = r"(?s)^'*\s*(=.|[-+].|@.*[(|!=])"
+OPENINGS = np.isin(np.arange(256), list(b"'=-+@ \t\n\f\r"))
 PLAIN = r"^'*\s*([-+]+|[-+][\d.,]+([eE][-+]?\d+)?%?)$"
 # An amount, however it is dressed, has no second operator and calls nothing.
 UNIT = rf"{CURRENCY}|[%°]|°?[a-zA-Z]{{1,7}}"
 AMOUNT = rf"^[-+]{SPACE}*({CURRENCY}{SPACE}*)?[.,]?\d([\d.,:'’]|{SPACE})*({UNIT})?$"
+
+
+def may_hold_formulas(texts: pa.Array) -> bool:
+    """A quick test, by the first character of each cell. Negative numbers pass it too."""
+    starts, characters = text_buffers(texts)
+    if not len(characters):
+        return False
+    firsts = characters.take(starts[:-1], mode="clip")
+    if not (suspects := OPENINGS[firsts] & (starts[1:] > starts[:-1])).any():
+        return False
+    with suppress(pa.ArrowInvalid):
+        chosen = texts.filter(from_numpy(suspects))
+        chosen[:100].cast(pa.float64())  # A cast goes on to the end after it has failed.
+        return not pc.all(pc.is_finite(chosen.cast(pa.float64()))).as_py()
+    return True
 
 
 def disarm(texts: pa.Array) -> pa.Array:

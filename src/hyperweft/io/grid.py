@@ -12,14 +12,17 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from hyperweft.basics.errors import FormatError
+from hyperweft.basics.threads import in_parallel
 from hyperweft.io.files import FilePath, parsing
-from hyperweft.io.table import is_filled
 from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy, whole
-from hyperweft.tables.text import matches
+from hyperweft.tables.text import is_filled, matches
 
 QUOTED = '"(?:[^"]++|"")*+"'
 # No text holds a zero, so that can stand for the end of a row.
 END = "\0"
+PIECE_CHARACTERS = 2**21
+# From inside a quoted cell, if another row follows.
+REST_OF_ROW = re.compile(r'[^"]*+"(?:[^"\n]++|"[^"]*+")*+\n(?!\Z)')
 
 
 @dataclass(frozen=True)
@@ -68,9 +71,19 @@ def split_rows(path: FilePath, text: str, separator: str, lenient: bool = False)
 
 def split_columns(path: FilePath, text: str, separator: str, width: int) -> list[Any] | None:
     """The quick way, if every row has this many cells. A blank line is a row of empty ones."""
-    columns = None
-    with suppress(pa.ArrowInvalid, FormatError):
-        columns = _parse(_tidied(path, text, separator, False), separator, width)
+
+    def parse(piece: slice) -> list[pa.ChunkedArray]:
+        return _parse(_tidied(path, text[piece], separator, False), separator, width)
+
+    columns, pieces = None, _pieces(text)
+    # A stray quotation mark may put a cut inside a cell, which is then left open.
+    for attempt in [pieces, [slice(None)]][: 1 + (len(pieces) > 1 and '"' in text)]:
+        with suppress(pa.ArrowInvalid, FormatError):
+            parts = zip(*in_parallel(parse, attempt), strict=True)
+            columns = [
+                pa.chunked_array([c for each in part for c in each.chunks]) for part in parts
+            ]
+            break
     if '"' not in text or (columns is None and separator != "\t"):
         return columns
     # Some programs never quote. A cell that merely starts with a mark then seems to span rows.
@@ -78,6 +91,18 @@ def split_columns(path: FilePath, text: str, separator: str, width: int) -> list
         with suppress(pa.ArrowInvalid):
             return _parse(text, separator, width, quoting=False)
     return columns
+
+
+def _pieces(text: str) -> list[slice]:
+    """Runs of whole rows."""
+    cuts, has_quotes = [0], '"' in text
+    while 0 < (cut := text.find("\n", cuts[-1] + PIECE_CHARACTERS) + 1) < len(text):
+        if has_quotes and text.count('"', cuts[-1], cut) % 2:
+            if not (rest := REST_OF_ROW.match(text, cut, cut + PIECE_CHARACTERS)):
+                break
+            cut = rest.end()
+        cuts.append(cut)
+    return list(map(slice, cuts, [*cuts[1:], None]))
 
 
 def _parse(text: str, separator: str, width: int, quoting: bool = True) -> list[pa.ChunkedArray]:

@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 from hyperweft.basics.errors import FormatError
 from hyperweft.io.files import FilePath
 from hyperweft.io.grid import split_rows
-from hyperweft.io.table import as_text, is_filled
+from hyperweft.io.table import as_text
 from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
+from hyperweft.tables.text import is_filled
 
 NUMBERS = r'^[-\d\s,;"]*$'
 MARKS = "\t;, "

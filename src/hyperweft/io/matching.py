@@ -17,9 +17,9 @@ from hyperweft.basics.spelling import name_words
 from hyperweft.core.ids import locate
 from hyperweft.core.matching import only_reading
 from hyperweft.io.ids import parse_ids_like
-from hyperweft.io.table import id_texts, is_filled
+from hyperweft.io.table import id_texts
 from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
-from hyperweft.tables.text import matches, replaced
+from hyperweft.tables.text import is_filled, matches, replaced
 
 # Up to this share of the cells that a file repeats from the table may have been corrected since.
 EDITED = 0.1

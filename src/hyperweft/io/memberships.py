@@ -15,10 +15,10 @@ from hyperweft.core.records import directed_pins, pins_of_pairs, with_entries
 from hyperweft.io.ids import case_notes, encode_ids, spell_ids, stray_id_notes
 from hyperweft.io.losses import losses
 from hyperweft.io.output import Columns
-from hyperweft.io.table import FileTable, filled_text, id_texts, is_filled
+from hyperweft.io.table import FileTable, filled_text, id_texts
 from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy, whole
 from hyperweft.tables.numbers import EITHER, parse_numbers
-from hyperweft.tables.text import first, matches
+from hyperweft.tables.text import first, is_filled, matches
 
 NOT_FINITE = "(?i)^[-+]?(inf|nan)$"
 

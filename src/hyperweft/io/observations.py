@@ -22,9 +22,8 @@ from hyperweft.io.formats import naming
 from hyperweft.io.ids import parse_ids, parse_ids_like
 from hyperweft.io.labels import read_labels
 from hyperweft.io.lines import Lines, write_lines
-from hyperweft.io.table import is_filled
 from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy, whole
-from hyperweft.tables.text import matches
+from hyperweft.tables.text import is_filled, matches
 
 NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
 SIGN = rf"^({NUMBER}|[-+])$"

@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from itertools import chain, zip_longest
+from itertools import batched, chain, zip_longest
 from typing import IO, Any
 
 import numpy as np
@@ -13,12 +13,13 @@ import pyarrow.compute as pc
 
 from hyperweft.basics.checks import listing
 from hyperweft.basics.errors import FormatError
-from hyperweft.basics.threads import in_parallel
+from hyperweft.basics.threads import in_parallel, thread_count
 from hyperweft.io.files import FilePath, extension, writing
-from hyperweft.io.formulas import disarm
+from hyperweft.io.formulas import disarm, may_hold_formulas
 from hyperweft.io.spreadsheet import Sheets, write_workbook
 from hyperweft.io.table import FileTable, as_text
-from hyperweft.tables.arrow import from_strings, to_numpy
+from hyperweft.tables.arrow import from_strings, text_buffers, to_numpy
+from hyperweft.tables.text import holds_any
 
 Columns = Mapping[str, Any] | FileTable | Iterator[FileTable]
 """Named NumPy or Arrow arrays of one length, or a table; or, for a large one, runs of its rows."""
@@ -56,20 +57,27 @@ def write_csv(columns: Columns, stream: IO[bytes], separator: str = ",") -> None
             f"{separator.join(_cells(from_strings(row), separator).to_pylist())}\n".encode()
         )
     comma, newline, nothing = from_strings([separator, "\n", ""])
-    for batch in batches:
-        cells = in_parallel(lambda each: _cells(each, separator).fill_null(nothing), batch.columns)
+
+    def lines(batch: pa.RecordBatch) -> np.ndarray:
+        cells = [_cells(each, separator).fill_null(nothing) for each in batch.columns]
         cells[-1] = pc.binary_join_element_wise(cells[-1], newline, nothing)
-        _, offsets, data = pc.binary_join_element_wise(*cells, comma).buffers()
-        stream.write(data[: np.frombuffer(offsets, np.int64)[len(batch)]])
+        return text_buffers(pc.binary_join_element_wise(*cells, comma))[1]
+
+    for some in batched(batches, 2 * thread_count(), strict=False):
+        stream.writelines(each.data for each in in_parallel(lines, some))
 
 
 def _cells(column: pa.Array, separator: str) -> pa.Array:
+    texts = as_text(column)
     if pa.types.is_primitive(column.type):
-        return as_text(column)
-    encoded = as_text(column).dictionary_encode()
-    texts = disarm(encoded.dictionary)
+        return texts
     # Semicolons and tabs too: a spreadsheet may split there, and find a formula after one.
-    special = pc.match_substring_regex(texts, f'["\r\n\t;{separator}]')
+    marks = f'"\r\n\t;{separator}'
+    if not holds_any(texts, marks) and not may_hold_formulas(texts):
+        return texts
+    encoded = texts.dictionary_encode()
+    texts = disarm(encoded.dictionary)
+    special = pc.match_substring_regex(texts, f"[{marks}]")
     if to_numpy(special).any():
         quote, nothing = from_strings(['"', ""])
         doubled = pc.replace_substring(texts, '"', '""')

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy, whole
+from hyperweft.tables.arrow import from_numpy, from_strings, whole
 from hyperweft.tables.dates import clock_time, seconds_of
 from hyperweft.tables.text import floats
 
@@ -118,7 +118,3 @@ def id_texts(column: Any) -> pa.Array:
     if not pa.types.is_timestamp(column.type):
         return filled_text(column)
     return pc.replace_substring_regex(filled_text(column), r"( 00:00:00)?(\.0+)?$", "")
-
-
-def is_filled(texts: Any) -> np.ndarray:
-    return to_numpy(pc.binary_length(texts)) > 0

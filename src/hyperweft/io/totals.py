@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from hyperweft.io.table import is_filled
 from hyperweft.tables.arrow import from_numpy, to_numpy, whole
 from hyperweft.tables.numbers import parse_numbers
-from hyperweft.tables.text import matches
+from hyperweft.tables.text import is_filled, matches
 
 WORDS = (
     "(sub|grand)?[- ]?total[es]?|totaux|totaal|sum|summe|suma|somme|(ge|zwischen)samt(summe)?"

@@ -21,12 +21,12 @@ from hyperweft.io.matching import Keys, Rows
 from hyperweft.io.numbering import Numbering
 from hyperweft.io.options import ReadOptions
 from hyperweft.io.rows import id_column
-from hyperweft.io.table import id_texts, is_filled
+from hyperweft.io.table import id_texts
 from hyperweft.sharding.pieces import pieces_of
 from hyperweft.sharding.source import shard_pieces
 from hyperweft.sharding.table import ShardedTable
 from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
-from hyperweft.tables.text import floats, matches, replaced
+from hyperweft.tables.text import floats, is_filled, matches, replaced
 
 
 class SampleResults(NamedTuple):

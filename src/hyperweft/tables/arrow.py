@@ -14,6 +14,8 @@ def whole(column: Any) -> pa.Array:
     """A column in one piece."""
     if not isinstance(column, pa.ChunkedArray):
         return column
+    if column.num_chunks == 1:
+        return column.chunk(0)
     return column.combine_chunks() if column.num_chunks else pa.nulls(0, column.type)
 
 
@@ -23,6 +25,16 @@ def to_numpy(column: Any) -> np.ndarray:
     if pa.types.is_boolean(array.type):
         return to_numpy(array.cast(pa.uint8())).view(bool)
     return np.from_dlpack(array)
+
+
+def text_buffers(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """For `large_string`: cell i is `characters[starts[i]:starts[i + 1]]`, in UTF-8."""
+    if not len(text):
+        return np.zeros(1, np.int64), np.zeros(0, np.uint8)
+    _, offsets, data = text.buffers()
+    starts = np.frombuffer(offsets, np.int64, len(text) + 1, 8 * text.offset)
+    characters = np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]]
+    return starts - starts[0] if starts[0] else starts, characters
 
 
 def from_numpy(values: np.ndarray, present: np.ndarray | None = None) -> pa.Array:

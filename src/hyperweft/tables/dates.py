@@ -7,10 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hyperweft.basics.errors import InputError
-from hyperweft.basics.spelling import PLACEHOLDER
 from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
 from hyperweft.tables.numbers import Parsed, either_of
-from hyperweft.tables.text import first, floats, matches, replaced
+from hyperweft.tables.text import first, floats, is_given, matches, replaced
 
 DAY = 86_400
 # With no date, a time may be a duration, and have up to three digits of hours.
@@ -67,7 +66,7 @@ def parse_dates(text: pa.Array, style: str | None = None, likely: str | None = N
     """`style` is "day-first" or "month-first"; `likely` only settles what is ambiguous."""
     if matches(text[:20], r"^\d{4}-\d\d-\d\d").any():
         with suppress(pa.ArrowInvalid):
-            known = ~matches(text, PLACEHOLDER)
+            known = is_given(text)
             seconds = np.full(len(text), np.nan)
             seconds[known] = seconds_of(text.filter(from_numpy(known)).cast(pa.timestamp("us")))
             return Parsed(seconds, style)

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy, whole
-from hyperweft.tables.text import matches, replaced, sample_of
+from hyperweft.tables.text import holds_any, matches, replaced, sample_of
 
 # Marks that prose has little use for, and then those that it has.
 RARE_MARKS = ("|", ";", "；", "\n", "\t", "•", "·", "¦", "^", "~")
@@ -62,7 +62,7 @@ def split_lists(text: pa.Array, mark: str) -> pa.Array:
     """A list for each cell. What stands in brackets or quotation marks holds together."""
     if written := _are_written_lists(text):
         text = replaced(text, r"^(\[|\{|c\()|[])}]$")
-    if not written and not matches(text, '[[({"]').any():
+    if not written and not holds_any(text, '[({"'):
         return pc.split_pattern(text, mark)
     held = HELD_TOGETHER + "|'[^']*'" * written
     spare, nothing = from_strings([SPARE, ""])
@@ -75,7 +75,7 @@ def split_lists(text: pa.Array, mark: str) -> pa.Array:
 
 
 def _are_written_lists(text: pa.Array) -> bool:
-    return bool(matches(text, f"{WRITTEN_LIST}|^$").all() and matches(text, ".").any())
+    return holds_any(text, "[{(") and bool(matches(text, f"{WRITTEN_LIST}|^$").all())
 
 
 def _parts_a_list(sample: pa.Array, mark: str) -> bool:

@@ -1,7 +1,7 @@
 """Numbers as people type them: 1,234.50, 1.234,50, 1 234, $12, (12), 15%, 3 kg."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 
 from hyperweft.basics.checks import listing
 from hyperweft.basics.spelling import PLACEHOLDER
-from hyperweft.tables.text import first, floats, matches, replaced
+from hyperweft.tables.forms import Forms
+from hyperweft.tables.text import first, floats, is_given, matches, replaced
 
 CURRENCY_CODES = "USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|zł|kr"
 # Spelled out, since Unicode's own classes take milliseconds to compile.
@@ -43,7 +44,10 @@ def parse_numbers(text: pa.Array, style: str | None = None, likely: str | None =
     """`style` is "decimal-point" or "decimal-comma"; `likely` only settles what is ambiguous."""
     if style != "decimal-comma" and (plain := _plain(text, style)) is not None:
         return plain
-    bare = _undressed(text)
+    forms = Forms.of(text := text.cast(pa.large_string()))
+    if matches(forms.texts, "[\uff10-\uff19]").any():  # Full-width digits.
+        forms = Forms.of(pc.utf8_normalize(text, "NFKC"))
+    bare = _undressed(forms)
     point, comma = _read(bare, ".", ","), _read(bare, ",", ".")
     readings = {"decimal-point": point, "decimal-comma": comma}
     by_point, by_comma = (
@@ -52,12 +56,12 @@ def parse_numbers(text: pa.Array, style: str | None = None, likely: str | None =
     shown, doubt = bool(by_point) != bool(by_comma), None
     if style is None and shown:
         style = "decimal-point" if by_point else "decimal-comma"
-    elif style is None and (either := matches(bare, EITHER)).any():
+    elif style is None and (either := bare.matches(EITHER)).any():
         style = None if by_point else likely
         if style is None:
             style, doubt = _likelier(readings, either, first(text, either))
     values = either_of(comma, point) if style == "decimal-comma" else either_of(point, comma)
-    remark = None if bare is text else _mixed_units(text, values)
+    remark = None if bare is forms else _mixed_units(text, forms, values)
     return Parsed(values, style, shown, doubt, remark)
 
 
@@ -73,53 +77,50 @@ def _plain(text: pa.Array, style: str | None) -> Parsed | None:
     shown = bool((matches(head, r"\.\d") & ~matches(head, EITHER)).any())
     if matches(head, r"^[-+]?[\d.]+([eE][-+]?\d+)?$")[known].all():
         with suppress(pa.ArrowInvalid):
-            try:
-                values = floats(text)
-            except pa.ArrowInvalid:
-                values = floats(text, ~matches(text, PLACEHOLDER))
+            values = floats(text, is_given(text))
             if shown or style or not pc.any(pc.match_substring(text, ".")).as_py():
                 return Parsed(values, "decimal-point" if shown else style, shown)
     return None
 
 
-def _undressed(text: pa.Array) -> pa.Array:
+def _undressed(forms: Forms) -> Forms:
     """Only the sign, the digits and the marks between them."""
-    if not matches(text, r"[^-+\d.,]|.-").any():
-        return text
-    if matches(text, "[\uff10-\uff19]").any():  # Full-width digits.
-        text = pc.utf8_normalize(text, "NFKC")
+    if not matches(text := forms.texts, r"[^-+\d.,]|.-").any():
+        return forms
     units = pc.unique(pc.extract_regex(text, UNIT).flatten()[0].drop_null()).to_pylist()
     # Codes such as 4a and 4b have no one unit, and 5k beside 900 is not 5.
     if len(units) == 1:
-        share = matches(text, UNIT).sum() / matches(text, r"\d").sum()
+        share = forms.matches(UNIT).sum() / forms.matches(r"\d").sum()
         if share == 1 or (share > 0.5 and units[0].lower() not in MULTIPLES):
             text = replaced(text, rf"(\d){SPACE}*{units[0]}$", r"\1")
     text = replaced(text, rf"^'|{SPACE}*{CURRENCY}{SPACE}*|{SPACE}*%")
     text = replaced(text, r"^\((.*)\)$|^(.*\d)-$|^[−–](.*)$", r"-\1\2\3")
-    return replaced(text, rf"(?:{SPACE}|['’])(\d{{3}})\b", r"\1")
+    return replace(forms, texts=replaced(text, rf"(?:{SPACE}|['’])(\d{{3}})\b", r"\1"))
 
 
-def _mixed_units(text: pa.Array, values: np.ndarray) -> str | None:
+def _mixed_units(text: pa.Array, forms: Forms, values: np.ndarray) -> str | None:
     """A remark on them, if any. Fractions among per cents are scaled to match, in place."""
-    marked = matches(text, "%") & ~np.isnan(values)
+    marked = forms.matches("%") & ~np.isnan(values)
     plain = ~marked & (np.abs(values) > 0)
     if marked.any() and plain.any():
         example, row = first(text, plain), plain.argmax()
         if np.abs(values[plain]).max() <= 1 < np.nanmedian(np.abs(values[marked])):
             values[plain] *= 100
         return f"read {example!r} as {values[row]:g}%"
-    found = pc.extract_regex(text, f"(?P<sign>{CURRENCY})").flatten()[0].drop_null()
+    found = pc.extract_regex(forms.texts, f"(?P<sign>{CURRENCY})").flatten()[0].drop_null()
     signs = pc.unique(found).to_pylist()
     return f"took {listing(signs)} for one currency" if len(signs) > 1 else None
 
 
-def _read(bare: pa.Array, decimal: str, thousands: str) -> np.ndarray:
+def _read(bare: Forms, decimal: str, thousands: str) -> np.ndarray:
     # Groups of two are the Indian way: 12,34,567.
     groups = r"(,\d{2,3})*,\d{3}" if thousands == "," else r"(\.\d{3})+"
     grouped = rf"[1-9]\d{{0,2}}{groups}"
     number = rf"^[-+]?(({grouped}|\d+)(\{decimal}\d*)?|\{decimal}\d+)([eE][-+]?\d+)?$"
-    plain = pc.replace_substring(pc.replace_substring(bare, thousands, ""), ",", ".")
-    return floats(plain, matches(bare, number))
+    plain = pc.replace_substring(pc.replace_substring(bare.texts, thousands, ""), ",", ".")
+    if not (fits := bare.matches(number)).any():
+        return np.full(len(fits), np.nan)
+    return floats(replace(bare, texts=plain).cells(), fits)
 
 
 def _likelier(

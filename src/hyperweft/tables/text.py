@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from hyperweft.basics.checks import is_missing
 from hyperweft.basics.spelling import PLACEHOLDER
-from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy, whole
+from hyperweft.tables.arrow import from_numpy, from_strings, text_buffers, to_numpy, whole
 
 
 def as_arrow(cells: Any) -> pa.Array:
@@ -31,8 +31,37 @@ def is_text(array: pa.Array) -> bool:
 
 def trimmed(array: pa.Array) -> pa.Array:
     """Without spaces around the cells, and with empty text for null."""
-    text = array.cast(pa.large_string())
-    return pc.utf8_trim_whitespace(text.fill_null(from_strings([""])[0]))
+    text = whole(array).cast(pa.large_string())
+    text = text.fill_null(from_strings([""])[0]) if text.null_count else text
+    # With a sign, the bytes beyond ASCII lie below the space too.
+    is_tight = text_buffers(text)[1].view(np.int8).min(initial=127) > ord(" ")
+    return text if is_tight else pc.utf8_trim_whitespace(text)
+
+
+def is_filled(texts: Any) -> np.ndarray:
+    if isinstance(texts, pa.Array) and pa.types.is_large_string(texts.type):
+        starts = text_buffers(texts)[0]
+        return starts[1:] > starts[:-1]
+    return to_numpy(pc.binary_length(texts)) > 0
+
+
+def is_given(text: pa.Array) -> np.ndarray:
+    """Whether each cell is more than a placeholder. Most that end in a digit need no test."""
+    starts, characters = text_buffers(text := text.cast(pa.large_string()))
+    given = is_filled(text)
+    if len(characters):
+        firsts = characters.take(starts[:-1], mode="clip")
+        lasts = characters.take(starts[1:] - 1, mode="clip")
+        is_figure = (lasts - ord("0") < 10) & (firsts != ord("#"))
+        doubtful = np.flatnonzero(given & ~is_figure)
+        given[doubtful] = ~matches(text.take(from_numpy(doubtful)), PLACEHOLDER)
+    return given
+
+
+def holds_any(text: pa.Array, marks: str) -> bool:
+    """Whether some cell has one of these ASCII characters."""
+    characters = text_buffers(text.cast(pa.large_string()))[1].tobytes()
+    return any(mark in characters for mark in marks.encode())
 
 
 def matches(text: pa.Array, pattern: str) -> np.ndarray:
@@ -46,9 +75,9 @@ def replaced(text: pa.Array, pattern: str, replacement: str = "") -> pa.Array:
 def floats(array: pa.Array, present: np.ndarray | None = None) -> np.ndarray:
     """Numbers, or plain decimals as text, with NaN for null, infinite and not `present`."""
     if present is not None and not present.all():
-        values = np.full(len(array), np.nan)
-        values[present] = floats(array.filter(from_numpy(present)))
-        return values
+        valid = from_numpy(np.pad(present, (array.offset, 0))).buffers()[1]
+        buffers = [valid, *array.buffers()[1:]]
+        array = pa.Array.from_buffers(array.type, len(array), buffers, offset=array.offset)
     numbers = array.cast(pa.float64(), safe=False)
     values = to_numpy(numbers.fill_null(from_numpy(np.array([np.nan]))[0]))
     return np.where(np.isfinite(values), values, np.nan)
@@ -56,7 +85,7 @@ def floats(array: pa.Array, present: np.ndarray | None = None) -> np.ndarray:
 
 def sample_of(text: pa.Array, count: int = 1_000) -> pa.Array:
     """Filled cells, from all along the column."""
-    rows = np.flatnonzero(to_numpy(pc.binary_length(text)))
+    rows = np.flatnonzero(is_filled(text))
     return text.take(from_numpy(rows[:: max(len(rows) // count, 1)]))
 
 
