@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hyperweft.basics.arrow import from_strings
 from hyperweft.io import grid
 from hyperweft.io.formulas import disarm, may_hold_formulas
-from hyperweft.tables.arrow import from_strings
 
 CELLS = st.text('ab,"\né', max_size=5)
 

@@ -14,6 +14,7 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 import hyperweft as hw
+from hyperweft.basics.arrow import from_strings
 from hyperweft.models import ard_gaussian_process as ard
 from hyperweft.models.conformal_interval import BoxCox, ConformalInterval
 from hyperweft.models.decision_rule import best_f1_cutoff
@@ -30,7 +31,6 @@ from hyperweft.models.random_walk import RandomWalk
 from hyperweft.models.stacking import stacked_held_out, stacking_weights
 from hyperweft.models.temperature_scaling import TemperatureScaling
 from hyperweft.models.tfidf_ridge import TfidfRidge
-from hyperweft.tables.arrow import from_strings
 from hyperweft.tables.pieces import pieces_of
 
 

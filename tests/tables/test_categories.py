@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 from hyperweft import InputError
-from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
+from hyperweft.basics.arrow import from_numpy, from_strings, to_numpy
 from hyperweft.tables.categories import categorise
 
 

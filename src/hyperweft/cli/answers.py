@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hyperweft.basics.arrow import from_numpy, from_strings
 from hyperweft.core.results import Labelling
-from hyperweft.tables.arrow import from_numpy, from_strings
 
 if TYPE_CHECKING:
     from hyperweft.api.new_rows import NewRows

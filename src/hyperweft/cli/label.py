@@ -8,6 +8,7 @@ import click
 
 from hyperweft.api.labelling import METHODS, label
 from hyperweft.api.labelling import suggest as first_to_label
+from hyperweft.basics.arrow import from_strings
 from hyperweft.basics.checks import check_choice
 from hyperweft.cli.answers import answer_columns
 from hyperweft.cli.apply import applied, apply_option
@@ -28,7 +29,6 @@ from hyperweft.io.dataset import Dataset
 from hyperweft.io.features import read_features
 from hyperweft.io.ids import parse_ids_like
 from hyperweft.labelling.kinds import KINDS
-from hyperweft.tables.arrow import from_strings
 
 
 @click.command("label", cls=Reporting)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from hyperweft.basics.arrow import from_numpy
 from hyperweft.basics.checks import counted
 from hyperweft.cli.answers import answer_columns
 from hyperweft.cli.names import name_column
 from hyperweft.core.results.base import numbered
 from hyperweft.report.words import amount
-from hyperweft.tables.arrow import from_numpy
 
 if TYPE_CHECKING:
     from hyperweft.api.new_rows import Model, NewRows

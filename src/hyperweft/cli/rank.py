@@ -7,6 +7,7 @@ import click
 import numpy as np
 
 from hyperweft.api.ranking import rank
+from hyperweft.basics.arrow import from_numpy, from_strings
 from hyperweft.basics.checks import counted, listing
 from hyperweft.cli.inputs import Load, file_options
 from hyperweft.cli.job import Job, job_options
@@ -17,7 +18,6 @@ from hyperweft.io.files import names_something
 from hyperweft.io.ids import parse_ids_like
 from hyperweft.io.labels import read_ids
 from hyperweft.io.table import FileTable
-from hyperweft.tables.arrow import from_numpy, from_strings
 
 
 @click.command("rank", cls=Reporting)

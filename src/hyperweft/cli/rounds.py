@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from hyperweft.basics.arrow import from_numpy
 from hyperweft.basics.checks import counted, listing
 from hyperweft.basics.errors import FormatError, InputError
 from hyperweft.cli.answers import answer_columns
@@ -16,7 +17,6 @@ from hyperweft.io.dataset import Dataset
 from hyperweft.io.formats import read_table
 from hyperweft.io.table import filled_text, free_name
 from hyperweft.labelling.kinds import FEWEST_AMOUNTS
-from hyperweft.tables.arrow import from_numpy
 from hyperweft.tables.text import is_filled
 
 NUMBER = re.compile(r"[\W\d]*\d[\W\d]*")

@@ -9,10 +9,10 @@ import pyarrow as pa
 from hyperweft.api.new_rows import Model
 from hyperweft.api.sampling import runs_of
 from hyperweft.backends.pool import Pool
+from hyperweft.basics.arrow import from_numpy, whole
 from hyperweft.cli.new_results import Tally, result_columns
 from hyperweft.io.table import FileTable
 from hyperweft.sharding.pieces import Pieces
-from hyperweft.tables.arrow import from_numpy, whole
 
 if TYPE_CHECKING:
     from hyperweft.sharding.table import ShardedTable

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hyperweft.basics.arrow import from_numpy, from_strings
 from hyperweft.basics.checks import counted
 from hyperweft.basics.errors import FormatError
 from hyperweft.io.files import FilePath, read_text
@@ -13,7 +14,6 @@ from hyperweft.io.grid import split_rows
 from hyperweft.io.header import name_columns
 from hyperweft.io.limits import check_declared
 from hyperweft.io.table import FileTable
-from hyperweft.tables.arrow import from_numpy, from_strings
 
 QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+["]"""
 ATTRIBUTE = re.compile(rf"(?im)^[ \t]*@attribute\s+({QUOTED}|[^\s{{]+)\s*(\S.*)")

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from hyperweft.basics.arrow import from_numpy
 from hyperweft.basics.checks import counted
 from hyperweft.basics.errors import InputError
 from hyperweft.core.hypergraph import Hypergraph
@@ -21,7 +22,6 @@ from hyperweft.io.options import ReadOptions
 from hyperweft.io.roles import roles_in
 from hyperweft.io.rows import hypergraph_of_rows
 from hyperweft.io.table import FileTable, id_texts
-from hyperweft.tables.arrow import from_numpy
 from hyperweft.tables.categories import categorise
 from hyperweft.tables.frames import find_column
 from hyperweft.tables.text import is_filled

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
+from hyperweft.basics.arrow import from_numpy, to_numpy
 from hyperweft.basics.checks import counted
 from hyperweft.basics.errors import FormatError
 from hyperweft.basics.threads import in_parallel
@@ -17,7 +18,6 @@ from hyperweft.io.layout import SEPARATORS, Layout, find_layout, title_notes
 from hyperweft.io.limits import MAX_COLUMNS
 from hyperweft.io.table import Aside, FileTable
 from hyperweft.io.totals import non_records
-from hyperweft.tables.arrow import from_numpy, to_numpy
 from hyperweft.tables.kinds import ROW_NAMES
 from hyperweft.tables.text import is_filled, matches, trimmed
 

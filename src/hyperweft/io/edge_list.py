@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hyperweft.basics.arrow import from_numpy, from_strings, to_numpy
 from hyperweft.basics.checks import counted
 from hyperweft.basics.errors import FormatError, InputError
 from hyperweft.core.construction import pins_of_members
@@ -25,7 +26,6 @@ from hyperweft.io.links import MOST_FIELDS, link_fields, read_links
 from hyperweft.io.losses import filled_starts, losses
 from hyperweft.io.roles import role_note
 from hyperweft.io.table import FileTable
-from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
 from hyperweft.tables.lists import likeliest_mark, split_lists
 
 # A first line for what the edges cannot say: the order of the vertices, and those in no edge.

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
+from hyperweft.basics.arrow import from_strings
 from hyperweft.basics.errors import FormatError, InputError
 from hyperweft.core.ids import distinct_ids
 from hyperweft.core.matching import inverse, rows_meant
@@ -21,7 +22,6 @@ from hyperweft.io.matching import Keys
 from hyperweft.io.npz import load_npz
 from hyperweft.io.options import ReadOptions
 from hyperweft.io.table import FileTable, id_texts
-from hyperweft.tables.arrow import from_strings
 from hyperweft.tables.categories import categorise
 from hyperweft.tables.frames import columns_of, in_column
 from hyperweft.tables.kinds import ID_ROWS, named_as_code

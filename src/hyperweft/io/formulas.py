@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hyperweft.tables.arrow import from_numpy, text_buffers
+from hyperweft.basics.arrow import from_numpy, text_buffers
 from hyperweft.tables.numbers import CURRENCY, SPACE
 
 # Apostrophes count too, or text that starts with one of its own would not come back whole.

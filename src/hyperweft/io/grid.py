@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from hyperweft.basics.arrow import from_numpy, from_strings, to_numpy, whole
 from hyperweft.basics.errors import FormatError
 from hyperweft.basics.threads import in_parallel
 from hyperweft.io.files import FilePath, parsing
-from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy, whole
 from hyperweft.tables.text import is_filled, matches
 
 QUOTED = '"(?:[^"]++|"")*+"'

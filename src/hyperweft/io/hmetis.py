@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hyperweft.basics.arrow import from_numpy, to_numpy
 from hyperweft.basics.checks import counted
 from hyperweft.basics.errors import FormatError, InputError
 from hyperweft.core.hypergraph import Hypergraph
@@ -16,7 +17,6 @@ from hyperweft.io.files import FilePath, read_bytes
 from hyperweft.io.limits import check_declared
 from hyperweft.io.lines import Lines, scan_if_large, write_lines
 from hyperweft.io.losses import counts_from, filled_starts, losses
-from hyperweft.tables.arrow import from_numpy, to_numpy
 
 COMMENT = "^[#%]"
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$"

@@ -4,12 +4,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hyperweft.basics.arrow import from_numpy, to_numpy, whole
 from hyperweft.basics.checks import counted, listing
 from hyperweft.basics.errors import InputError
 from hyperweft.basics.spelling import without_point
 from hyperweft.basics.threads import in_parallel, slices, thread_count
 from hyperweft.core.ids import encode
-from hyperweft.tables.arrow import from_numpy, to_numpy, whole
 
 
 def parse_ids(tokens: pa.Array) -> np.ndarray:

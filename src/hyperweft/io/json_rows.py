@@ -6,13 +6,13 @@ from typing import Any
 
 import pyarrow as pa
 
+from hyperweft.basics.arrow import from_strings
 from hyperweft.basics.errors import FormatError
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.io.files import FilePath, check_room, read_text
 from hyperweft.io.hif import hif_hypergraph, parse_json
 from hyperweft.io.limits import MAX_COLUMNS, check_declared
 from hyperweft.io.table import FileTable
-from hyperweft.tables.arrow import from_strings
 
 DEEPEST_NAME = 4
 

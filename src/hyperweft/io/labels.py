@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from hyperweft.basics.arrow import from_strings
 from hyperweft.basics.errors import FormatError
 from hyperweft.core.ids import locate
 from hyperweft.io.delimited import parse_delimited
@@ -17,7 +18,6 @@ from hyperweft.io.layout import SEPARATORS, find_layout, from_line
 from hyperweft.io.matching import Keys, Rows
 from hyperweft.io.options import ReadOptions
 from hyperweft.io.table import FileTable, id_texts
-from hyperweft.tables.arrow import from_strings
 
 VERTEX_TITLES = ("vertex", "id", "node", "row", "item", "name", "index", "")
 LABEL_TITLES = ("label", "cluster", "labels", "class", "truth", "target", "category")

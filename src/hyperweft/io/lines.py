@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hyperweft.basics.arrow import from_numpy, from_strings, to_numpy
 from hyperweft.basics.errors import FormatError
 from hyperweft.io.files import FilePath
 from hyperweft.io.grid import split_rows
 from hyperweft.io.table import as_text
-from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
 from hyperweft.tables.text import is_filled
 
 NUMBERS = r'^[-\d\s,;"]*$'

@@ -6,12 +6,12 @@ from itertools import combinations
 import numpy as np
 import pyarrow as pa
 
+from hyperweft.basics.arrow import from_numpy, whole
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.pins import Pattern, Pins
 from hyperweft.io.ids import case_notes, encode_ids, stray_id_notes
 from hyperweft.io.memberships import encode_column, read_weights
 from hyperweft.io.table import FileTable, filled_text
-from hyperweft.tables.arrow import from_numpy, whole
 from hyperweft.tables.text import matches
 
 WHOLE, NUMBER = r"^-?\d+$", r"^[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?$"

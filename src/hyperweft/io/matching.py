@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hyperweft.basics.arrow import from_numpy, from_strings, to_numpy
 from hyperweft.basics.checks import counted, listing
 from hyperweft.basics.errors import InputError
 from hyperweft.basics.spelling import name_words
@@ -18,7 +19,6 @@ from hyperweft.core.ids import locate
 from hyperweft.core.matching import only_reading
 from hyperweft.io.ids import parse_ids_like
 from hyperweft.io.table import id_texts
-from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
 from hyperweft.tables.text import is_filled, matches, replaced
 
 # Up to this share of the cells that a file repeats from the table may have been corrected since.

@@ -8,13 +8,13 @@ from typing import IO, Any
 import numpy as np
 import scipy.sparse as sp
 
+from hyperweft.basics.arrow import from_strings
 from hyperweft.basics.errors import FormatError
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.io.files import FilePath, parsing, read_text
 from hyperweft.io.losses import losses
 from hyperweft.io.matrices import check_shape, hypergraph_of_matrix, matrix_of_hypergraph
 from hyperweft.io.options import ReadOptions
-from hyperweft.tables.arrow import from_strings
 from hyperweft.tables.text import matches
 
 OURS = " rows are vertices, columns are edges"

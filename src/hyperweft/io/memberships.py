@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hyperweft.basics.arrow import from_numpy, from_strings, to_numpy, whole
 from hyperweft.basics.checks import counted
 from hyperweft.basics.errors import InputError
 from hyperweft.basics.threads import in_parallel
@@ -16,7 +17,6 @@ from hyperweft.io.ids import case_notes, encode_ids, spell_ids, stray_id_notes
 from hyperweft.io.losses import losses
 from hyperweft.io.output import Columns
 from hyperweft.io.table import FileTable, filled_text, id_texts
-from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy, whole
 from hyperweft.tables.numbers import EITHER, parse_numbers
 from hyperweft.tables.text import first, is_filled, matches
 

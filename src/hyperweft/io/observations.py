@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hyperweft.basics.arrow import from_numpy, from_strings, to_numpy, whole
 from hyperweft.basics.checks import listing
 from hyperweft.basics.errors import FormatError, InputError
 from hyperweft.core.ids import encode, locate
@@ -22,7 +23,6 @@ from hyperweft.io.formats import naming
 from hyperweft.io.ids import parse_ids, parse_ids_like
 from hyperweft.io.labels import read_labels
 from hyperweft.io.lines import Lines, write_lines
-from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy, whole
 from hyperweft.tables.text import is_filled, matches
 
 NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"

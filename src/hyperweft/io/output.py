@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hyperweft.basics.arrow import from_strings, text_buffers, to_numpy
 from hyperweft.basics.checks import listing
 from hyperweft.basics.errors import FormatError
 from hyperweft.basics.threads import in_parallel, thread_count
@@ -18,7 +19,6 @@ from hyperweft.io.files import FilePath, extension, writing
 from hyperweft.io.formulas import disarm, may_hold_formulas
 from hyperweft.io.spreadsheet import Sheets, write_workbook
 from hyperweft.io.table import FileTable, as_text
-from hyperweft.tables.arrow import from_strings, text_buffers, to_numpy
 from hyperweft.tables.text import holds_any
 
 Columns = Mapping[str, Any] | FileTable | Iterator[FileTable]

@@ -11,13 +11,13 @@ from uuid import UUID
 import numpy as np
 import pyarrow as pa
 
+from hyperweft.basics.arrow import from_numpy, from_strings
 from hyperweft.basics.errors import FormatError
 from hyperweft.io.files import FilePath, check_room, parsing, read_bytes
 from hyperweft.io.header import name_columns
 from hyperweft.io.limits import check_unpacked
 from hyperweft.io.locations import located
 from hyperweft.io.table import FileTable
-from hyperweft.tables.arrow import from_numpy, from_strings
 
 STORED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 # What shows that only a log knows which of a folder's files are still current.

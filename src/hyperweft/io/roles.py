@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hyperweft.basics.arrow import from_strings
 from hyperweft.basics.errors import InputError
 from hyperweft.basics.spelling import name_words
 from hyperweft.io.ids import encode_ids
 from hyperweft.io.links import MOMENT, NUMBER, WHOLE, overlap
 from hyperweft.io.options import ReadOptions
 from hyperweft.io.table import FileTable, filled_text
-from hyperweft.tables.arrow import from_strings
 from hyperweft.tables.frames import find_column
 from hyperweft.tables.kinds import named_as_code
 from hyperweft.tables.text import matches

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from hyperweft.basics.arrow import from_numpy
 from hyperweft.basics.checks import listing
 from hyperweft.basics.errors import InputError
 from hyperweft.core.hypergraph import Hypergraph
@@ -13,7 +14,6 @@ from hyperweft.io.memberships import encode_column, read_memberships
 from hyperweft.io.options import ReadOptions
 from hyperweft.io.roles import may_be_links, role_note
 from hyperweft.io.table import FileTable, id_texts
-from hyperweft.tables.arrow import from_numpy
 from hyperweft.tables.frames import find_column
 
 

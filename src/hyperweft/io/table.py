@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hyperweft.tables.arrow import from_numpy, from_strings, whole
+from hyperweft.basics.arrow import from_numpy, from_strings, whole
 from hyperweft.tables.dates import clock_time, seconds_of
 from hyperweft.tables.text import floats
 

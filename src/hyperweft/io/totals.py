@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from hyperweft.tables.arrow import from_numpy, to_numpy, whole
+from hyperweft.basics.arrow import from_numpy, to_numpy, whole
 from hyperweft.tables.numbers import parse_numbers
 from hyperweft.tables.text import is_filled, matches
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from hyperweft.basics.arrow import from_strings
 from hyperweft.basics.checks import check_choice, listing
 from hyperweft.basics.errors import InputError
 from hyperweft.basics.spelling import word_key
 from hyperweft.core.known import KnownLabels
-from hyperweft.tables.arrow import from_strings
 from hyperweft.tables.kinds import NUMERIC_SHARE
 from hyperweft.tables.lists import likeliest_mark, split_lists
 from hyperweft.tables.numbers import parse_numbers

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hyperweft.backends.pool import Pool
+from hyperweft.basics.arrow import from_numpy, from_strings, to_numpy
 from hyperweft.basics.checks import counted, listing
 from hyperweft.basics.errors import InputError, NotDistributedError
 from hyperweft.core.known import KnownLabels
@@ -25,7 +26,6 @@ from hyperweft.io.table import id_texts
 from hyperweft.sharding.pieces import pieces_of
 from hyperweft.sharding.source import shard_pieces
 from hyperweft.sharding.table import ShardedTable
-from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
 from hyperweft.tables.text import floats, is_filled, matches, replaced
 
 

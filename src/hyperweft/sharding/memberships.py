@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hyperweft.backends.pool import Pool
+from hyperweft.basics.arrow import from_numpy, to_numpy, whole
 from hyperweft.basics.errors import NotDistributedError
 from hyperweft.io.memberships import read_weights
 from hyperweft.io.roles import role_note
 from hyperweft.io.table import FileTable, as_text
 from hyperweft.sharding.hypergraph import ShardedHypergraph, assemble
 from hyperweft.sharding.pieces import Pieces
-from hyperweft.tables.arrow import from_numpy, to_numpy, whole
 
 
 def shard_memberships(pool: Pool, pieces: Pieces, parts: dict[str, str]) -> ShardedHypergraph:

@@ -15,10 +15,10 @@ from pandas.util import hash_array
 
 from hyperweft.backends.numba_backend import NumbaBackend
 from hyperweft.backends.sharded_backend import Shard
+from hyperweft.basics.arrow import from_numpy, to_numpy, whole
 from hyperweft.basics.errors import InputError
 from hyperweft.core.ids import encode
 from hyperweft.core.pins import Pattern, Pins
-from hyperweft.tables.arrow import from_numpy, to_numpy, whole
 
 BUCKETS = 32
 # Buckets whose vertex ids are looked up together, since each look-up hashes all the ids.

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from hyperweft.basics.arrow import from_numpy, to_numpy, whole
 from hyperweft.basics.checks import counted, is_missing, listing
 from hyperweft.basics.errors import InputError
 from hyperweft.basics.spelling import without_point, word_key
-from hyperweft.tables.arrow import from_numpy, to_numpy, whole
 from hyperweft.tables.column import Column, Read
 
 NEGATIVE = ("no", "n", "false", "0", "0.0")

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hyperweft.basics.arrow import from_numpy, from_strings, to_numpy
 from hyperweft.basics.errors import InputError
-from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy
 from hyperweft.tables.numbers import Parsed, either_of
 from hyperweft.tables.text import first, floats, is_given, matches, replaced
 

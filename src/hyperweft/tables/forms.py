@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from hyperweft.tables.arrow import from_numpy, text_buffers, to_numpy
+from hyperweft.basics.arrow import from_numpy, text_buffers, to_numpy
 from hyperweft.tables.text import matches
 
 ONES = bytes.maketrans(b"23456789", b"1" * 8)

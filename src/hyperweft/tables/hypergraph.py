@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from hyperweft.basics.arrow import to_numpy
 from hyperweft.basics.checks import counted, listing
 from hyperweft.basics.errors import InputError
 from hyperweft.core.hypergraph import Hypergraph, TableEdge
 from hyperweft.core.ids import distinct_ids
 from hyperweft.core.matching import index_ids
 from hyperweft.tables.anchors import anchors_of
-from hyperweft.tables.arrow import to_numpy
 from hyperweft.tables.categories import categorise
 from hyperweft.tables.column import Column
 from hyperweft.tables.encoder import Encoder

@@ -11,11 +11,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hyperweft.basics.arrow import from_numpy, to_numpy
 from hyperweft.basics.checks import check_choice, counted, listing
 from hyperweft.basics.errors import InputError
 from hyperweft.basics.spelling import PLACEHOLDER, name_words
 from hyperweft.basics.threads import in_parallel
-from hyperweft.tables.arrow import from_numpy, to_numpy
 from hyperweft.tables.bins import Bins, bins_of, is_typed_as, typed_kind, typed_values
 from hyperweft.tables.categories import as_tick_box, read_categories
 from hyperweft.tables.column import Column, Read, filled_share

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hyperweft.tables.arrow import from_numpy, from_strings, to_numpy, whole
+from hyperweft.basics.arrow import from_numpy, from_strings, to_numpy, whole
 from hyperweft.tables.text import holds_any, matches, replaced, sample_of
 
 # Marks that prose has little use for, and then those that it has.

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hyperweft.basics.arrow import from_numpy, to_numpy
 from hyperweft.basics.spelling import name_words
-from hyperweft.tables.arrow import from_numpy, to_numpy
 from hyperweft.tables.text import matches, replaced, sample_of
 from hyperweft.tables.tokens import UNSPACED, split_words
 

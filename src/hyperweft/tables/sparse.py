@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
+from hyperweft.basics.arrow import from_numpy
 from hyperweft.basics.errors import InputError
-from hyperweft.tables.arrow import from_numpy
 
 MEMBERSHIPS = "other columns"
 # Columns of numbers are made dense, which may take this many cells for each stored entry.

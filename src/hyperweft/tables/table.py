@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
+from hyperweft.basics.arrow import from_numpy
 from hyperweft.basics.checks import listing
 from hyperweft.basics.errors import InputError
 from hyperweft.basics.threads import in_parallel, slices
 from hyperweft.tables.anchors import Anchors
-from hyperweft.tables.arrow import from_numpy
 from hyperweft.tables.bins import Bins
 from hyperweft.tables.column import Column, Memberships
 from hyperweft.tables.encoder import ORDERED, TOKENS, Encoder

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hyperweft.basics.arrow import from_numpy, from_strings, text_buffers, to_numpy, whole
 from hyperweft.basics.checks import is_missing
 from hyperweft.basics.spelling import PLACEHOLDER
-from hyperweft.tables.arrow import from_numpy, from_strings, text_buffers, to_numpy, whole
 
 
 def as_arrow(cells: Any) -> pa.Array:

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
+from hyperweft.basics.arrow import from_strings, to_numpy
 from hyperweft.basics.checks import counted
-from hyperweft.tables.arrow import from_strings, to_numpy
 from hyperweft.tables.categories import CategoryColumn, categorise, merge_notes
 from hyperweft.tables.column import Read
 from hyperweft.tables.lists import likeliest_mark, split_lists

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hyperweft.tables.arrow import from_numpy, to_numpy
+from hyperweft.basics.arrow import from_numpy, to_numpy
 from hyperweft.tables.text import as_arrow, floats, is_text, matches, replaced, trimmed
 from hyperweft.tables.tokens import is_list
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from hyperweft.basics.arrow import from_strings
 from hyperweft.basics.checks import plain
 from hyperweft.basics.serial_algebra import serial_algebra
 from hyperweft.core.results.labelling import EdgeReason, Explanation, LabelReason
@@ -17,7 +18,6 @@ from hyperweft.models.algebra import lengths_of
 from hyperweft.models.conformal_interval import COVERAGE, ConformalInterval
 from hyperweft.models.decision_rule import Answers
 from hyperweft.models.random_walk import RandomWalk
-from hyperweft.tables.arrow import from_strings
 from hyperweft.tables.encoder import ORDERED
 
 PROBES, STEPS = 48, 8
