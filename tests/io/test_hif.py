@@ -1,10 +1,14 @@
 import json
 
 import jsonschema
+import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from samples import members, put
 
 import hyperweft as hw
+from hyperweft.io import hif_scan, json_rows
 
 FULL = {
     "network-type": "directed",
@@ -138,3 +142,53 @@ def test_xgi_reads_the_weights_that_we_write(tmp_path):
     hw.write(hw.Hypergraph.from_edges([[0, 1, 2], [2, 3]], [2.5, 4]), path := tmp_path / "h.json")
     assert xgi.read_hif(path).edges.attrs("weight").asdict() == {0: 2.5, 1: 4}
     assert (hw.read(path).weights.tolist(), hw.read(path).edge_attributes) == ([2.5, 4], {})
+
+
+IDS = st.sampled_from([0, 1, 2, -7, 2.0, 2**70, "a", "a b", "é", '"},{', "\\"])
+FIELDS = {
+    "weight": st.sampled_from([1, 2.5, -1e-9, float("nan")]),
+    "attrs": st.sampled_from([{}, {"x": 1}, {"x": [{"node": 1}, {"edge": 2}], "head": None}]),
+}
+SIDE = {"direction": st.sampled_from(["head", "tail"])}
+DOCUMENTS = st.fixed_dictionaries(
+    {
+        "incidences": st.lists(
+            st.fixed_dictionaries({"node": IDS, "edge": IDS}, optional=FIELDS | SIDE), max_size=9
+        )
+    },
+    optional={
+        "nodes": st.lists(st.fixed_dictionaries({"node": IDS}, optional=FIELDS), max_size=4),
+        "edges": st.lists(st.fixed_dictionaries({"edge": IDS}, optional=FIELDS), max_size=4),
+        "metadata": st.just({"nodes": [{"node": "]"}]}),
+    },
+)
+
+
+def outcome(path, is_scanned):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(json_rows, "SCANNED_BYTES", 0 if is_scanned else np.inf)
+        patch.setattr(hif_scan, "PIECE_BYTES", 20)
+        try:
+            h = hw.read(path)
+        except hw.FormatError as error:
+            return str(error)
+    named = h.vertex_attributes, h.edge_attributes, h.pin_attributes
+    arrays = [sorted((name, repr(x.tolist())) for name, x in each.items()) for each in named]
+    return repr([h.vertices, h.edges, members(h), h.weights, h.metadata, h.notes]), arrays
+
+
+@settings(max_examples=300, deadline=None)
+@given(
+    DOCUMENTS, st.sampled_from([None, 1]), st.integers(0, 400), st.text('"{}[],:0x \\', max_size=1)
+)
+def test_the_scanner_agrees_with_the_json_module(tmp_path_factory, document, indent, place, slip):
+    text, folder = json.dumps(document, indent=indent), tmp_path_factory.getbasetemp()
+    for each in (text, text[:place] + slip + text[place + 1 :]):
+        path = put(folder, "scanned.json", each)
+        assert outcome(path, True) == outcome(path, False)
+
+
+def test_the_scanner_takes_every_field():
+    rest, found = hif_scan.scan_hif(json.dumps(FULL).encode())
+    assert json.loads(rest) == FULL | {"nodes": [], "edges": [], "incidences": []}
+    assert found["incidences"].fields_of(2) == {"weight": 6, "direction": "head", "role": "made"}

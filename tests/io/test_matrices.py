@@ -14,7 +14,9 @@ DENSE = np.array([[1.0, 0], [2, 3], [0, 0]])
 def test_public_matrices_come_back_whole(shared, tmp_path, name):
     path = shared / f"data/formats/mtx/{name}.mtx"
     hw.write(hw.read(path, shape="baskets"), tmp_path / "m.mtx")
-    assert (scipy.io.mmread(path) != scipy.io.mmread(tmp_path / "m.mtx")).nnz == 0
+    assert (
+        scipy.io.mmread(path, spmatrix=False) != scipy.io.mmread(tmp_path / "m.mtx", spmatrix=False)
+    ).nnz == 0
 
 
 def test_entries_are_weights_of_edges_or_else_of_pins(tmp_path):

@@ -9,14 +9,27 @@ import scipy.sparse as sp
 
 from hyperweft.basics.chunks import extremes
 from hyperweft.basics.errors import InputError
-from hyperweft.core.ids import as_ids, distinct_ids, encode, locate, require
+from hyperweft.core.ids import RUN, as_ids, distinct_ids, encode, encode_if_many, require
 from hyperweft.core.pins import Pattern, Pins, read_only
 
 
 def flatten(edges: Iterable[Iterable[Any]]) -> tuple[np.ndarray, np.ndarray]:
     """Where each edge starts, and the ids of all members in one array."""
+    starts, rows = _checked(edges)
+    return starts, _members(rows)
+
+
+def _members(rows: Any) -> np.ndarray:
+    if isinstance(rows, np.ndarray):
+        return as_ids(rows.ravel())
+    runs = range(0, len(rows) or 1, RUN)
+    return np.concatenate([as_ids(chain.from_iterable(rows[i : i + RUN])) for i in runs])
+
+
+def _checked(edges: Iterable[Iterable[Any]]) -> tuple[np.ndarray, Any]:
+    """Where each edge starts, and the edges as a 2-D array or a list of collections."""
     if isinstance(edges, np.ndarray) and edges.ndim == 2:
-        return np.arange(len(edges) + 1) * edges.shape[1], as_ids(edges.ravel())
+        return np.arange(len(edges) + 1) * edges.shape[1], edges
     rows: list[Any] = list(edges)
     kinds = set(map(type, rows))
     for kind in kinds:
@@ -26,19 +39,25 @@ def flatten(edges: Iterable[Iterable[Any]]) -> tuple[np.ndarray, np.ndarray]:
     if not all(issubclass(kind, Sized) for kind in kinds):
         rows = list(map(list, rows))
     sizes = np.fromiter(chain([0], map(len, rows)), np.int64, len(rows) + 1)
-    return np.cumsum(sizes), as_ids(chain.from_iterable(rows))
+    return np.cumsum(sizes), rows
 
 
 def pins_of_members(
     starts: np.ndarray, members: np.ndarray, vertices: Iterable[Any] | None
 ) -> tuple[Pins, np.ndarray]:
     """The pins and the vertex ids of flattened edges."""
-    if vertices is None:
-        ids, positions = encode(members)
-    else:
-        ids = distinct_ids(vertices, "vertex")
-        positions = require(ids, members, "declared vertex")
+    ids, positions = _among(vertices, *encode(members))
     return Pins(by_edge=Pattern.of_rows(starts, positions, len(ids))), ids
+
+
+def _among(
+    vertices: Iterable[Any] | None, ids: np.ndarray, positions: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Number encoded members by the declared vertices, if there are any."""
+    if vertices is None:
+        return ids, positions
+    declared = distinct_ids(vertices, "vertex")
+    return declared, require(declared, ids, "declared vertex")[positions]
 
 
 def pins_of_groups(
@@ -50,13 +69,15 @@ def pins_of_groups(
         if any(not isinstance(edge, Sized) or len(edge) != 2 for edge in groups):
             raise InputError("a directed edge must be a pair: (tail, head)")
         groups = list(chain.from_iterable(groups))
-    starts, members = flatten(groups)
-    pins, ids = pins_of_members(starts[:: 1 + directed], members, vertices)
+    starts, rows = _checked(groups)
+    names = encode_if_many(rows) if isinstance(rows, list) else None
+    ids, positions = _among(vertices, *(names or encode(_members(rows))))
+    pins = Pins(by_edge=Pattern.of_rows(starts[:: 1 + directed], positions, len(ids)))
     weights = member_weights(groups) if isinstance(groups, list) else None
     attributes: dict[str, np.ndarray] = {}
     if directed or weights is not None:
         owners = np.repeat(np.arange(len(groups)), np.diff(starts))
-        numbers = pin_numbers(pins, owners // (1 + directed), locate(ids, members))
+        numbers = pin_numbers(pins, owners // (1 + directed), positions)
         in_head = owners % 2 == 1 if directed else np.ones(len(owners), bool)
         if directed:
             for name, chosen in (("tail", ~in_head), ("head", in_head)):
@@ -74,6 +95,13 @@ def matrix_entries(matrix: Any, pins: Pins) -> np.ndarray:
     edges = np.repeat(np.arange(pins.n_edges), pins.by_edge.lengths)
     entries = sp.csr_array(matrix)[pins.by_edge.indices, edges] if pins.count else []
     return read_only(np.array(entries, float))
+
+
+def pins_of_pairs(vertices: np.ndarray, edges: np.ndarray, n_vertices: int, n_edges: int) -> Pins:
+    """From pairs of positions, in any order and perhaps repeated."""
+    pairs = np.ones(len(edges), bool), (edges, vertices)
+    matrix = sp.csr_array(pairs, (n_edges, n_vertices))
+    return Pins(by_edge=Pattern.of_rows(matrix.indptr, matrix.indices, n_vertices))
 
 
 def pin_numbers(pins: Pins, edges: np.ndarray, vertices: np.ndarray) -> np.ndarray:

@@ -15,6 +15,11 @@ import numpy as np
 from hyperweft.basics.checks import plain
 from hyperweft.basics.errors import InputError
 
+# Fewer are numbered before Arrow has been imported.
+MANY_NAMES = 300_000
+# The members of so many edges stay in the cache, between one pass over them and the next.
+RUN = 2**10
+
 
 def as_ids(values: Iterable[Any]) -> np.ndarray:
     """A fresh array of ids. Integers, strings, dates and tuples are ids; floats are not."""
@@ -52,6 +57,8 @@ def encode(mentions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     Ids ascend; if their types are mixed they come in order of first appearance.
     """
     if mentions.dtype == object:
+        if found := encode_if_many(np.array_split(mentions, len(mentions) // RUN + 1)):
+            return found
         # One pass, since each mention of a name costs cache misses.
         numbers: dict[Any, int] = defaultdict(count().__next__)
         positions = np.fromiter(map(numbers.__getitem__, mentions), np.intp, len(mentions))
@@ -66,6 +73,29 @@ def encode(mentions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         positions = mentions if present.all() else (np.cumsum(present) - 1)[mentions]
         return np.flatnonzero(present), positions
     return np.unique(mentions, return_inverse=True)
+
+
+def encode_if_many(groups: list[Any]) -> tuple[np.ndarray, np.ndarray] | None:
+    """As `encode`, for the members of groups, if they are many and all text."""
+    if (total := sum(map(len, groups))) < MANY_NAMES:
+        return None
+    from hyperweft.core.names import encode_groups
+
+    return encode_groups(groups, total)
+
+
+def in_order_of(
+    ids: np.ndarray, positions: np.ndarray, mentions: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Put the ids in the order of their first mention, if all are mentioned."""
+    firsts = np.full(len(ids) + 1, len(mentions))
+    np.minimum.at(firsts, mentions, np.arange(len(mentions)))
+    if (firsts[:-1] == len(mentions)).any():
+        return ids, positions
+    order = np.argsort(firsts[:-1])
+    ranks = np.full(len(ids) + 1, -1)
+    ranks[order] = np.arange(len(ids))
+    return ids[order], ranks[positions]
 
 
 def locate(ids: np.ndarray, wanted: np.ndarray) -> np.ndarray:

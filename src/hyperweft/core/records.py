@@ -1,5 +1,6 @@
 """A hypergraph as lists of ids with dictionaries of attributes, the way other libraries hold it."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -10,15 +11,17 @@ from typing import Any, Self
 import numpy as np
 
 from hyperweft.basics.checks import counted
+from hyperweft.basics.chunks import rowwise
 from hyperweft.basics.errors import InputError
+from hyperweft.core.construction import pin_numbers, pins_of_pairs
 from hyperweft.core.hypergraph import Attributes, Hypergraph
-from hyperweft.core.ids import as_ids, encode, locate
-from hyperweft.core.pins import Pattern, Pins
+from hyperweft.core.ids import as_ids, encode, in_order_of, locate
 
 Fields = dict[str, Any]
 
 # A member that is both tail and head has the head's fields, and the tail's under this name.
 AS_TAIL = "hyperweft:as-tail"
+SIDES = (None, "tail", "head")
 # An attribute takes a slot in every record, so those that few records have are limited.
 FREE_SLOTS = 10**7
 SLOTS_PER_VALUE = 100
@@ -72,65 +75,114 @@ class Records:
         return zip(self.pin_vertices, self.pin_edges, fields, strict=True)
 
     def hypergraph(self) -> Hypergraph:
-        """Ids keep the order of their records; those with none follow, ascending."""
-        vertices, rows = _number(self.vertices, self.pin_vertices)
-        edges, columns = _number(self.edges, self.pin_edges)
-        pins, places = pins_of_pairs(rows, columns, len(vertices), len(edges))
-
-        of_pins, clashes = self._pin_attributes(places, pins.count)
-        of_edges = _arrays(enumerate(self.edges.values()), len(edges))
-        note = f"Kept the first values of {counted(clashes, 'pin')} listed again."
-        return Hypergraph(
-            pins,
-            vertices,
-            edges,
-            of_edges.pop("weight", None),
-            _arrays(enumerate(self.vertices.values()), len(vertices)),
-            of_edges,
-            of_pins,
-            dict(self.metadata),
-            notes=(note,) if clashes else (),
+        vertices, edges = (
+            Listing((encode(as_ids(each)),), {i: f for i, f in enumerate(each.values()) if f})
+            for each in (self.vertices, self.edges)
         )
+        ends = encode(as_ids(self.pin_vertices)), encode(as_ids(self.pin_edges))
+        return assembled(vertices, edges, Listing(ends, self.pin_fields), self.metadata)
 
-    def _pin_attributes(self, places: np.ndarray, count: int) -> tuple[dict[str, np.ndarray], int]:
-        """Also gives the number of records that contradict an earlier one."""
-        sides: dict[Any, dict[int, Fields]] = {None: {}, "tail": {}, "head": {}}
-        clashes = 0
-        for place, given in zip(
-            places[list(self.pin_fields)].tolist(), self.pin_fields.values(), strict=True
-        ):
-            fields = dict(given)
-            side = fields.pop("direction") if fields.get("direction") in ("tail", "head") else None
-            clashes += merge(sides[side], place, fields)
-        merged = sides["tail"] | sides["head"]
-        for place in sides["tail"].keys() & sides["head"].keys():
-            if sides["tail"][place] != merged[place]:
-                merged[place][AS_TAIL] = sides["tail"][place]
-        clashes += sum(merge(merged, place, fields) for place, fields in sides[None].items())
-        arrays = _arrays(merged.items(), count)
+
+@dataclass(frozen=True)
+class Listing:
+    """Records of vertices, edges or pins, by column. An id may be listed again.
+
+    Attributes:
+        ids: What `encode` gives for the ids. Pins have two: their vertices, and their edges.
+        fields: Those of some records, by position.
+        weights: For many records, their `weight` is better kept here, with NaN for none.
+        sides: Likewise their `direction`, as its place in `SIDES`.
+    """
+
+    ids: tuple[tuple[np.ndarray, np.ndarray], ...]
+    fields: dict[int, Fields]
+    weights: np.ndarray | None = None
+    sides: np.ndarray | None = None
+
+    @property
+    def is_bare(self) -> bool:
+        return not self.fields and self.weights is None and self.sides is None
+
+    def fields_of(self, record: int) -> Fields:
+        """A fresh dictionary."""
+        fields: Fields = {}
+        if self.weights is not None and not math.isnan(weight := self.weights.item(record)):
+            fields["weight"] = weight
+        if self.sides is not None and (side := self.sides.item(record)):
+            fields["direction"] = SIDES[side]
+        return fields | self.fields.get(record, {})
+
+
+def assembled(
+    vertices: Listing, edges: Listing, pins: Listing, metadata: Mapping[str, Any]
+) -> Hypergraph:
+    """Ids keep the order of their records; those with none follow, ascending."""
+    vertex_ids, own_rows, rows = _number(vertices.ids[0], pins.ids[0])
+    edge_ids, own_columns, columns = _number(edges.ids[0], pins.ids[1])
+    found = pins_of_pairs(rows, columns, len(vertex_ids), len(edge_ids))
+    places = rows[:0] if pins.is_bare else pin_numbers(found, columns, rows)
+    of_pins, pin_clashes = _attributes(pins, places, found.count)
+    of_edges, edge_clashes = _attributes(edges, own_columns, len(edge_ids))
+    of_vertices, vertex_clashes = _attributes(vertices, own_rows, len(vertex_ids))
+    clashes = {("pin",): pin_clashes, ("node or edge", "ids"): vertex_clashes + edge_clashes}
+    return Hypergraph(
+        found,
+        vertex_ids,
+        edge_ids,
+        of_edges.pop("weight", None),
+        of_vertices,
+        of_edges,
+        of_pins,
+        dict(metadata),
+        notes=tuple(
+            f"Kept the first values of {counted(count, *nouns)} listed again."
+            for nouns, count in clashes.items()
+            if count
+        ),
+    )
+
+
+def _attributes(
+    listing: Listing, places: np.ndarray, count: int
+) -> tuple[dict[str, np.ndarray], int]:
+    """An array for each field, and the number of records that contradict an earlier one."""
+    if listing.is_bare:
+        return {}, 0
+    are_pins = len(listing.ids) == 2
+    # Only a record with fields of its own, or of something listed again, is taken by itself.
+    is_simple = np.bincount(places, minlength=count)[places] == 1
+    is_simple[list(listing.fields)] = False
+    others = np.flatnonzero(~is_simple)
+    sides: dict[Any, dict[int, Fields]] = {side: {} for side in SIDES}
+    clashes = 0
+    for record, place in zip(others.tolist(), places[others].tolist(), strict=True):
+        fields = listing.fields_of(record)
+        has_side = are_pins and fields.get("direction") in SIDES[1:]
+        clashes += _merge(sides[fields.pop("direction") if has_side else None], place, fields)
+    merged = sides["tail"] | sides["head"]
+    for place in sides["tail"].keys() & sides["head"].keys():
+        if sides["tail"][place] != merged[place]:
+            merged[place][AS_TAIL] = sides["tail"][place]
+    clashes += sum(_merge(merged, place, fields) for place, fields in sides[None].items())
+    arrays = _arrays(merged.items(), count)
+    if listing.weights is not None:
+        given = is_simple & ~np.isnan(listing.weights)
+        arrays.setdefault("weight", np.ones(count))[places[given]] = listing.weights[given]
+    if are_pins:
         arrays = {f"attrs.{name}" if name in sides else name: each for name, each in arrays.items()}
-        if sides["tail"] or sides["head"]:
-            arrays |= {s: np.isin(np.arange(count), list(sides[s])) for s in ("tail", "head")}
-        return arrays, clashes
+    if listing.sides is not None or sides["tail"] or sides["head"]:
+        for code, side in enumerate(("tail", "head"), 1):
+            arrays[side] = np.zeros(count, bool)
+            arrays[side][list(sides[side])] = True
+            if listing.sides is not None:
+                arrays[side][places[listing.sides == code]] = True
+    return arrays, clashes
 
 
-def merge(records: dict[Any, Fields], key: Any, fields: Fields) -> bool:
+def _merge(records: dict[Any, Fields], key: Any, fields: Fields) -> bool:
     """Add to a record, keeping what it has. Tells whether that contradicts the new fields."""
     known = records.setdefault(key, fields)
     return known is not fields and sum(known.setdefault(n, x) != x for n, x in fields.items()) > 0
-
-
-def pins_of_pairs(
-    vertices: np.ndarray, edges: np.ndarray, n_vertices: int, n_edges: int
-) -> tuple[Pins, np.ndarray]:
-    """The pins of some pairs of positions, and the number of each pair's pin."""
-    keys = edges.astype(np.int64) * n_vertices + vertices
-    places = np.arange(len(keys))
-    if (keys[1:] <= keys[:-1]).any():
-        keys, places = np.unique(keys, return_inverse=True)
-        edges, vertices = np.divmod(keys, n_vertices)
-    starts = np.append(0, np.bincount(edges, minlength=n_edges).cumsum())
-    return Pins(by_edge=Pattern.of_rows(starts, vertices, n_vertices)), places
 
 
 def with_entries(hypergraph: Hypergraph, entries: np.ndarray) -> Hypergraph:
@@ -175,12 +227,17 @@ def _for_its_side(fields: Fields) -> Fields:
     return fields
 
 
-def _number(declared: Mapping[Any, Fields], mentions: list[Any]) -> tuple[np.ndarray, np.ndarray]:
-    """All ids, and the position of each mention."""
-    mentioned, codes = encode(as_ids(mentions))
-    ids = as_ids(declared)
-    ids = as_ids([*ids.tolist(), *mentioned[locate(ids, mentioned) < 0].tolist()])
-    return ids, locate(ids, mentioned)[codes]
+def _number(
+    declared: tuple[np.ndarray, np.ndarray], mentioned: tuple[np.ndarray, np.ndarray]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """All ids, and the position among them of each declaration and each mention."""
+    own, own_codes = in_order_of(*declared, declared[1])
+    named, codes = mentioned
+    positions = locate(own, named) if len(own) else np.full(len(named), -1)
+    new = np.flatnonzero(positions < 0)
+    positions[new] = len(own) + np.arange(len(new))
+    ids = np.concatenate([own, named[new]]) if len(new) else own
+    return ids, own_codes, rowwise(positions.astype(np.int32).take, codes)
 
 
 def _arrays(records: Iterable[tuple[int, Fields]], count: int) -> dict[str, np.ndarray]:

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
@@ -12,15 +12,17 @@ from typing import IO, Any
 
 import numpy as np
 
-from hyperweft.basics.checks import counted, listing
+from hyperweft.basics.checks import listing
 from hyperweft.basics.errors import FormatError, InputError
 from hyperweft.core.hypergraph import Hypergraph
-from hyperweft.core.ids import as_ids
-from hyperweft.core.records import Fields, Records, merge, portable_ids
+from hyperweft.core.ids import as_ids, encode
+from hyperweft.core.records import Fields, Listing, Records, assembled, portable_ids
 from hyperweft.io.files import FilePath
 from hyperweft.io.limits import MAX_NESTING
 
 NETWORK_TYPES = ("undirected", "directed", "asc")
+# The lists of a document, and the ids of their records.
+LISTS = {"nodes": ("node",), "edges": ("edge",), "incidences": ("node", "edge")}
 # The key in `metadata` for a network type that the directions do not imply.
 TYPE_KEY = "hif:network-type"
 # An entry of "attrs" with one of these names is held as "attrs.weight", and so on.
@@ -44,36 +46,17 @@ def parse_json(path: FilePath, text: str, first_line: int = 1) -> Any:
     return document
 
 
-def hif_hypergraph(document: Any) -> Hypergraph:
+def hif_hypergraph(document: Any, scanned: Mapping[str, Listing] | None = None) -> Hypergraph:
+    """`scanned` has the lists that were taken out of the document."""
     optional = ("network-type", "metadata", "nodes", "edges")
     _check_keys(document, "a HIF document", ("incidences",), optional)
     kind = document.get("network-type", "undirected")
     if kind not in NETWORK_TYPES:
         raise InputError(f"network-type must be one of {listing(NETWORK_TYPES)}, not {_show(kind)}")
-    records = Records(metadata=_object(document.get("metadata", {}), "metadata"))
-    clashes = 0
-    for key, declared in (("node", records.vertices), ("edge", records.edges)):
-        items = _list(document, f"{key}s")
-        if bare := _bare_ids(items, (key,)):
-            declared.update((id, {}) for id in bare[0])
-            continue
-        for index, item in enumerate(items):
-            (id,), given = _record(item, f"{key}s[{index}]", (key,))
-            clashes += merge(declared, id, given)
-    items = _list(document, "incidences")
-    if bare := _bare_ids(items, ("node", "edge")):
-        records = replace(records, pin_vertices=bare[0], pin_edges=bare[1])
-    else:
-        for index, item in enumerate(items):
-            (node, edge), given = _record(item, f"incidences[{index}]", ("node", "edge"))
-            records.add_pin(node, edge, given)
-
-    h = records.hypergraph()
+    metadata = _object(document.get("metadata", {}), "metadata")
+    nodes, edges, pins = ((scanned or {}).get(key) or _listing(document, key) for key in LISTS)
+    h = assembled(nodes, edges, pins, metadata)
     notes = list(h.notes)
-    if clashes:
-        notes.append(
-            f"Kept the first values of {counted(clashes, 'node or edge', 'ids')} listed again."
-        )
     if (weights := _weights_in_attrs(h)) is not None:
         if h._weights is None:
             h = h.with_weights(weights)
@@ -84,6 +67,15 @@ def hif_hypergraph(document: Any) -> Hypergraph:
     if kind != _implied_type(h) and "network-type" in document:
         h = replace(h, metadata={**h.metadata, TYPE_KEY: kind})
     return replace(h, notes=tuple(notes))
+
+
+def _listing(document: dict[str, Any], key: str) -> Listing:
+    items, keys, fields = _list(document, key), LISTS[key], {}
+    if (ids := _bare_ids(items, keys)) is None:
+        records = [_record(item, f"{key}[{index}]", keys) for index, item in enumerate(items)]
+        ids = [[own[place] for own, _ in records] for place in range(len(keys))]
+        fields = {index: given for index, (_, given) in enumerate(records) if given}
+    return Listing(tuple(encode(as_ids(each)) for each in ids), fields)
 
 
 def _bare_ids(items: list[Any], keys: tuple[str, ...]) -> list[list[Any]] | None:
@@ -100,17 +92,19 @@ def _record(item: Any, where: str, keys: tuple[str, ...]) -> tuple[list[Any], Fi
     """The ids and the fields of a node, an edge or an incidence."""
     optional = ("weight", "attrs", "direction") if len(keys) == 2 else ("weight", "attrs")
     _check_keys(item, where, keys, optional)
-    ids = [_id(item[key], f"{key} in {where}") for key in keys]
+    ids = [checked_id(item[key], f"{key} in {where}") for key in keys]
     fields = {name: item[name] for name in ("weight", "direction") if name in item}
     if type(fields.get("weight", 1)) not in (int, float):
         raise InputError(f"weight in {where} must be a number, not {_show(item['weight'])}")
     if fields.get("direction", "head") not in ("head", "tail"):
         shown = _show(item["direction"])
         raise InputError(f"direction in {where} must be 'head' or 'tail', not {shown}")
-    if "attrs" in item:
-        for name, value in _object(item["attrs"], f"attrs in {where}").items():
-            fields[f"attrs.{name}" if RESERVED.fullmatch(name) else name] = value
-    return ids, fields
+    return ids, fields | attributes_in(item["attrs"], where) if "attrs" in item else fields
+
+
+def attributes_in(attrs: Any, where: str) -> Fields:
+    given = _object(attrs, f"attrs in {where}").items()
+    return {f"attrs.{name}" if RESERVED.fullmatch(name) else name: value for name, value in given}
 
 
 def _check_keys(item: Any, where: str, required: Iterable[str], optional: Iterable[str]) -> None:
@@ -125,7 +119,7 @@ def _check_keys(item: Any, where: str, required: Iterable[str], optional: Iterab
             raise InputError(f"{where} has the unknown field {_show(key)}; HIF allows {allowed}")
 
 
-def _id(value: Any, what: str) -> int | str:
+def checked_id(value: Any, what: str) -> int | str:
     if type(value) is float and value.is_integer():  # JSON does not tell 1.0 from 1.
         return int(value)
     if type(value) not in (int, str):

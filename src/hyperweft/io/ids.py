@@ -4,12 +4,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hyperweft.basics.arrow import from_numpy, to_numpy, whole
+from hyperweft.basics.arrow import from_numpy, to_numpy
 from hyperweft.basics.checks import counted, listing
 from hyperweft.basics.errors import InputError
 from hyperweft.basics.spelling import without_point
-from hyperweft.basics.threads import in_parallel, slices, thread_count
 from hyperweft.core.ids import encode
+from hyperweft.core.names import encode_names
 
 
 def parse_ids(tokens: pa.Array) -> np.ndarray:
@@ -22,20 +22,14 @@ def encode_ids(tokens: pa.Array, keep_text: bool = False) -> tuple[np.ndarray, n
     """As `parse_ids`, but the distinct ids, ascending, and each token's position among them."""
     if pa.types.is_signed_integer(tokens.type):
         return encode(to_numpy(tokens).astype(np.int64, copy=False))
-    if not keep_text and (numbers := _plain_decimals(tokens)) is not None:
+    if not keep_text and (numbers := plain_decimals(tokens)) is not None:
         return encode(numbers)
-    parts = [whole(tokens[part]) for part in slices(len(tokens), thread_count())]
-    encoded = whole(pa.chunked_array(in_parallel(pc.dictionary_encode, parts)))
-    order = to_numpy(pc.sort_indices(encoded.dictionary))
-    ranks = np.empty(len(order), np.int32)
-    ranks[order] = np.arange(len(order))
-    ids = np.array(encoded.dictionary.take(from_numpy(order)).to_pylist(), object)
-    return ids, ranks[to_numpy(encoded.indices)]
+    return encode_names(tokens)
 
 
 def parse_ids_like(tokens: pa.Array, ids: np.ndarray) -> np.ndarray:
     """Read references to existing ids: a token is an integer if it spells one that way."""
-    if ids.dtype != object and (numbers := _plain_decimals(tokens)) is not None:
+    if ids.dtype != object and (numbers := plain_decimals(tokens)) is not None:
         return numbers
     spelled = {str(each): each for each in ids.tolist()}
     return np.fromiter(
@@ -86,7 +80,7 @@ def spell_ids(ids: np.ndarray, what: str) -> pa.Array:
     return from_numpy(ids)
 
 
-def _plain_decimals(tokens: pa.Array) -> np.ndarray | None:
+def plain_decimals(tokens: pa.Array) -> np.ndarray | None:
     try:
         tokens[:100].cast(pa.int64())  # A cast goes on to the end after it has failed.
         numbers = tokens.cast(pa.int64())

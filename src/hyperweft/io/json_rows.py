@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
@@ -9,17 +10,27 @@ import pyarrow as pa
 from hyperweft.basics.arrow import from_strings
 from hyperweft.basics.errors import FormatError
 from hyperweft.core.hypergraph import Hypergraph
-from hyperweft.io.files import FilePath, check_room, read_text
+from hyperweft.core.records import Listing
+from hyperweft.io.encoding import decode, encoding_of
+from hyperweft.io.files import FilePath, check_room, read_bytes
 from hyperweft.io.hif import hif_hypergraph, parse_json
 from hyperweft.io.limits import MAX_COLUMNS, check_declared
 from hyperweft.io.table import FileTable
 
 DEEPEST_NAME = 4
+# Below this, loading the compiled scanner takes longer than it saves.
+SCANNED_BYTES = 2**23
 
 
 def read_json(path: FilePath, lines: bool = False) -> FileTable | Hypergraph:
     """An object is a row, and a list is an edge."""
-    text = read_text(path, swell=4)
+    data = read_bytes(path, swell=2)
+    if len(data) >= SCANNED_BYTES and not lines and (scanned := _scanned(path, data)):
+        del data
+        return hif_hypergraph(*scanned)
+    check_room(path, 4 * len(data))
+    text = decode(path, data)
+    del data
     if (lines and text.lstrip().startswith("{")) or re.match(r"\s*[\[{].*[\]}] *\n\s*[\[{]", text):
         numbered = enumerate(text.split("\n"), 1)
         document = [parse_json(path, line, number) for number, line in numbered if line.strip()]
@@ -40,6 +51,16 @@ def read_json(path: FilePath, lines: bool = False) -> FileTable | Hypergraph:
     check_declared(path, len(names) * len(rows), "cells", len(text))
     check_room(path, 8 * len(names) * len(rows))
     return FileTable({name: _column([row.get(name) for row in rows]) for name in names}, (), True)
+
+
+def _scanned(path: FilePath, data: bytes) -> tuple[Any, dict[str, Listing]] | None:
+    if not data.startswith(b"[") and encoding_of(path, [data]) == "utf-8-sig":
+        from hyperweft.io.hif_scan import scan_hif
+
+        with suppress(ValueError):
+            rest, found = scan_hif(data)
+            return parse_json(path, decode(path, rest)), found
+    return None
 
 
 def _flat(row: dict[str, Any], depth: int = 1) -> dict[str, Any]:

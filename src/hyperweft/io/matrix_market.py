@@ -38,7 +38,7 @@ def read_matrix_market(path: FilePath, options: ReadOptions) -> Hypergraph:
         if layout == "array" and not entries:
             raise FormatError(path, "the matrix is empty")
         _check_numbers(path, text, r"[-+]?\d+(\.0*)?" if field == "integer" else REAL)
-        matrix = mmread(io.BytesIO(data))
+        matrix = mmread(io.BytesIO(data), spmatrix=False)
     # An entry of a pattern that is listed twice is still no weight.
     if (layout, field) == ("coordinate", "pattern"):
         matrix = matrix.tocsc().astype(bool)

@@ -11,8 +11,10 @@ from hyperweft.basics.arrow import from_numpy, from_strings, to_numpy, whole
 from hyperweft.basics.checks import counted
 from hyperweft.basics.errors import InputError
 from hyperweft.basics.threads import in_parallel
+from hyperweft.core.construction import pin_numbers, pins_of_pairs
 from hyperweft.core.hypergraph import Hypergraph
-from hyperweft.core.records import directed_pins, pins_of_pairs, with_entries
+from hyperweft.core.ids import in_order_of
+from hyperweft.core.records import directed_pins, with_entries
 from hyperweft.io.ids import case_notes, encode_ids, spell_ids, stray_id_notes
 from hyperweft.io.losses import losses
 from hyperweft.io.output import Columns
@@ -35,16 +37,19 @@ def read_memberships(table: FileTable, parts: dict[str, str]) -> Hypergraph:
         columns = columns[np.maximum.accumulate(np.where(columns >= 0, np.arange(len(columns)), 0))]
         notes.append(f"Took a row with no {parts['edge']!r} for a part of the one above.")
     notes += case_notes(vertices, "vertex") + case_notes(edges, "edge")
-    vertices, rows = _in_order_of(vertices, rows, rows[columns < 0])
-    edges, columns = _in_order_of(edges, columns, columns)
+    vertices, rows = in_order_of(vertices, rows, rows[columns < 0])
+    edges, columns = in_order_of(edges, columns, columns)
     full = (rows >= 0) & (columns >= 0)
-    pins, places = pins_of_pairs(rows[full], columns[full], len(vertices), len(edges))
+    pins = pins_of_pairs(rows[full], columns[full], len(vertices), len(edges))
 
     if partial := np.count_nonzero(~full):
         notes.append(f"{counted(partial, 'row')} named only a vertex or only an edge.")
 
     h = Hypergraph(pins, vertices, edges, notes=tuple(notes))
+    if len(parts) == 2:
+        return h
 
+    places = pin_numbers(pins, columns[full], rows[full])
     if "weight" in parts:
         given, weights = read_weights(table, parts["weight"], full), np.ones(len(edges))
         weights[columns[columns >= 0]] = given[columns >= 0]
@@ -79,20 +84,6 @@ def encode_column(table: FileTable, name: str) -> tuple[np.ndarray, np.ndarray]:
     positions = np.full(len(column), -1)
     ids, positions[filled] = encode_ids(column.filter(from_numpy(filled)), is_text)
     return ids, positions
-
-
-def _in_order_of(
-    ids: np.ndarray, positions: np.ndarray, mentions: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Put the ids in the order of their first mention, if all are mentioned."""
-    firsts = np.full(len(ids) + 1, len(mentions))
-    np.minimum.at(firsts, mentions, np.arange(len(mentions)))
-    if (firsts[:-1] == len(mentions)).any():
-        return ids, positions
-    order = np.argsort(firsts[:-1])
-    ranks = np.full(len(ids) + 1, -1)
-    ranks[order] = np.arange(len(ids))
-    return ids[order], ranks[positions]
 
 
 def read_weights(table: FileTable, name: str, required: np.ndarray) -> np.ndarray:
