@@ -89,7 +89,7 @@ def test_p_below_1_is_refused():
 
 @pytest.mark.parametrize("method", METHODS)
 def test_shards_are_refused_before_any_solve(method, tmp_path, monkeypatch):
-    monkeypatch.delattr("hyperweft.clustering.bisection.spectral")
+    monkeypatch.delattr("hyperweft.clustering.bisection.spectral_start")
     pd.DataFrame({"vertex": [0, 1, 1, 2], "edge": [0, 0, 1, 1]}).to_parquet(tmp_path / "a.parquet")
     with pytest.raises(hw.NotDistributedError, match=method):
         hw.cluster(hw.shard(tmp_path, memory_limit="100MB"), 2, method)

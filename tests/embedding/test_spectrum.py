@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from truth import KINDS, chain, dense_eigenvalues, hypergraphs, random_hypergraph
 
 import hyperweft as hw
+from hyperweft.operators.laplacian import Laplacian
 
 H = hw.Hypergraph
 
@@ -110,3 +111,24 @@ def test_embedding_leaves_out_the_trivial_vector_and_tiny_components():
     assert result.eigenvalues[0] == 0 < result.eigenvalues[1]
     assert not points[150:].any()
     assert len(result.notes) == 2
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+@pytest.mark.parametrize("closed", [False, True])
+def test_a_thin_hypergraph_is_preconditioned_exactly(shuffled, closed):
+    n, rng = 300, np.random.default_rng(0)
+    chain = (np.arange(n if closed else n - 3)[:, None] + np.arange(4)) % n
+    edges = np.vstack([chain, n + chain])  # Two components, and then two isolated vertices.
+    names = rng.permutation(2 * n + 2) if shuffled else np.arange(2 * n + 2)
+    h = hw.Hypergraph.from_edges(names[edges], rng.uniform(1, 9, len(edges)), range(2 * n + 2))
+    operator = Laplacian.of(h).operator()
+    wanted = rng.normal(size=(2 * n + 2, 3)) * operator.support[:, None]
+    found = operator.preconditioner(1e-6)(operator.dot(wanted, shift=1e-6))
+    assert_allclose(found, wanted, atol=1e-5)
+
+
+def test_fewer_vectors_than_clusters_take_few_products():
+    h = hw.generators.planted_partition(8_000, 24_000, 8).hypergraph
+    few, all_eight = hw.spectrum(h, 2, tolerance=1e-4), hw.spectrum(h, 8, tolerance=1e-4)
+    assert_allclose(few.eigenvalues, all_eight.eigenvalues[:2], atol=1e-6)
+    assert few.iterations < 3 * all_eight.iterations

@@ -32,9 +32,13 @@ class LocalBackend:
         return origins[: self.n_vertices]
 
     def approximate_inverse(self, conductances: np.ndarray, ground: np.ndarray) -> Preconditioner:
-        from hyperweft.backends.elimination import factorise
+        from hyperweft.backends.banded import factorise_band
 
-        solve = factorise(self.pins.by_edge, self._on_pins(conductances), ground)
+        on_pins = self._on_pins(conductances)
+        if (solve := factorise_band(self.pins, on_pins, ground)) is None:
+            from hyperweft.backends.elimination import factorise
+
+            solve = factorise(self.pins.by_edge, on_pins, ground)
         return lambda block: self.blocks.put(solve(self.blocks.get(block)), block.dtype)
 
     def _on_pins(self, values: np.ndarray) -> np.ndarray:

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hyperweft.basics.chunks import by_chunks
 from hyperweft.basics.errors import NotDistributedError
 from hyperweft.basics.progress import on_progress, report
-from hyperweft.clustering.spectral import spectral
+from hyperweft.clustering.spectral import spectral_start
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.pins import Pins, number_by_size
 from hyperweft.core.results import Clustering
@@ -38,6 +39,8 @@ class Part:
     whole: Laplacian
     members: np.ndarray
     cut_cost: CutCost
+    # The second eigenvector, where it has been found already.
+    second: np.ndarray | None = None
 
     @cached_property
     def inner(self) -> Hypergraph:
@@ -59,9 +62,11 @@ class Part:
 
     @property
     def is_in_one_piece(self) -> bool:
-        return self.laplacian.components.max() == 0 and self.laplacian.active.sum() > 1
+        return self.laplacian.n_components == 1 and self.laplacian.active.sum() > 1
 
     def second_vector(self, rng: np.random.Generator) -> np.ndarray:
+        if self.second is not None:
+            return self.second[self.members].astype(float)
         return eigenpairs(self.laplacian, 2, 1e-3, rng).vectors[:, 1].astype(float)
 
     def heights(self, vector: np.ndarray) -> np.ndarray:
@@ -82,26 +87,36 @@ class Part:
     def _ratios(self, order: np.ndarray) -> np.ndarray:
         """cut/vol in the whole hypergraph, for `order[:1]`, `order[:2]`, ..."""
         pins = self.hypergraph.pins
-        entrants = pins.by_vertex.take(self.members[order]).transposed()
-        edges = np.repeat(np.arange(entrants.n_rows), entrants.lengths)
-        sizes, inside = pins.by_edge.lengths[edges], np.arange(len(edges)) - entrants.starts[edges]
-        changes = self.cut_cost(edges, sizes, inside + 1) - self.cut_cost(edges, sizes, inside)
+        entrants = pins.transpose(pins.by_vertex.take(self.members[order]))
+        edges = np.repeat(np.arange(entrants.n_rows, dtype=entrants.starts.dtype), entrants.lengths)
+        changes = np.empty(len(edges))
+
+        def price(rows: slice) -> None:
+            own = edges[rows]
+            sizes = pins.by_edge.lengths[own]
+            inside = np.arange(rows.start, rows.start + len(own)) - entrants.starts[own]
+            changes[rows] = self.cut_cost(own, sizes, inside + 1) - self.cut_cost(
+                own, sizes, inside
+            )
+
+        by_chunks(price, edges)
         cuts = np.cumsum(np.bincount(entrants.indices, changes, len(order)))
         return cuts / np.cumsum(self.degrees[order])
 
 
 def linear_start(
     hypergraph: Hypergraph, k: int | None, rng: np.random.Generator, kind: str
-) -> tuple[Laplacian, Clustering]:
-    """The Laplacian, and the spectral clustering that settles k and which vertices take part."""
+) -> tuple[Laplacian, Clustering, np.ndarray | None]:
+    """The Laplacian, and the `spectral_start` that settles k and which vertices take part."""
     if hypergraph.is_sharded:
         raise NotDistributedError
-    return Laplacian.of(hypergraph, kind), spectral(hypergraph, k, rng, laplacian=kind)
+    return Laplacian.of(hypergraph, kind), *spectral_start(hypergraph, k, rng, kind)
 
 
 def bisected(
     hypergraph: Hypergraph,
     linear: Clustering,
+    second: np.ndarray | None,
     whole: Laplacian,
     cut_cost: CutCost,
     split: Callable[[Part], Split],
@@ -114,7 +129,8 @@ def bisected(
     for count in range(first, k):
         report("Bisecting", (count - first) / (k - first))
         for cluster in sorted(set(range(count)) - set(splits)):
-            part = Part(hypergraph, whole, np.flatnonzero(labels == cluster), cut_cost)
+            members = np.flatnonzero(labels == cluster)
+            part = Part(hypergraph, whole, members, cut_cost, second if count == 1 else None)
             if len(part.members) < 2:
                 splits[cluster] = part.members, np.inf
                 continue

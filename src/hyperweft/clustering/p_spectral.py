@@ -50,12 +50,12 @@ def p_spectral(
         rng,
     )
     hypergraph = without_repeats(hypergraph)
-    whole, linear = linear_start(hypergraph, k, rng, laplacian)
+    whole, linear, second = linear_start(hypergraph, k, rng, laplacian)
 
     def pairs_cut(edges: np.ndarray, sizes: np.ndarray, inside: np.ndarray) -> np.ndarray:
         return whole.couplings[edges] * inside * (sizes - inside)
 
-    labels = bisected(hypergraph, linear, whole, pairs_cut, cutter.split)
+    labels = bisected(hypergraph, linear, second, whole, pairs_cut, cutter.split)
     notes, converged = linear.notes, cutter.residual <= tolerance
     if p is None and cutter.p is not None:
         notes += (f"Chose p = {cutter.p:g}, whose first cut has the lowest normalised cut.",)

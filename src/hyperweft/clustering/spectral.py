@@ -30,6 +30,18 @@ def spectral(
     tolerance: float = 1e-3,
 ) -> Clustering:
     """See `hyperweft.cluster` for the options."""
+    return spectral_start(hypergraph, k, rng, laplacian, rounding, tolerance)[0]
+
+
+def spectral_start(
+    hypergraph: Hypergraph,
+    k: int | None,
+    rng: np.random.Generator,
+    laplacian: str,
+    rounding: str | None = None,
+    tolerance: float = 1e-3,
+) -> tuple[Clustering, np.ndarray | None]:
+    """The clustering and, if it divides one component, the second eigenvector."""
     tolerance = check_between("tolerance", tolerance, 0, 1)
     if rounding is not None and check_choice("rounding", rounding, ROUNDINGS) in TWO_WAY_ROUNDINGS:
         if k not in (None, 2):
@@ -50,6 +62,7 @@ def spectral(
     major = major_components(whole, k)
     pairs = eigenpairs(major, k, tolerance, rng)
     notes += left_out_notes(whole, major, "Left unassigned") + tie_notes(pairs)
+    second = pairs.vectors[:, 1].copy() if major.n_components == 1 < k else None
     if major.n_components >= k:
         labels = np.minimum(major.components, k - 1)
     else:
@@ -71,7 +84,7 @@ def spectral(
         iterations=pairs.products,
         residual=pairs.residual,
         notes=notes,
-    )
+    ), second
 
 
 def _round(

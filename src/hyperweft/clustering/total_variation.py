@@ -29,7 +29,7 @@ def total_variation(
     """See `hyperweft.cluster` for the options."""
     restarts = check_count("restarts", restarts, least=0)
     hypergraph = without_repeats(hypergraph)
-    whole, linear = linear_start(hypergraph, k, rng, "zhou")
+    whole, linear, second = linear_start(hypergraph, k, rng, "zhou")
     steps: list[tuple[int, float]] = []
 
     def whole_edges(edges: np.ndarray, sizes: np.ndarray, inside: np.ndarray) -> np.ndarray:
@@ -47,7 +47,7 @@ def total_variation(
             start = rng.standard_normal(len(start))
         return min(splits, key=lambda found: found.cost)
 
-    labels = bisected(hypergraph, linear, whole, whole_edges, split)
+    labels = bisected(hypergraph, linear, second, whole, whole_edges, split)
     energy = RangeSum(hypergraph, 1)
     sides = (np.equal(labels, cluster).astype(float) for cluster in range(labels.max() + 1))
     return with_labels(

@@ -18,6 +18,8 @@ from hyperweft.solvers.eigen import Eigenpairs, block_width, smallest_eigenpairs
 
 TIE = 1e-5
 SMALL_MATRIX = 200
+# So many columns fill one cache line, and so cost a product no more misses than one does.
+WIDEST = 16
 
 
 def eigenpairs(
@@ -72,7 +74,8 @@ def _beyond_null(
         matrix = operator.restricted(active).dense()
         values, vectors[active], after = _dense(matrix, null[active], count)
         return Eigenpairs(values, vectors, after, "dense")
-    return smallest_eigenpairs(operator, count, null, tolerance, rng)
+    # The memory of a job on shards was judged for the narrowest block.
+    return smallest_eigenpairs(operator, count, null, tolerance, rng, WIDEST * backend.local)
 
 
 def _dense(

@@ -11,6 +11,8 @@ def without_repeats(hypergraph: Hypergraph) -> Hypergraph:
     backend = Laplacian.of(hypergraph).backend
     # Sums of random numbers tell different sets apart, to about 100 bits.
     sums = backend.edge_sums(np.random.default_rng(0).random((hypergraph.n_vertices, 2)))
+    if np.diff(np.sort(sums[:, 0])).all():
+        return hypergraph
     keys = sums[:, 0] + 1j * sums[:, 1]
     _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
     if len(firsts) == hypergraph.n_edges:

@@ -8,7 +8,7 @@ from hyperweft.basics.errors import ConvergenceError
 from hyperweft.basics.progress import report_residual
 from hyperweft.solvers.chebyshev import filtered_iteration
 from hyperweft.solvers.lobpcg import preconditioned_iteration
-from hyperweft.solvers.operator import Operator
+from hyperweft.solvers.operator import Block, Operator
 
 # Filters need about √(1/λ) products for each digit. Below this λ, a preconditioner is cheaper.
 CROWDED = 1e-3
@@ -36,20 +36,29 @@ def block_width(count: int) -> int:
 
 
 def smallest_eigenpairs(
-    operator: Operator, count: int, null: np.ndarray, tolerance: float, rng: np.random.Generator
+    operator: Operator,
+    count: int,
+    null: np.ndarray,
+    tolerance: float,
+    rng: np.random.Generator,
+    widest: int = 0,
 ) -> Eigenpairs:
     """The `count` smallest eigenpairs orthogonal to the operator's null vectors `null`.
 
     Stops when every residual ‖Av − λv‖ is below `tolerance` times the gap to the next
-    eigenvalue, and raises `ConvergenceError` if that does not happen.
+    eigenvalue, and raises `ConvergenceError` if that does not happen. A block whose guards all
+    lie among the wanted eigenvalues may grow to `widest` columns, to get past them.
     """
     blocks, support = operator.blocks, operator.support
-    block = blocks.random((len(support), block_width(count)), operator.precision, rng)
-    if not support.all():
-        block = blocks.scaled(block, blocks.put(support[:, None], block.dtype))
+
+    def random(width: int) -> Block:
+        block = blocks.random((len(support), width), operator.precision, rng)
+        if support.all():
+            return block
+        return blocks.scaled(block, blocks.put(support[:, None], block.dtype))
+
     solver, products = "chebyshev", 0
-    steps = filtered_iteration(operator, block, count, null, tolerance)
-    del block
+    steps = filtered_iteration(operator, random(block_width(count)), count, null, tolerance)
     errors: list[float] = []
     while products < MAX_PRODUCTS:
         pairs, spent = next(steps)
@@ -64,8 +73,13 @@ def smallest_eigenpairs(
         if pairs.error < NEAR_ROUNDING * operator.upper_bound and _stalled(errors):
             break
         crowded = pairs.values[-1] < CROWDED * operator.upper_bound
-        if solver == "chebyshev" and (crowded or products > MAX_FILTER_PRODUCTS):
+        if solver != "chebyshev":
+            continue
+        if crowded or products > MAX_FILTER_PRODUCTS:
             solver, steps = "lobpcg", preconditioned_iteration(operator, pairs.vectors, count, null)
+        elif 2 * len(pairs.values) <= widest and pairs.is_hemmed_in(operator.upper_bound):
+            wider = blocks.join([pairs.vectors, random(len(pairs.values))], pairs.vectors.dtype)
+            steps = filtered_iteration(operator, wider, count, null, tolerance)
     raise ConvergenceError(
         f"the eigenvectors did not converge: after {products:,} products the residual is "
         f"{pairs.error:.1e}, and the tolerance asks for {target:.1e}"

@@ -6,14 +6,18 @@ which are rounded off over a thousandth of a typical entry.
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
+from hyperweft.basics.chunks import by_chunks, rowwise
 from hyperweft.solvers.energy import SmoothEnergy
 from hyperweft.solvers.quasi_newton import QuasiNewton, dot
 
 SMOOTHING = 1e-3
 MEMORY = 8
+# A finer tolerance is lost in the rounding of single precision.
+SINGLE_PRECISION_REACH = 1e-4
 
 
 @dataclass(frozen=True)
@@ -33,13 +37,24 @@ def centred(point: np.ndarray, null: np.ndarray, p: float, smoothing: float = 0.
     if not len(ratios) or (width := float(np.ptp(ratios))) <= 1e-14 * np.abs(ratios).max():
         return np.where(null > 0, 0.0, point)
 
-    def slope(t: float) -> float:
-        rest = point - t * null
-        unit = np.abs(rest).max()
-        return dot(null, rest * _gains(rest / unit, p, smoothing / unit))
+    # The root is mostly very near 0, so the bracket starts there and grows.
+    unit, reach = float(np.abs(point).max() + width * null.max()), 1e-4 * width
+    lowest, highest = ratios.min() - 0.1 * width, ratios.max() + 0.1 * width
 
-    ends = ratios.min() - 0.1 * width, ratios.max() + 0.1 * width
-    return point - brentq(slope, *ends, xtol=1e-13 * width, maxiter=500) * null
+    @cache
+    def slope(t: float) -> float:
+        def part(rows: slice) -> float:
+            rest = point[rows] - t * null[rows]
+            return dot(null[rows], rest * _gains(rest / unit, p, smoothing / unit))
+
+        return sum(by_chunks(part, point))
+
+    near = far = min(max(0.0, lowest), highest)
+    side = np.sign(slope(near))
+    while side and np.sign(slope(far)) == side:
+        near, far, reach = far, min(max(far + side * reach, lowest), highest), 10 * reach
+    root = brentq(slope, near, far, xtol=1e-13 * width, maxiter=500) if side else near
+    return point - root * null
 
 
 def minimise_quotient(
@@ -50,11 +65,30 @@ def minimise_quotient(
     max_passes: int,
 ) -> Critical:
     """Descend from `start`, which is zero wherever `null` is. It may stop short: see `residual`."""
+    passes = 0
+    for dtype in energy.precisions if tolerance >= SINGLE_PRECISION_REACH else (np.float64,):
+        found = _descend(energy, null, start, tolerance, max_passes - passes, dtype)
+        start, passes = found.vector, passes + found.passes
+        if found.residual <= tolerance or passes >= max_passes:
+            break
+    return Critical(start, passes, found.residual)
+
+
+def _descend(
+    energy: SmoothEnergy,
+    null: np.ndarray,
+    start: np.ndarray,
+    tolerance: float,
+    max_passes: int,
+    dtype: type,
+) -> Critical:
+    """The search and the passes over the pins are in `dtype`; the quotient is in float64."""
     p = energy.p
     size, smoothing = np.count_nonzero(null), SMOOTHING if p < 2 else 0.0
     start = start - energy.level(start)
-    search = QuasiNewton(start / math.sqrt(dot(start, start) / size), MEMORY)
-    lowest, best, inverse = math.inf, Critical(start, 0, math.inf), np.zeros(len(start))
+    search = QuasiNewton((start / math.sqrt(dot(start, start) / size)).astype(dtype), MEMORY)
+    lowest, best = math.inf, Critical(start, 0, math.inf)
+    inverse: np.ndarray = np.zeros(len(start), dtype)
 
     def precondition(vector: np.ndarray) -> np.ndarray:
         scaled = vector * inverse
@@ -65,8 +99,9 @@ def minimise_quotient(
         scale = math.sqrt(dot(search.trial, search.trial) / size)
         point = search.trial / scale
         (measure,) = energy.measure([point], [smoothing], diagonals=passes % 4 == 1)
+        point = point.astype(float, copy=False)
         rest = centred(point, null, p, smoothing)
-        gains = _gains(rest, p, smoothing) * (null > 0)
+        gains = rowwise(lambda x, d: _gains(x, p, smoothing) * (d > 0), rest, null)
         norm = dot(gains, np.square(rest) + smoothing**2)
         value = measure.value / norm
         excess = measure.gradient - value * p * gains * rest
@@ -76,7 +111,7 @@ def minimise_quotient(
             lowest, best = value, Critical(rest, passes, residual)
         if measure.diagonal is not None and math.isfinite(value):
             inverse[:] = (null > 0) * norm / (measure.diagonal + 1e-3 * measure.diagonal.mean())
-        search.tell(value, excess / (norm * scale), precondition)
+        search.tell(value, (excess / (norm * scale)).astype(dtype), precondition)
         if residual <= tolerance or search.stalled:
             break
     return Critical(best.vector, passes, best.residual)

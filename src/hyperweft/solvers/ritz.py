@@ -27,6 +27,12 @@ class RitzPairs:
     def error(self) -> float:
         return float(self.residual_norms[: self.count].max())
 
+    def is_hemmed_in(self, upper_bound: float) -> bool:
+        """Whether the block has settled inside a bunch of low eigenvalues, guards and all."""
+        last = float(self.values[self.count - 1])
+        spread = max(float(self.values[-1]) - last, self.error)
+        return spread < SMALLEST_GAP * last and last < upper_bound / 2
+
     def lower_edge(self, index: int) -> float:
         """An unconverged vector mixes many eigenvalues; estimate the lowest that matters."""
         return float(self.values[index] - 1.5 * self.residual_norms[index])
