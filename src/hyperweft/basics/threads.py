@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
-from itertools import pairwise
+from itertools import batched, pairwise
 from queue import SimpleQueue
 from threading import Lock, Thread
 
@@ -83,6 +83,14 @@ def in_parallel[Item, Result](
     if failures:
         raise failures[0]
     return [results[place] for place in range(len(todo))]
+
+
+def in_order[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
+    """As `in_parallel`, a few items at a time, so that a stream of any length fits in memory."""
+    for some in batched(items, 2 * thread_count(), strict=False):
+        yield from in_parallel(work, some)
 
 
 def _take[Item](waiting: deque[Item]) -> Item | None:

@@ -17,7 +17,7 @@ from hyperweft.core.construction import (
     pins_of_matrix,
     pins_of_members,
 )
-from hyperweft.core.ids import as_ids, distinct_ids, require
+from hyperweft.core.ids import Index, as_ids, distinct_ids, require
 from hyperweft.core.pins import Pattern, Pins, number_by_size, read_only
 
 if TYPE_CHECKING:
@@ -253,12 +253,19 @@ class Hypergraph:
 
     def members(self, edge: Any) -> np.ndarray:
         """The ids of the vertices in an edge."""
-        return self.vertices[self.pins.by_edge.row(require(self.edges, as_ids([edge]), "edge")[0])]
+        return self.vertices[self.pins.by_edge.row(self._edge_position(edge))]
 
     def edges_of(self, vertex: Any) -> np.ndarray:
         """The ids of the edges that hold a vertex."""
-        position = require(self.vertices, as_ids([vertex]), "vertex")[0]
-        return self.edges[self.pins.by_vertex.row(position)]
+        return self.edges[self.pins.by_vertex.row(self._vertex_position(vertex))]
+
+    @cached_property
+    def _vertex_position(self) -> Index:
+        return Index(self.vertices, "vertex")
+
+    @cached_property
+    def _edge_position(self) -> Index:
+        return Index(self.edges, "edge")
 
     def components(self) -> np.ndarray:
         """The connected component of each vertex; 0 is the largest."""

@@ -118,5 +118,20 @@ def require(ids: np.ndarray, wanted: np.ndarray, what: str) -> np.ndarray:
     return positions
 
 
+class Index:
+    """`require` for one id after another."""
+
+    def __init__(self, ids: np.ndarray, what: str) -> None:
+        self.what, self.count = what, len(ids)
+        self.positions = None if _counts_from_zero(ids) else dict(zip(ids.tolist(), count()))
+
+    def __call__(self, id: Any) -> int:
+        id = as_ids([id]).item()
+        position = id if self.positions is None else self.positions.get(id)
+        if not isinstance(position, int) or not 0 <= position < self.count:
+            raise InputError(f"there is no {self.what} {id!r}")
+        return position
+
+
 def _counts_from_zero(ids: np.ndarray) -> bool:
     return ids.dtype != object and np.array_equal(ids, np.arange(len(ids)))

@@ -2,8 +2,10 @@
 
 import operator
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress, count
 from typing import Any, Self
 
 import numpy as np
@@ -11,11 +13,12 @@ import numpy as np
 from hyperweft.basics.checks import counted, is_missing, listing, plain
 from hyperweft.basics.errors import InputError
 from hyperweft.basics.spelling import NULL, PLACEHOLDER, without_point, word_key
-from hyperweft.core.ids import as_ids, require
+from hyperweft.core.ids import as_ids, encode, require
 from hyperweft.core.matching import index_ids, vertices_meant
 
 # "None" is an answer as often as not, and -1 is how scikit-learn says unknown.
 UNSURE = re.compile(rf"(?i)(?!none$|nil$|[-+]?inf)(-1$|{PLACEHOLDER.removeprefix('(?i)')})")
+SEVERAL = list | set | frozenset | np.ndarray
 SIGNS = ({"-", "+"}, {"-1", "1"}, {"-1", "+1"})
 
 
@@ -52,18 +55,14 @@ class KnownLabels:
         elif isinstance(known, str | bytes) or not hasattr(known, "__len__"):
             raise InputError("labels must be a mapping by vertex id, or a list with one for each")
         else:
-            values = _values(known)
+            values = label_values(known)
             positions = vertices_meant(known, len(values), vertices, "the labels", named=named)
             if (positions < 0).any() and (ids := index_ids(known)) is not None:
                 require(vertices, ids, "vertex")
-        present = _present(values)
-        if isinstance(values, np.ndarray) and values.dtype != object:
-            classes, codes = np.unique(values[present], return_inverse=True)
-        else:
-            classes, codes = _encode([_whole(values[i]) for i in np.flatnonzero(present).tolist()])
+        classes, codes = encode_labels(values)
         if not len(classes):
             raise InputError("no label is known: at least one vertex needs one")
-        return cls(len(vertices), positions[present], codes, classes)
+        return cls(len(vertices), positions[codes >= 0], codes[codes >= 0], classes)
 
     def marks(self, each_row: bool = True) -> np.ndarray:
         """A mask of the classes that only stand for "unknown".
@@ -156,7 +155,7 @@ def in_one_spelling(sources: Sequence[KnownLabels], keep_case: bool) -> list[Kno
     return unified
 
 
-def _values(known: Any) -> Any:
+def label_values(known: Any) -> Any:
     if np.ma.isMaskedArray(known):
         return known.tolist()
     if isinstance(getattr(known, "dtype", None), np.dtype):
@@ -168,23 +167,36 @@ def _values(known: Any) -> Any:
 
 def _whole(value: Any) -> Any:
     """Several tags as a tuple, which can be compared and counted as one label."""
-    if isinstance(value, list | set | frozenset | np.ndarray):
+    if isinstance(value, SEVERAL):
         return tuple(sorted(map(plain, value), key=str))
     return value
 
 
-def _present(values: Any) -> np.ndarray:
+def encode_labels(values: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The classes, and each label's position among them, or -1 if it is missing."""
+    if isinstance(values, np.ndarray) and values.dtype.kind == "i":
+        classes, codes = encode(values.astype(np.intp))
+        return classes.astype(values.dtype), codes
     if isinstance(values, np.ndarray) and values.dtype != object:
-        return values == values
-    return np.fromiter((v is not None and not is_missing(v) for v in values), bool, len(values))
+        codes, present = np.full(len(values), -1), values == values
+        classes, codes[present] = np.unique(values[present], return_inverse=True)
+        return classes, codes
+    if any(issubclass(kind, SEVERAL) for kind in set(map(type, values))):
+        values = list(map(_whole, values))
+    numbers: dict[Any, int] = defaultdict(count().__next__)
+    try:
+        codes = np.fromiter(map(numbers.__getitem__, values), np.intp, len(values))
+    except TypeError as error:
+        raise InputError(f"a label must be a single value ({error})") from None
+    present = np.array([not is_missing(each) for each in numbers], bool)
+    renumbered = np.full(len(numbers), -1)
+    classes, renumbered[present] = _encode(list(compress(numbers, present)))
+    return classes, renumbered[codes]
 
 
 def _encode(values: list[Any]) -> tuple[np.ndarray, np.ndarray]:
     """Classes in their natural dtype and ascending, or as objects if their types are mixed."""
-    try:
-        distinct = list(dict.fromkeys(values))
-    except TypeError as error:
-        raise InputError(f"a label must be a single value ({error})") from None
+    distinct = list(dict.fromkeys(values))
     kinds = {type(plain(value)) for value in distinct}
     if kinds == {int, float} or kinds in ({str}, {int}, {float}, {bool}):
         distinct.sort()

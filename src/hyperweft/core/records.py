@@ -47,20 +47,14 @@ class Records:
 
     @classmethod
     def of(cls, h: Hypergraph) -> Self:
-        pins, edges = np.arange(h.n_pins), np.repeat(np.arange(h.n_edges), h.edge_sizes)
-        of_pins, of_edges = dict(h.pin_attributes), dict(h.edge_attributes)
-        if h.is_directed:
-            pins, directions = directed_pins(of_pins.pop("tail"), of_pins.pop("head"))
-            of_pins = {name: np.asarray(array)[pins] for name, array in of_pins.items()}
-            of_pins["direction"] = directions
-        if h._weights is not None:
-            of_edges["weight"] = h.weights
+        rows, columns, of_pins = pin_records(h)
+        of_edges = {**h.edge_attributes, **({} if h._weights is None else {"weight": h.weights})}
         return cls(
             dict(zip(h.vertices.tolist(), _fields(h.vertex_attributes), strict=False)),
             dict(zip(h.edges.tolist(), _fields(of_edges), strict=False)),
-            h.vertices[h.pins.by_edge.indices[pins]].tolist(),
-            h.edges[edges[pins]].tolist(),
-            dict(enumerate(map(_for_its_side, _fields(of_pins)))) if of_pins else {},
+            h.vertices[rows].tolist(),
+            h.edges[columns].tolist(),
+            dict(enumerate(_fields(of_pins))) if of_pins else {},
             h.metadata,
         )
 
@@ -199,11 +193,30 @@ def with_entries(hypergraph: Hypergraph, entries: np.ndarray) -> Hypergraph:
 
 
 def directed_pins(tail: np.ndarray, head: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each pin, twice if it is both a tail and a head; and "tail", "head" or `None` for each."""
+    """Each pin, twice if it is both a tail and a head; and for each, its place in `SIDES`."""
     pins = np.repeat(np.arange(len(tail)), 1 + (tail & head))
-    directions = np.array([None, "head", "tail"])[np.where(tail, 2, head)[pins]]
-    directions[1:][pins[1:] == pins[:-1]] = "head"
-    return pins, directions
+    sides = np.where(tail, np.int8(1), head * np.int8(2))[pins]
+    sides[1:][pins[1:] == pins[:-1]] = 2
+    return pins, sides
+
+
+def pin_records(h: Hypergraph) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
+    """Each record's vertex and edge by position, and its fields, with `None` for a missing one."""
+    rows, columns = h.pins.by_edge.indices, np.repeat(np.arange(h.n_edges), h.edge_sizes)
+    fields = dict(h.pin_attributes)
+    as_tail = fields.pop(AS_TAIL, None)
+    if not h.is_directed:
+        return rows, columns, fields
+    pins, sides = directed_pins(fields.pop("tail"), fields.pop("head"))
+    fields = {name: np.asarray(array)[pins] for name, array in fields.items()}
+    if as_tail is not None:
+        fields = {name: array.astype(object) for name, array in fields.items()}
+        for record in np.flatnonzero(sides == 1).tolist():
+            if isinstance(own := as_tail[pins[record]], dict):
+                fields |= {name: np.full(len(pins), None) for name in own if name not in fields}
+                for name, array in fields.items():
+                    array[record] = own.get(name)
+    return rows[pins], columns[pins], fields | {"direction": np.array(SIDES)[sides]}
 
 
 def check_sides(h: Hypergraph) -> None:
@@ -218,13 +231,6 @@ def portable_ids(ids: np.ndarray) -> list[int | str]:
     if len(set(spelled)) < len(spelled):
         raise InputError(f"two ids are both spelled {Counter(spelled).most_common(1)[0][0]!r}")
     return spelled
-
-
-def _for_its_side(fields: Fields) -> Fields:
-    as_tail = fields.pop(AS_TAIL, None)
-    if isinstance(as_tail, dict) and fields.get("direction") == "tail":
-        return {**as_tail, "direction": "tail"}
-    return fields
 
 
 def _number(

@@ -94,9 +94,10 @@ def to_networkx(hypergraph: Hypergraph) -> Any:
     graph.add_nodes_from(((TAG, id), fields | {SIDE: 1}) for id, fields in records.edges.items())
     if len(graph) < hypergraph.n_vertices + hypergraph.n_edges:
         raise InputError(f"a vertex has the id ({TAG!r}, ...), which is needed for an edge")
-    for vertex, edge, fields in records.pins():
-        ends = vertex, (TAG, edge)
-        if hypergraph.is_directed and fields.pop("direction") == "head":
-            ends = ends[::-1]
-        graph.add_edges_from([(*ends, fields)])
+    graph.add_edges_from(
+        ((TAG, edge), vertex, fields)
+        if hypergraph.is_directed and fields.pop("direction") == "head"
+        else (vertex, (TAG, edge), fields)
+        for vertex, edge, fields in records.pins()
+    )
     return graph

@@ -17,7 +17,7 @@ from hyperweft.io.edge_list import write_edge_list
 from hyperweft.io.encoding import decoding
 from hyperweft.io.files import FilePath, extension, is_standard_stream, writing
 from hyperweft.io.gmt import read_gmt
-from hyperweft.io.hif import write_hif
+from hyperweft.io.hif_writer import write_hif
 from hyperweft.io.hmetis import read_hmetis, write_hmetis
 from hyperweft.io.json_rows import read_json
 from hyperweft.io.locations import located

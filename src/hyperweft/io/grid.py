@@ -75,7 +75,7 @@ def split_columns(path: FilePath, text: str, separator: str, width: int) -> list
     def parse(piece: slice) -> list[pa.ChunkedArray]:
         return _parse(_tidied(path, text[piece], separator, False), separator, width)
 
-    columns, pieces = None, _pieces(text)
+    columns, pieces = None, line_runs(text, '"' in text)
     # A stray quotation mark may put a cut inside a cell, which is then left open.
     for attempt in [pieces, [slice(None)]][: 1 + (len(pieces) > 1 and '"' in text)]:
         with suppress(pa.ArrowInvalid, FormatError):
@@ -93,9 +93,9 @@ def split_columns(path: FilePath, text: str, separator: str, width: int) -> list
     return columns
 
 
-def _pieces(text: str) -> list[slice]:
-    """Runs of whole rows."""
-    cuts, has_quotes = [0], '"' in text
+def line_runs(text: str, has_quotes: bool = False) -> list[slice]:
+    """Runs of whole lines or, if the text `has_quotes` around cells, of whole rows."""
+    cuts = [0]
     while 0 < (cut := text.find("\n", cuts[-1] + PIECE_CHARACTERS) + 1) < len(text):
         if has_quotes and text.count('"', cuts[-1], cut) % 2:
             if not (rest := REST_OF_ROW.match(text, cut, cut + PIECE_CHARACTERS)):

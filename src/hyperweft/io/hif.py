@@ -1,14 +1,13 @@
 """The Hypergraph Interchange Format, a JSON document of nodes, edges and incidences."""
 
 import json
-import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain
 from operator import itemgetter
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from hyperweft.basics.checks import listing
 from hyperweft.basics.errors import FormatError, InputError
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.ids import as_ids, encode
-from hyperweft.core.records import Fields, Listing, Records, assembled, portable_ids
+from hyperweft.core.records import Fields, Listing, assembled
 from hyperweft.io.files import FilePath
 from hyperweft.io.limits import MAX_NESTING
 
@@ -34,7 +33,9 @@ TOO_DEEP = f"values are nested more than {MAX_NESTING} deep"
 def parse_json(path: FilePath, text: str, first_line: int = 1) -> Any:
     try:
         document = json.loads(text)
-        if re.search(r"\\u[dD][89a-fA-F]", text):  # Half a surrogate pair is no character.
+        if "\\u" in text and re.search(
+            r"\\u[dD][89a-fA-F]", text
+        ):  # Half a surrogate pair is no character.
             json.dumps(document, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
@@ -57,14 +58,14 @@ def hif_hypergraph(document: Any, scanned: Mapping[str, Listing] | None = None) 
     nodes, edges, pins = ((scanned or {}).get(key) or _listing(document, key) for key in LISTS)
     h = assembled(nodes, edges, pins, metadata)
     notes = list(h.notes)
-    if (weights := _weights_in_attrs(h)) is not None:
+    if (weights := weights_in_attrs(h)) is not None:
         if h._weights is None:
             h = h.with_weights(weights)
             notes.append("Took the edge weights from 'weight' in the edges' attrs.")
         elif np.array_equal(h.weights, weights):  # A copy, for XGI.
             kept = {n: each for n, each in h.edge_attributes.items() if n != WEIGHT_ATTRIBUTE}
             h = replace(h, edge_attributes=kept)
-    if kind != _implied_type(h) and "network-type" in document:
+    if kind != implied_type(h) and "network-type" in document:
         h = replace(h, metadata={**h.metadata, TYPE_KEY: kind})
     return replace(h, notes=tuple(notes))
 
@@ -148,7 +149,7 @@ def _show(value: Any) -> str:
     return {"dict": "an object", "list": "a list"}.get(type(value).__name__) or repr(value)[:40]
 
 
-def _weights_in_attrs(h: Hypergraph) -> np.ndarray | None:
+def weights_in_attrs(h: Hypergraph) -> np.ndarray | None:
     """XGI puts the weights of edges among their attrs."""
     values = [
         1 if x is None else x
@@ -158,74 +159,5 @@ def _weights_in_attrs(h: Hypergraph) -> np.ndarray | None:
     return np.array(values, float) if values and usable else None
 
 
-def _implied_type(h: Hypergraph) -> str:
+def implied_type(h: Hypergraph) -> str:
     return "directed" if h.is_directed else "undirected"
-
-
-def write_hif(hypergraph: Hypergraph, stream: IO[bytes]) -> list[str]:
-    """One record a line."""
-    vertices, edges = (as_ids(portable_ids(x)) for x in (hypergraph.vertices, hypergraph.edges))
-    h = replace(hypergraph, _vertices=vertices, _edges=edges)
-    if h._weights is not None:
-        in_attrs = _weights_in_attrs(h)
-        if in_attrs is not None and np.array_equal(h.weights, in_attrs):
-            h = h.with_weights(None)
-        elif WEIGHT_ATTRIBUTE not in h.edge_attributes:  # XGI reads no other.
-            h = h.with_attributes("edge", **{WEIGHT_ATTRIBUTE: h.weights})
-    records, metadata = Records.of(h), dict(h.metadata)
-    kind = metadata.pop(TYPE_KEY, _implied_type(h))
-    lists = {
-        "nodes": (_line(f'"node": {_json(id)}', each) for id, each in records.vertices.items()),
-        "edges": (_line(f'"edge": {_json(id)}', each) for id, each in records.edges.items()),
-        "incidences": (
-            _line(f'"edge": {_json(edge)}, "node": {_json(node)}', fields, h.is_directed)
-            for node, edge, fields in records.pins()
-        ),
-    }
-    stream.write(f'{{"network-type": {_json(kind)},\n"metadata": {_json(metadata)}'.encode())
-    for key, lines in lists.items():
-        stream.write(f',\n"{key}": ['.encode())
-        stream.writelines(_joined(lines))
-        stream.write(b"]")
-    stream.write(b"}\n")
-    return []
-
-
-def _line(ids: str, fields: Fields, is_directed: bool = False) -> str:
-    if not fields:
-        return f"{{{ids}}}"
-    own = ("weight", "direction") if is_directed else ("weight",)
-    record = {name: fields[name] for name in own if name in fields}
-    if not math.isfinite(weight := record.get("weight", 1)):
-        raise InputError(f"JSON cannot hold the weight {weight} of {ids}; try --unweighted")
-    attrs = {
-        name.removeprefix("attrs.") if RESERVED.fullmatch(name) else name: value
-        for name, value in ((str(key), each) for key, each in fields.items() if key not in record)
-    }
-    return f"{{{ids}, {_json(record | ({'attrs': attrs} if attrs else {}))[1:]}"
-
-
-def _joined(lines: Iterator[str]) -> Iterator[bytes]:
-    opening = "\n"
-    while batch := list(islice(lines, 2**14)):
-        yield (opening + ",\n".join(batch)).encode()
-        opening = ",\n"
-
-
-def _plain(value: Any) -> Any:
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    return list(value) if isinstance(value, set | frozenset) else str(value)
-
-
-_ENCODE = json.JSONEncoder(ensure_ascii=False, default=_plain).encode
-
-
-def _json(value: Any) -> str:
-    """NaN and infinity, which JSON lacks, become null."""
-    if type(value) is int:
-        return str(value)
-    text = _ENCODE(value)
-    if "NaN" in text or "Infinity" in text:
-        return _ENCODE(json.loads(text, parse_constant=lambda _: None))
-    return text

@@ -2,14 +2,15 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from hyperweft.basics.arrow import from_numpy, to_numpy
+from hyperweft.basics.arrow import from_numpy, text_buffers, to_numpy, whole
 from hyperweft.basics.checks import counted, listing
+from hyperweft.basics.chunks import rowwise
 from hyperweft.basics.errors import InputError
 from hyperweft.basics.spelling import without_point
 from hyperweft.core.ids import encode
 from hyperweft.core.names import encode_names
+from hyperweft.tables.text import by_runs
 
 
 def parse_ids(tokens: pa.Array) -> np.ndarray:
@@ -83,10 +84,14 @@ def spell_ids(ids: np.ndarray, what: str) -> pa.Array:
 def plain_decimals(tokens: pa.Array) -> np.ndarray | None:
     try:
         tokens[:100].cast(pa.int64())  # A cast goes on to the end after it has failed.
-        numbers = tokens.cast(pa.int64())
+        numbers = to_numpy(by_runs(lambda run: run.cast(pa.int64()), tokens))
     except pa.ArrowInvalid:
         return None
-    if any(pc.any(pc.starts_with(tokens, start)).as_py() for start in ("+", "-0")):
-        return None
-    zeros = tokens.filter(pc.starts_with(tokens, "0"))
-    return None if (to_numpy(pc.binary_length(zeros)) > 1).any() else to_numpy(numbers)
+    starts, characters = text_buffers(whole(tokens).cast(pa.large_string()))
+
+    def is_padded(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+        firsts = characters.take(starts)
+        digits = characters.take(starts + (firsts == ord("-")))
+        return (firsts == ord("+")) | ((digits == ord("0")) & (stops > starts + 1))
+
+    return None if rowwise(is_padded, starts[:-1], starts[1:]).any() else numbers

@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from itertools import chain, repeat
 from typing import Any
 
 import pyarrow as pa
@@ -44,13 +45,15 @@ def read_json(path: FilePath, lines: bool = False) -> FileTable | Hypergraph:
         raise FormatError(
             path, "a list must hold objects, which are rows, or lists, which are edges"
         )
-    rows = list(map(_flat, document))
-    names = list(dict.fromkeys(name for row in rows for name in row))
+    is_nested = {dict, list} & set(map(type, chain.from_iterable(map(dict.values, document))))
+    rows = list(map(_flat, document)) if is_nested else document
+    names = list(dict.fromkeys(chain.from_iterable(rows)))
     if not 0 < len(names) <= MAX_COLUMNS:
         raise FormatError(path, f"the rows must have from 1 to {MAX_COLUMNS:,} different keys")
     check_declared(path, len(names) * len(rows), "cells", len(text))
     check_room(path, 8 * len(names) * len(rows))
-    return FileTable({name: _column([row.get(name) for row in rows]) for name in names}, (), True)
+    columns = {name: _column(list(map(dict.get, rows, repeat(name)))) for name in names}
+    return FileTable(columns, (), True)
 
 
 def _scanned(path: FilePath, data: bytes) -> tuple[Any, dict[str, Listing]] | None:

@@ -8,16 +8,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hyperweft.basics.arrow import from_numpy, from_strings, to_numpy
+from hyperweft.basics.arrow import from_numpy, from_strings, text_buffers, to_numpy
+from hyperweft.basics.chunks import by_chunks
 from hyperweft.basics.errors import FormatError
+from hyperweft.basics.threads import in_order, in_parallel
 from hyperweft.io.files import FilePath
-from hyperweft.io.grid import split_rows
+from hyperweft.io.grid import line_runs, split_rows
 from hyperweft.io.table import as_text
-from hyperweft.tables.text import is_filled
+from hyperweft.tables.text import by_runs, is_filled, matches
 
 NUMBERS = r'^[-\d\s,;"]*$'
 MARKS = "\t;, "
-ORDINARY = bytes(set(range(33, 127)) - set(b'",;'))
 # Below this, loading the compiled scanner takes longer than it saves.
 SCANNED_BYTES = 2**22
 BATCH_LINES = 2**16
@@ -44,14 +45,21 @@ class Lines:
     @classmethod
     def of(cls, path: FilePath, text: str, comment: str | None = None) -> Self:
         """By default "#tag" is a word among words, and a comment only among numbers."""
-        texts = pc.utf8_trim_whitespace(pc.split_pattern(from_strings([text]), "\n").values)
-        skipped = to_numpy(pc.match_substring_regex(texts, comment or "^[#%]"))
+
+        def split(run: slice) -> pa.Array:
+            lines = pc.split_pattern(from_strings([text[run]]), "\n").values
+            return pc.utf8_trim_whitespace(lines[: len(lines) - (run.stop is not None)])
+
+        texts = pa.concat_arrays(in_parallel(split, line_runs(text)))
+        skipped = matches(texts, comment or "^[#%]")
         if comment is None and skipped.any():
             others = texts.filter(from_numpy(~skipped & is_filled(texts)))
             if not (len(others) and _only_numbers(others)):
                 skipped = to_numpy(pc.match_substring_regex(texts, r"^[#%]+(\s|$)"))
-        kept = np.flatnonzero(~skipped & is_filled(pc.ascii_ltrim(texts, MARKS)))
-        return cls(path, texts.take(from_numpy(kept)), kept + 1, int(skipped.sum()))
+        kept = np.flatnonzero(~skipped & matches(texts, f"[^{MARKS}]"))
+        is_run = not len(kept) or kept[-1] - kept[0] == len(kept) - 1
+        texts = texts.slice(kept[:1].sum(), len(kept)) if is_run else texts.take(from_numpy(kept))
+        return cls(path, texts, kept + 1, int(skipped.sum()))
 
     def split(self, separator: str | None = None) -> tuple[np.ndarray, pa.Array]:
         """Where each line starts, and the words of all. Empty cells are dropped."""
@@ -70,10 +78,10 @@ class Lines:
         if quoted:
             starts, words = self._quoted_cells(texts, separator)
         else:
-            lists = pc.split_pattern(texts, separator)
+            lists = by_runs(lambda run: pc.split_pattern(run, separator), texts)
             starts, words = to_numpy(lists.offsets), lists.values
         if signs.replace(separator.encode(), b""):
-            words = pc.utf8_trim_whitespace(words)
+            words = by_runs(pc.utf8_trim_whitespace, words)
         if not (filled := is_filled(words)).all():
             starts, words = np.append(0, filled.cumsum())[starts], words.filter(from_numpy(filled))
         return starts, words
@@ -97,13 +105,16 @@ def write_lines(
     """Line i is the `words` at `indices[starts[i]:starts[i + 1]]`."""
     words = as_text(words)
     mark, newline, nothing = from_strings([separator, "\n", ""])
-    for first in range(0, len(starts) - 1, BATCH_LINES):
+
+    def lines(first: int) -> np.ndarray:
         part = starts[first : first + BATCH_LINES + 1].astype(np.int64)
         members = words.take(from_numpy(indices[part[0] : part[-1]]))
         lists = pa.LargeListArray.from_arrays(from_numpy(part - part[0]), members)
-        lines = pc.binary_join_element_wise(pc.binary_join(lists, mark), newline, nothing)
-        _, offsets, data = lines.buffers()
-        stream.write(data[: np.frombuffer(offsets, np.int64)[len(lines)]])
+        return text_buffers(
+            pc.binary_join_element_wise(pc.binary_join(lists, mark), newline, nothing)
+        )[1]
+
+    stream.writelines(x.data for x in in_order(lines, range(0, len(starts) - 1, BATCH_LINES)))
 
 
 def _separator(texts: pa.Array, marks: list[str]) -> str:
@@ -116,15 +127,16 @@ def _separator(texts: pa.Array, marks: list[str]) -> str:
 
 
 def _signs(texts: pa.Array) -> bytes:
-    """The bytes of all texts that may be separators, quotation marks or spaces."""
-    if not len(texts):
-        return b""
-    _, offsets, data = texts.buffers()
-    start, stop = np.frombuffer(offsets, np.int64)[[texts.offset, texts.offset + len(texts)]]
-    return data[start:stop].to_pybytes().translate(None, ORDINARY)
+    """The different bytes of the texts that may be separators, quotation marks or spaces."""
+    characters = text_buffers(texts)[1]
+
+    def counts(run: slice) -> np.ndarray:
+        some = characters[run]
+        is_sign = (some.view(np.int8) <= ord('"')) | (some == ord(",")) | (some == ord(";"))
+        return np.bincount(some.compress(is_sign), minlength=256)
+
+    return bytes(np.flatnonzero(sum(by_chunks(counts, characters))).tolist()).replace(b"!", b"")
 
 
 def _only_numbers(texts: pa.Array) -> bool:
-    return all(
-        pc.all(pc.match_substring_regex(part, NUMBERS)).as_py() for part in (texts[:100], texts)
-    )
+    return len(texts) > 0 and all(matches(part, NUMBERS).all() for part in (texts[:100], texts))

@@ -10,14 +10,17 @@ import scipy.sparse as sp
 
 from hyperweft.basics.arrow import from_strings
 from hyperweft.basics.errors import FormatError
+from hyperweft.basics.threads import in_parallel
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.io.files import FilePath, parsing, read_text
+from hyperweft.io.grid import line_runs
 from hyperweft.io.losses import losses
 from hyperweft.io.matrices import check_shape, hypergraph_of_matrix, matrix_of_hypergraph
 from hyperweft.io.options import ReadOptions
 from hyperweft.tables.text import matches
 
 OURS = " rows are vertices, columns are edges"
+BANNER = re.compile(r"(%.*\n)*")
 REAL = r"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:nan|inf(inity)?))"
 
 
@@ -26,7 +29,9 @@ def read_matrix_market(path: FilePath, options: ReadOptions) -> Hypergraph:
 
     # SciPy's parser reads past the end of a last line that has no line feed.
     text = f"{read_text(path, swell=3).strip()}\n"
-    text = re.sub(r"(?<=[\d.])[dD](?=[-+]?\d)", "e", text)  # Fortran's exponents.
+    body = BANNER.match(text).end()  # type: ignore[union-attr]
+    if text.find("d", body) >= 0 or text.find("D", body) >= 0:  # Fortran's exponents.
+        text = re.sub(r"(?<=[\d.])[dD](?=[-+]?\d)", "e", text)
     data = text.encode()
     with parsing(path, "Matrix Market"):
         *shape, entries, layout, field, symmetry = mminfo(io.BytesIO(data))
@@ -41,7 +46,7 @@ def read_matrix_market(path: FilePath, options: ReadOptions) -> Hypergraph:
         matrix = mmread(io.BytesIO(data), spmatrix=False)
     # An entry of a pattern that is listed twice is still no weight.
     if (layout, field) == ("coordinate", "pattern"):
-        matrix = matrix.tocsc().astype(bool)
+        matrix = sp.csc_array((matrix.data.astype(bool), matrix.coords), matrix.shape)
     is_square = shape[0] == shape[1]
     if options.shape == "pairs" and not is_square:
         raise FormatError(path, "the matrix of a graph must be square")
@@ -60,7 +65,11 @@ def read_matrix_market(path: FilePath, options: ReadOptions) -> Hypergraph:
 def _check_numbers(path: FilePath, text: str, number: str) -> None:
     """SciPy reads as much of a word as makes a number: 2,5 as 2, and 1e3 among integers as 1."""
     line = rf"[ \t]*(%.*|({number}[ \t]+)*({number})?)"
-    if not matches(from_strings([text]), rf"^({line}\n)*$")[0]:
+
+    def is_sound(run: slice) -> bool:
+        return matches(from_strings([text[run]]), rf"^({line}\n)*$")[0]
+
+    if not all(in_parallel(is_sound, line_runs(text))):
         lines = text.split("\n")
         wrong = matches(from_strings(lines), f"^{line}$").argmin()
         cause = f"{lines[wrong][:40]!r} does not hold numbers of the declared kind"

@@ -14,7 +14,7 @@ from hyperweft.basics.threads import in_parallel
 from hyperweft.core.construction import pin_numbers, pins_of_pairs
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.ids import in_order_of
-from hyperweft.core.records import directed_pins, with_entries
+from hyperweft.core.records import SIDES, directed_pins, with_entries
 from hyperweft.io.ids import case_notes, encode_ids, spell_ids, stray_id_notes
 from hyperweft.io.losses import losses
 from hyperweft.io.output import Columns
@@ -148,7 +148,9 @@ def write_memberships(
         of_pins = _spell_numbers(h.pin_attributes["weight"][pins], is_typed)
         columns["pin_weight"] = _take(of_pins, place)
     if directions is not None:
-        columns["direction"] = _take(from_numpy(directions), place)
+        columns["direction"] = _take(
+            from_numpy(np.array(SIDES)).take(from_numpy(directions)), place
+        )
     write(columns, stream)
     return lost
 

@@ -4,6 +4,7 @@ import io
 import json
 from dataclasses import replace
 from typing import IO, Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import scipy.sparse as sp
@@ -81,6 +82,10 @@ def write_npz(hypergraph: Hypergraph, stream: IO[bytes]) -> list[str]:
     matrix, packed = h.incidence, io.BytesIO()
     arrays = {name: getattr(matrix, name) for name in ("indices", "indptr", "data", "shape")}
     arrays |= {OURS + name: array for name, array in ours.items()}
-    np.savez_compressed(packed, format=b"csr", _is_array=True, **arrays)
+    # As `np.savez_compressed`, whose level takes five times as long to save a fifteenth.
+    with ZipFile(packed, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in {"format": b"csr", "_is_array": True, **arrays}.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
     stream.write(packed.getbuffer())
     return lost

@@ -1,10 +1,8 @@
 """Result tables, as CSV, TSV, JSON, Parquet or a workbook."""
 
-import json
-import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from itertools import batched, chain, zip_longest
+from itertools import chain, zip_longest
 from typing import IO, Any
 
 import numpy as np
@@ -14,9 +12,10 @@ import pyarrow.compute as pc
 from hyperweft.basics.arrow import from_strings, text_buffers, to_numpy
 from hyperweft.basics.checks import listing
 from hyperweft.basics.errors import FormatError
-from hyperweft.basics.threads import in_parallel, thread_count
+from hyperweft.basics.threads import in_order
 from hyperweft.io.files import FilePath, extension, writing
 from hyperweft.io.formulas import disarm, may_hold_formulas
+from hyperweft.io.json_text import json_cells, json_objects, write_list
 from hyperweft.io.spreadsheet import Sheets, write_workbook
 from hyperweft.io.table import FileTable, as_text
 from hyperweft.tables.text import holds_any
@@ -63,8 +62,7 @@ def write_csv(columns: Columns, stream: IO[bytes], separator: str = ",") -> None
         cells[-1] = pc.binary_join_element_wise(cells[-1], newline, nothing)
         return text_buffers(pc.binary_join_element_wise(*cells, comma))[1]
 
-    for some in batched(batches, 2 * thread_count(), strict=False):
-        stream.writelines(each.data for each in in_parallel(lines, some))
+    stream.writelines(each.data for each in in_order(lines, batches))
 
 
 def _cells(column: pa.Array, separator: str) -> pa.Array:
@@ -88,22 +86,14 @@ def _cells(column: pa.Array, separator: str) -> pa.Array:
 
 def _write_json(columns: Columns, stream: IO[bytes]) -> None:
     """A list with an object for each row."""
-    schema, batches, _ = _batches(columns, BATCH_ROWS)
-    names, opening = schema.names, "["
-    encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
-    for batch in batches:
-        values = [_json_values(column) for column in batch.columns]
-        records = (dict(zip(names, row, strict=True)) for row in zip(*values, strict=True))
-        rows = ",\n".join(map(encode, records))
-        stream.write(f"{opening}\n{rows}".encode())
-        opening = ","
-    stream.write(b"[]\n" if opening == "[" else b"\n]\n")
 
+    def records(batch: pa.RecordBatch) -> pa.Array:
+        cells = (json_cells(each).fill_null(from_strings(["null"])[0]) for each in batch.columns)
+        return json_objects(dict(zip(batch.column_names, cells, strict=True)))
 
-def _json_values(column: pa.Array) -> list[Any]:
-    if pa.types.is_floating(column.type):  # JSON has no NaN and no infinity.
-        return [x if x is not None and math.isfinite(x) else None for x in column.to_pylist()]
-    return (as_text(column) if pa.types.is_temporal(column.type) else column).to_pylist()
+    stream.write(b"[")
+    has_rows = write_list(in_order(records, _batches(columns, BATCH_ROWS)[1]), stream)
+    stream.write(b"\n]\n" if has_rows else b"]\n")
 
 
 def _write_sheets(columns: Columns, stream: IO[bytes], sheets: Sheets | None = None) -> None:

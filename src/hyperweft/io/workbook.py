@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from dataclasses import replace
 from datetime import timedelta
@@ -10,6 +11,9 @@ from pathlib import PurePosixPath
 from typing import Any
 from xml.etree import ElementTree
 from zipfile import ZipFile
+
+import numpy as np
+import pyarrow as pa
 
 from hyperweft.basics.checks import listing
 from hyperweft.basics.errors import FormatError
@@ -20,6 +24,7 @@ from hyperweft.io.options import ReadOptions
 from hyperweft.io.shape import delimited_shape
 from hyperweft.io.table import FileTable
 from hyperweft.tables.dates import clock_time
+from hyperweft.tables.text import matches
 
 # The column and row of a cell that has content.
 CELL = re.compile(rb"""[<:]c\s(?:[^<>]*?\s)?r\s*=\s*["']([A-Za-z]+)(\d+)[^<>]*+(?<!/)>""")
@@ -60,12 +65,25 @@ def _check_extent(path: FilePath, archive: ZipFile) -> None:
     """The reader fills the rectangle around a sheet's cells, and aborts if memory runs out."""
     for member in archive.infolist():
         content = archive.read(member)
-        if cells := CELL.findall(content):
+        if not _is_surely_small(content) and (cells := CELL.findall(content)):
             width = max(map(_column_number, {letters for letters, _ in cells}))
             height = max(map(int, {digits for _, digits in cells}))
             if width * height > FREE_COUNT + len(content):
                 cause = f"a nearly empty sheet spans {height:,} rows and {width:,} columns"
                 raise FormatError(path, f"{cause}; delete the cells that lie far from the table")
+
+
+def _is_surely_small(content: bytes) -> bool:
+    """By the lengths of the cells' references alone, which is far quicker than listing them."""
+    cell = pa.Array.from_buffers(
+        pa.large_binary(), 1, [None, *map(pa.py_buffer, (np.array([0, len(content)]), content))]
+    )
+    for letters, width in ((1, 26), (2, 702), (3, 18_278)):
+        digits = int(math.log10((FREE_COUNT + len(content)) / width))
+        beyond = rf"""\sr\s*=\s*["']([A-Za-z]{{{letters + 1}}}|[A-Za-z]+\d{{{digits + 1}}})"""
+        if not matches(cell, beyond)[0]:
+            return True
+    return False
 
 
 def _column_number(letters: bytes) -> int:

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from hyperweft.basics.checks import is_missing
 from hyperweft.basics.errors import InputError
-from hyperweft.core.known import KnownLabels
+from hyperweft.core.known import KnownLabels, encode_labels, label_values
 
 
 def accuracy(truth: Any, labels: Any) -> float:
@@ -25,10 +24,12 @@ def accuracy(truth: Any, labels: Any) -> float:
         0.5
     """
     _check_lengths(truth, labels)
-    pairs = [(a, b) for a, b in zip(truth, labels, strict=True) if not is_missing(a)]
-    if not pairs:
+    (true, codes), (found, answers) = (encode_labels(label_values(x)) for x in (truth, labels))
+    if not len(true):
         raise InputError("the truth has no labels")
-    return sum(not is_missing(b) and bool(a == b) for a, b in pairs) / len(pairs)
+    numbers = {label: number for number, label in enumerate(true)}
+    as_true = np.array([*(numbers.get(label, -2) for label in found), -2])
+    return int(np.count_nonzero(as_true[answers] == codes)) / int(np.count_nonzero(codes >= 0))
 
 
 def adjusted_rand_index(truth: Any, labels: Any) -> float:

@@ -1,5 +1,6 @@
 """Cells of text, a whole column at a time."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,9 @@ import pyarrow.compute as pc
 from hyperweft.basics.arrow import from_numpy, from_strings, text_buffers, to_numpy, whole
 from hyperweft.basics.checks import is_missing
 from hyperweft.basics.spelling import PLACEHOLDER
+from hyperweft.basics.threads import in_parallel, slices, thread_count
+
+RUN_CELLS = 2**16
 
 
 def as_arrow(cells: Any) -> pa.Array:
@@ -64,12 +68,20 @@ def holds_any(text: pa.Array, marks: str) -> bool:
     return any(mark in characters for mark in marks.encode())
 
 
+def by_runs(function: Callable[[pa.Array], pa.Array], column: pa.Array) -> pa.Array:
+    """`function(column)`, on all threads, for a function that treats each cell by itself."""
+    if (count := min(len(column) // RUN_CELLS, thread_count())) < 2:
+        return function(column)
+    runs = in_parallel(lambda run: whole(function(column[run])), slices(len(column), count))
+    return pa.concat_arrays(runs)
+
+
 def matches(text: pa.Array, pattern: str) -> np.ndarray:
-    return to_numpy(pc.match_substring_regex(text, pattern))
+    return to_numpy(by_runs(lambda run: pc.match_substring_regex(run, pattern), text))
 
 
 def replaced(text: pa.Array, pattern: str, replacement: str = "") -> pa.Array:
-    return pc.replace_substring_regex(text, pattern, replacement)
+    return by_runs(lambda run: pc.replace_substring_regex(run, pattern, replacement), text)
 
 
 def floats(array: pa.Array, present: np.ndarray | None = None) -> np.ndarray:
