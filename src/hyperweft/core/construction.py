@@ -92,6 +92,10 @@ def pins_of_groups(
 
 def matrix_entries(matrix: Any, pins: Pins) -> np.ndarray:
     """The matrix's entry at each pin."""
+    columns = sp.csc_array(matrix)
+    if columns.nnz == pins.count:  # So there is no stored zero, and no repeat.
+        ordered = columns if columns.has_sorted_indices else columns.sorted_indices()
+        return read_only(ordered.data.astype(float))
     edges = np.repeat(np.arange(pins.n_edges), pins.by_edge.lengths)
     entries = sp.csr_array(matrix)[pins.by_edge.indices, edges] if pins.count else []
     return read_only(np.array(entries, float))
