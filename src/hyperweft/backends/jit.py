@@ -8,20 +8,36 @@ import numba
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.compiler_lock import global_compiler_lock
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
+
+OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nsz"},
+    "no_cfunc_wrapper": True,
+}
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+def kernel(function: Callable[..., Any], **options: bool) -> Callable[..., Any]:
     """Compile a serial function that releases the GIL; spread it over threads with `in_parallel`.
 
     Indices are not checked. Sums may be reordered so that they vectorise, but NaN and infinity
     keep their meaning.
     """
-    options = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
     try:
-        return numba.njit(cache=True, **options)(function)
+        return numba.njit(cache=True, **OPTIONS, **options)(function)
     except RuntimeError:  # No cache folder is writable.
-        return numba.njit(**options)(function)
+        return numba.njit(**OPTIONS, **options)(function)
+
+
+def lean_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A kernel that makes no array. It counts no references, and so compiles and runs faster."""
+    return kernel(function, _nrt=False)
+
+
+def subroutine(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A part of kernels that makes no array. Python runs it uncompiled."""
+    return register_jitable(_nrt=False, forceinline=True, **OPTIONS)(function)
 
 
 def row_pointer(context: Any, builder: Any, array_type: Any, array: Any, row: Any) -> Any:

@@ -18,9 +18,11 @@ Review E 83.
 """
 
 import numpy as np
+import scipy.sparse as sp
 from scipy.special import digamma, gammaln
 
 CONCENTRATIONS = 2 ** np.arange(-5, 22, 0.25)
+_COHESIONS = (1 / CONCENTRATIONS).astype(np.float32)
 # The weight, in edges, of the Dirichlet's own pulls in the fit of free ones.
 PRIOR_EDGES = 3.0
 SCALING_STEPS = 25
@@ -32,12 +34,17 @@ def fit_concentrations(histograms: np.ndarray, layers: np.ndarray) -> tuple[np.n
     `histograms[kind, x or y, bin]` holds a weight, and the weighted total of the values. A kind
     pays a nat for each factor of e between its α and the best for its whole layer.
     """
-    kinds, sides, _ = filled = np.nonzero(histograms[..., 1])
-    weights, totals = histograms[filled].T
-    logs = np.log1p(np.outer(totals / weights, 1 / CONCENTRATIONS).astype(np.float32))
-    gains = np.zeros((len(layers), len(CONCENTRATIONS)))
-    present, firsts = np.unique(kinds, return_index=True)
-    gains[present] = np.add.reduceat(logs * (weights * (1 - 2 * sides))[:, None], firsts)
+    filled = np.flatnonzero(histograms[..., 1] > 0)
+    weights, totals = histograms.reshape(-1, 2)[filled].T
+    kinds, sides = np.divmod(filled // histograms.shape[2], 2)
+    logs = np.log1p((totals / weights).astype(np.float32)[:, None] * _COHESIONS)
+    starts = np.searchsorted(kinds, np.arange(len(layers) + 1))
+    gains = (
+        sp.csr_array(
+            (weights * (1 - 2 * sides), np.arange(len(kinds)), starts), (len(layers), len(kinds))
+        )
+        @ logs
+    )
     pooled = np.array([gains[layers == layer].sum(axis=0).argmax() for layer in np.unique(layers)])
     gains -= np.abs(np.log(CONCENTRATIONS / CONCENTRATIONS[pooled[layers], None]))
     return CONCENTRATIONS[gains.argmax(axis=1)], float(gains.max(axis=1).sum())

@@ -91,6 +91,15 @@ def test_on_a_graph_the_spectrum_counts_as_the_bethe_hessian_does():
     assert bethe_spectrum(network_of(h), 16, rng).count == sum(np.linalg.eigvalsh(hessian) < 0) == 3
 
 
-def test_the_inlined_logarithm():
+def test_the_tabulated_logarithm():
     values = np.geomspace(1e-7, 1e12, 500, dtype=np.float32)
-    assert_allclose([kernels._log(each) for each in values], np.log(values), 1e-6, 1e-6)
+    found = [kernels._log1p(each) for each in values]
+    assert_allclose(found, np.log1p(values), atol=4e-5)
+    assert_allclose(found, np.log1p(values), rtol=0.01)
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [(1, 5), (3, 3), (40, 900), (5_000, 5_000)])
+@pytest.mark.parametrize("prior", [0.01, 3, 1e4])
+def test_the_gain_of_joining_two_counts_is_a_ratio_of_rising_factorials(ours, theirs, prior):
+    exact = np.log1p(theirs / (prior + np.arange(ours))).sum()
+    assert kernels._joined(ours, theirs, np.float32(prior)) == pytest.approx(exact, rel=0.01)

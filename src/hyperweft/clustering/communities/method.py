@@ -149,8 +149,11 @@ def _memberships(level: Level, labels: np.ndarray, covered: np.ndarray) -> sp.cs
 
 
 def _edge_labels(hypergraph: Hypergraph, labels: np.ndarray) -> np.ndarray:
-    found = np.empty(hypergraph.n_edges, int)
-    over_rows(kernels.plurality, hypergraph.pins.by_edge, labels.astype(np.int32), found, each=1)
+    found, labels, k = np.empty(hypergraph.n_edges, int), labels.astype(np.int32), labels.max() + 1
+    over_rows(
+        lambda *rows: kernels.plurality(*rows, labels, np.zeros(k + 16, np.int32), found),
+        hypergraph.pins.by_edge,
+    )
     return found
 
 

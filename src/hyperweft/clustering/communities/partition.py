@@ -1,6 +1,8 @@
 """A division of a network's vertices, which moves and merges change in place."""
 
-from functools import partial
+import operator
+import threading
+from functools import partial, reduce
 
 import numpy as np
 import scipy.sparse as sp
@@ -18,7 +20,7 @@ from hyperweft.models import dirichlet_multinomial as model
 THREADED = 300_000
 # Past so many, a search repeats less.
 LARGE = 1_000_000
-BATCHES = 31
+BATCHES, PINS_A_TASK = 31, 4_000
 PIECES = 8
 PINS_FOR_PULLS = 6_000
 
@@ -31,11 +33,10 @@ class Partition:
 
     Attributes:
         saving: The model's saving, as of the last `assign` or `refit`.
-        sweeps: How many there have been.
     """
 
     def __init__(self, network: Network, rng: np.random.Generator) -> None:
-        self.network, self.rng, self.sweeps = network, rng, 0
+        self.network, self.rng = network, rng
         self.is_large, self._threaded = network.pins.count > LARGE, network.pins.count > THREADED
         self._cohesion = np.ones(len(network.layers), np.float32)
         # The edges that do not count share the empty record in row 0.
@@ -49,9 +50,12 @@ class Partition:
         self._pieces = shards_of(pins.by_edge, PIECES if self._threaded else 1)
         order = np.arange(network.n, dtype=np.int32)
         if self._threaded:
-            self._batches = [order[first::BATCHES].copy() for first in range(BATCHES)]
+            tasks = min(pins.count // (BATCHES * PINS_A_TASK) + 1, 2 * thread_count())
+            batches = (order[first::BATCHES].copy() for first in range(BATCHES))
+            self._batches = [np.array_split(each, tasks) for each in batches]
         else:
-            self._batches = [rng.permutation(order)]
+            self._batches = [[rng.permutation(order)]]
+        self._local = threading.local()
 
     @property
     def k(self) -> int:
@@ -69,18 +73,23 @@ class Partition:
         self._shares = self._totals(network.appeal) + np.float32(1e-12)
         if concentration is not None:
             self._cohesion = np.full_like(self._cohesion, 1 / concentration)
-        edges = network.pins.by_edge
-        terms = network.weights, network.kinds, self._headers, self._records, self._clusters
-        parts = in_parallel(
-            lambda rows: kernels.survey(edges.starts, edges.indices, *rows, *terms), self._pieces
-        )
-        histograms, self._copies = (np.sum(each, axis=0) for each in zip(*parts, strict=True))
+        edges, own = network.pins.by_edge, (network.weights, network.kinds, self._headers)
+
+        def survey(rows: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+            histograms = np.zeros((len(network.layers), 2, kernels.BINS, 2))
+            sums = histograms, np.zeros((*self._shares.shape, 2), np.float32)
+            inside = np.zeros((self.k, 2), np.float32)
+            kernels.survey(edges.starts, edges.indices, *rows, own, *self._state, inside, *sums)
+            return sums
+
+        parts = zip(*in_parallel(survey, self._pieces), strict=True)
+        histograms, self._copies = (reduce(operator.iadd, each) for each in parts)
         fitted, gain = model.fit_concentrations(histograms, network.layers)
         self.saving = gain - model.label_cost(self.sizes) if self.k > 1 else 0.0
         self._surveyed_at, self._even = self._cohesion, concentration is not None
         if concentration is None:
             self._cohesion = (1 / fitted).astype(np.float32)
-        self._pulls = np.repeat(self._cohesion[:, None], EXACT, axis=1)
+        self._pulls = np.repeat(self._cohesion[:, None], kernels.PULLS, axis=1)
 
     def refit(self) -> None:
         self.assign(self.labels)
@@ -110,36 +119,37 @@ class Partition:
         fields = (2 * self._expected_copies(self._cohesion)).astype(np.float32)
         spare = np.array([np.count_nonzero(self.sizes) - least])
         rule = int(self.rng.integers(2**62)), draw, self._even, not self._threaded, spare
-        state, before = (self._records, self._clusters), self.labels.copy()
 
-        def choose(batch: np.ndarray, choices: np.ndarray, part: slice) -> None:
-            terms = (self._pulls, fields), rule, choices[part], marginals
-            kernels.choose(batch[part], *state, *terms)
+        def choose(vertices: np.ndarray) -> tuple[np.ndarray, int]:
+            moves = np.empty((len(vertices), 3), np.int32)
+            terms = (self._pulls, fields), rule, moves, marginals
+            count, doubt = kernels.choose(vertices, *self._state, *terms)
+            return moves[:count], doubt
 
+        moved, self._doubt = 0, 0
         for batch in self._batches:
-            choices = np.empty_like(batch)
-            parts = slices(len(batch), thread_count() if self._threaded else 1)
-            in_parallel(partial(choose, batch, choices), parts)
-            if self._threaded:
-                moved = choices != before[batch]
-                kernels.move(batch[moved], choices[moved], *state, spare)
-        self.sweeps += 1
-        return float(np.mean(before != self.labels))
+            parts, doubts = zip(*in_parallel(choose, batch), strict=True)
+            moved += self._move(np.concatenate(parts), spare) if self._threaded else len(parts[0])
+            self._doubt += sum(doubts)
+        return moved / self.network.n
+
+    def _move(self, moves: np.ndarray, spare: np.ndarray) -> int:
+        moves = moves[: kernels.admit(moves, self._state[1], spare)]
+        recount = partial(kernels.recount, moves, self._records)
+        parts = slices(len(self._records.rows), min(thread_count(), 1 + len(moves) // 500))
+        in_parallel(lambda rows: recount(rows.start, rows.stop), parts)
+        return len(moves)
 
     def settle(self, least: int = 1) -> float:
         """Take the likeliest labels, and refit. Returns −log of their probability, one by one."""
-        marginals = self._no_marginals()
-        self.sweep(False, least, marginals)
+        self.sweep(False, least)
         self.refit()
-        return -float(np.log(marginals[1].max(axis=1).clip(min=1e-4)).sum())
-
-    def _no_marginals(self) -> Marginals:
-        shape = self.network.n, min(self.k, SHORT_LIST)
-        return np.full(shape, -1, np.int32), np.zeros(shape, np.float32)
+        return self._doubt / kernels.NAT
 
     def memberships(self, sweeps: int, fixed: bool) -> tuple[sp.csr_array, float]:
         """Each vertex's probabilities over sweeps of Gibbs sampling, and the share that moves."""
-        best, masses = self._no_marginals()
+        shape = self.network.n, min(self.k, SHORT_LIST)
+        best, masses = np.full(shape, -1, np.int32), np.zeros(shape, np.float32)
         moved = np.mean(
             [self.sweep(True, self.k if fixed else 1, (best, masses)) for _ in range(sweeps)]
         )
@@ -163,9 +173,10 @@ class Partition:
         members = class_matrix(self.labels, self.k).tocsc()
         found, gains = np.empty(self.k, np.int32), np.empty(self.k)
         order = members.indices.astype(np.int32), members.indptr.astype(np.int64)
-        terms = *order, self._records, self._clusters, losses, found, gains
         in_parallel(
-            lambda part: kernels.partners(part.start, part.stop, *terms),
+            lambda part: kernels.partners(
+                part.start, part.stop, order, *self._state, losses, found, gains
+            ),
             slices(self.k, 4 * thread_count() if self._threaded else 1),
         )
         # A cluster that touches no other can only join the next in size.
@@ -188,14 +199,18 @@ class Partition:
 
     def merged(self, partners: np.ndarray, clusters: np.ndarray, most: int) -> np.ndarray:
         """The labels once up to `most` of `clusters`, in order, have joined their partners."""
-        return kernels.pair_off(clusters, partners, self.sizes, most)[self.labels]
+        targets = np.full(self.k, -1, np.int32)
+        kernels.pair_off(clusters, partners, self.sizes, most, targets)
+        return np.where(targets < 0, np.arange(self.k, dtype=np.int32), targets)[self.labels]
 
     @property
-    def _clusters(self) -> kernels.Clusters:
-        network = self.network
-        return kernels.Clusters(
-            self.labels, self.sizes, self._shares, network.appeal, network.layers, self._cohesion
-        )
+    def _state(self) -> tuple[kernels.Records, kernels.Clusters, kernels.Tally]:
+        """What the kernels work on. Each thread has a tally of its own."""
+        if not hasattr(self._local, "tally"):
+            self._local.tally = kernels.Tally.of(self.network.n)
+        own = self.network.appeal, self.network.layers, self._cohesion
+        clusters = kernels.Clusters(self.labels, self.sizes, self._shares, *own)
+        return self._records, clusters, self._local.tally
 
     def _totals(self, values: np.ndarray) -> np.ndarray:
         totals = [np.bincount(self.labels, each, self.k) for each in values.T]
