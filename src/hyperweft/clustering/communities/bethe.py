@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hyperweft.basics.chunks import rowwise
 from hyperweft.clustering.communities.network import Network
 from hyperweft.operators.pin_operator import PinOperator
 from hyperweft.solvers.chebyshev import chebyshev_filter, growth
@@ -52,8 +53,9 @@ class Spectrum(NamedTuple):
     def rounded(self, k: int, rng: np.random.Generator) -> np.ndarray:
         """k-means on the rows of the first k vectors, at unit length."""
         points = self.vectors[:, :k]
-        leverage = np.einsum("ij,ij->i", points, points).clip(min=1e-35)
-        return kmeans(points / np.sqrt(leverage)[:, None], k, rng, leverage)
+        leverage = rowwise(lambda x: np.einsum("ij,ij->i", x, x).clip(min=1e-35), points)
+        points = rowwise(lambda x, squares: x / np.sqrt(squares)[:, None], points, leverage)
+        return kmeans(points, k, rng, leverage)
 
 
 def bethe_spectrum(
@@ -62,11 +64,10 @@ def bethe_spectrum(
     operator, lowest = _operator(network)
     if network.n <= max(DENSE, 3 * width):
         return Spectrum(*np.linalg.eigh(operator.dense()))
-    blocks, start = operator.blocks, rng.random((network.n, width), np.float32)
-    start -= 0.5
-    block, null = blocks.put(start, np.float32), blocks.zeros((network.n, 0), np.float32)
+    blocks = operator.blocks
+    block = blocks.random((network.n, width), np.float32, rng)
+    null = blocks.zeros((network.n, 0), np.float32)
     spare, degree, gained, edge = operator.apply(block), 4, 0, 0.0
-    del start
     # A random start has about 1/√n of each eigenvector.
     needed = math.log(3 * math.sqrt(network.n / width))
     while True:
@@ -94,10 +95,10 @@ def _operator(network: Network) -> tuple[PinOperator, float]:
     others = np.arange(-1, sizes.max()).clip(min=1)
     t = (1 / np.sqrt(others * max(excess, 1))).clip(max=0.9)
     odds, couplings = t / (1 - t), t / (1 - t) / (1 + others * t)
-    diagonal = 1.0 + network.backend.vertex_sums(network.weights * odds[sizes], np.float32).astype(
-        float
-    )
-    weights = network.weights * couplings[sizes]
-    largest = np.einsum("i,i,i->", weights, sizes, sizes, dtype=float) / diagonal.sum()
+    own = rowwise(lambda w, size: w * odds[size], network.weights, sizes)
+    diagonal = 1.0 + network.backend.vertex_sums(own, np.float32).astype(float)
+    weights = rowwise(lambda w, size: w * couplings[size], network.weights, sizes)
+    _, by_size, totals = network.census
+    largest = np.sum(totals * couplings[by_size] * by_size**2.0) / diagonal.sum()
     operator = PinOperator(network.backend, np.ones(network.n), 1 / np.sqrt(diagonal), weights)
     return operator, min(1 - 1.2 * largest, -0.1)

@@ -34,12 +34,15 @@ def large_enough(level: Level, components: np.ndarray) -> np.ndarray:
     return np.logical_and.accumulate(sizes >= SMALL_SHARE * averages)[components]
 
 
-def with_twins_together(level: Level, twins: np.ndarray, k: int | None) -> Level:
-    """Each vertex goes with the first that is just like it. A given k is then made up again."""
-    firsts = np.flatnonzero(twins == np.arange(len(twins)))
-    labels, memberships = level.labels, level.memberships
-    if len(firsts) < len(twins):
-        memberships = memberships[twins]
+def with_twins_together(
+    level: Level, later: np.ndarray, originals: np.ndarray, k: int | None
+) -> Level:
+    """Each `later` vertex goes with its original. A given k is then made up again."""
+    if not len(later) and level.k >= (k or 0):
+        return level
+    twins = np.arange(len(level.labels))
+    firsts, labels = np.delete(twins, later), level.labels
+    twins[later] = originals
     empty = np.flatnonzero(np.bincount(labels[firsts], minlength=k or 0) == 0)
     if k and len(empty):
         order = firsts[np.argsort(-level.confidence[firsts], kind="stable")]
@@ -47,4 +50,4 @@ def with_twins_together(level: Level, twins: np.ndarray, k: int | None) -> Level
         spare = np.delete(order, np.unique(labels[order], return_index=True)[1])[::-1][: len(empty)]
         labels = labels.copy()
         labels[spare] = empty[: len(spare)]
-    return level.relabelled(labels[twins], memberships)
+    return level.relabelled(labels[twins], level.memberships[twins])

@@ -12,7 +12,7 @@ from hyperweft.clustering.communities.given import with_count
 from hyperweft.clustering.communities.hierarchy import hierarchy
 from hyperweft.clustering.communities.level import Level
 from hyperweft.clustering.communities.network import Network
-from hyperweft.clustering.communities.observations import fingerprints, first_copies
+from hyperweft.clustering.communities.observations import copies, fingerprints
 from hyperweft.clustering.communities.search import search
 from hyperweft.clustering.communities.shards import search_shards
 from hyperweft.clustering.stability import agreement
@@ -80,7 +80,7 @@ def find(
             nested, shown = hierarchy(view.network.restricted(searched), finest, rng)
             levels = [everywhere(level) for level in nested]
     together = [
-        (parts.with_twins_together(level, first_copies(marks[covered]), k), covered)
+        (parts.with_twins_together(level, *copies(marks[covered]), k), covered)
         for level, covered in levels
     ]
     return Found(together, shown, name, supported)
@@ -127,7 +127,8 @@ def _best_view(
 
 def _marks(hypergraph: Hypergraph, features: Network | None) -> np.ndarray:
     """A number for each vertex: equal only for identical ones, and 0 for those in no edge."""
-    of_edges = fingerprints(hypergraph.n_edges) * (hypergraph.weights > 0)
+    of_edges = fingerprints(hypergraph.n_edges)
+    of_edges *= hypergraph.weights > 0
     marks = backend_for(hypergraph.pins).vertex_sums(of_edges)
     for scale, name in enumerate(("weight", "tail", "head"), 1):
         if name in hypergraph.pin_attributes:

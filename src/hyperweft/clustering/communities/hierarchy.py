@@ -16,7 +16,7 @@ from hyperweft.clustering.communities.level import Level
 from hyperweft.clustering.communities.network import Network
 from hyperweft.clustering.communities.partition import Partition
 from hyperweft.clustering.communities.quotient import Quotient
-from hyperweft.clustering.communities.search import PLAIN, READABLE, SURE, is_sharp, search
+from hyperweft.clustering.communities.search import PLAIN, READABLE, SMALL, SURE, is_sharp, search
 
 # Where no boundary comes back, no number of clusters is right; this many are easy to take in.
 CUTS = 8
@@ -35,10 +35,13 @@ def hierarchy(network: Network, finest: Level, rng: np.random.Generator) -> tupl
     That is the finest whose clusters are few enough to read and have sharp boundaries. If there
     is none it is the coarsest that is sharp, or else a few cuts.
     """
-    levels = [finest]
-    while levels[-1].k > 3 and (
-        groups := _groups(Quotient.of(network, levels[-1].labels, rng), rng)
-    ):
+    levels, related = [finest], False
+    while levels[-1].k > 3:
+        quotient = Quotient.of(network, levels[-1].labels, rng)
+        related = _are_related(quotient.network, rng)
+        is_small = quotient.network.pins.count <= SMALL
+        if not (groups := (related or is_small) and _groups(quotient, rng)):
+            break
         levels.append(levels[-1].grouped(groups))
     rival = cache(lambda: descent.best_step(Partition(network, rng)).labels)
 
@@ -57,7 +60,7 @@ def hierarchy(network: Network, finest: Level, rng: np.random.Generator) -> tupl
             levels[place] = checked(level) if place else level
             if levels[place].sharp or (level is finest and level.k <= 3 * CUTS):
                 return levels[::-1], len(levels) - 1 - place
-    if len(levels) == 1 and not _are_related(network, finest, rng):
+    if len(levels) == 1 and not related:
         return levels, 0
     for place, level in enumerate(levels[::-1]):
         if checked(level).sharp:
@@ -74,8 +77,7 @@ def _groups(quotient: Quotient, rng: np.random.Generator) -> Level | None:
     return quotient.extended(groups) if groups.saving > LEAST_GAIN * network.degrees.sum() else None
 
 
-def _are_related(network: Network, level: Level, rng: np.random.Generator) -> bool:
+def _are_related(quotient: Network, rng: np.random.Generator) -> bool:
     """Whether the links between the clusters look like more than chance, or are too few to tell."""
-    quotient = Quotient.of(network, level.labels, rng).network
     few = quotient.degrees.sum() < FEW_LINKS * quotient.n
     return quotient.n > 2 and (few or bethe_spectrum(quotient, 4, rng, PLAIN).count > 1)

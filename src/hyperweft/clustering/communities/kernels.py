@@ -19,6 +19,8 @@ Array = np.ndarray
 
 LONGEST = 32
 AHEAD = 64
+# The cache holds the figures of so many clusters.
+CACHED = 30_000
 # Counts below this have pulls of their own. In a larger edge, all pull alike.
 PULLS = 16
 # Histograms have eight bins an octave, from 2^-16 to 2^48: the leading bits of a float32.
@@ -129,6 +131,11 @@ def survey(
             coming = members[min(uint64(start + drawn + AHEAD), last)]
             prefetch(labels, coming)
             prefetch(appeal, coming)
+            if len(shares) > CACHED:
+                soon = labels[uint64(members[min(uint64(start + drawn + AHEAD // 2), last)])]
+                prefetch(shares, soon)
+                prefetch(inside, soon)
+                prefetch(copies, soon)
             vertex = uint64(members[uint64(start + (size - 1 - drawn if backwards else drawn))])
             cluster, own = uint64(labels[vertex]), appeal[vertex, layer]
             count, mass = inside[cluster, 0], inside[cluster, 1]
@@ -177,17 +184,27 @@ def _commonest_first(used: int, inside: Array, tally: Tally) -> None:
 
 
 @subroutine
-def _prefetch_edges(records: Records, vertices: Array, turn: int) -> None:
-    """In three stages, each of which finds the addresses of the next."""
-    (rows, _, starts, places), last = records, uint64(len(vertices) - 1)
-    prefetch(starts, vertices[min(uint64(turn + 12), last)])
-    later = starts[uint64(vertices[min(uint64(turn + 6), last)])]
+def _prefetch_edges(
+    records: Records, clusters: Clusters, tally: Tally, vertices: Array, turn: int
+) -> None:
+    """In stages, each of which finds the addresses of the next."""
+    (rows, _, starts, places), last, one = records, uint64(len(vertices) - 1), uint64(1)
+    prefetch(starts, vertices[min(uint64(turn + 16), last)])
+    later = starts[uint64(vertices[min(uint64(turn + 8), last)])]
     prefetch(places, later)
     prefetch(places, later + 15)
-    soon = uint64(vertices[min(uint64(turn + 3), last)])
-    for pin in range(uint64(starts[soon]), uint64(starts[soon + uint64(1)])):
+    soon = uint64(vertices[min(uint64(turn + 4), last)])
+    for pin in range(uint64(starts[soon]), uint64(starts[soon + one])):
         prefetch(rows, places[pin])
         prefetch(rows, places[pin] + 3)
+    if len(clusters.shares) > CACHED:
+        soon = uint64(vertices[min(uint64(turn + 1), last)])
+        for pin in range(uint64(starts[soon]), uint64(starts[soon + one])):
+            header = uint64(places[pin])
+            for row in range(header + one, header + uint64(1 + (rows[header, 0] & 255))):
+                prefetch(clusters.shares, rows[row, 0])
+                prefetch(clusters.sizes, rows[row, 0])
+                prefetch(tally.scores, rows[row, 0])
 
 
 @lean_kernel
@@ -223,7 +240,9 @@ def choose(
         coming = vertices[uint64(min(turn + 12, len(vertices) - 1))]
         prefetch(labels, coming)
         prefetch(appeal, coming)
-        _prefetch_edges(records, vertices, turn)
+        prefetch(marginals[0], coming)
+        prefetch(marginals[1], coming)
+        _prefetch_edges(records, clusters, tally, vertices, turn)
         vertex = uint64(vertices[uint64(turn)])
         home, count = labels[vertex], uint64(0)
         for pin in range(uint64(starts[vertex]), uint64(starts[vertex + one])):
@@ -417,7 +436,7 @@ def partners(
     for home in range(uint64(first), uint64(stop)):
         count = uint64(0)
         for turn in range(bounds[home], bounds[home + one]):
-            _prefetch_edges(records, order, turn)
+            _prefetch_edges(records, clusters, tally, order, turn)
             vertex = uint64(order[uint64(turn)])
             for pin in range(uint64(starts[vertex]), uint64(starts[vertex + one])):
                 header = uint64(places[pin])
@@ -478,7 +497,7 @@ def pair_off(order: Array, found: Array, sizes: Array, most: int, targets: Array
 def plurality(
     starts: Array, members: Array, first: int, stop: int, labels: Array, inside: Array, found: Array
 ) -> None:
-    """Each edge's commonest label, or -1. A tie goes to the highest. `inside` has zeros to count."""
+    """Each edge's commonest label, or -1. A tie goes to the highest. `inside` is all zeros."""
     last = uint64(len(members) - 1)
     for edge in range(uint64(first), uint64(stop)):
         best, pins = 0, range(uint64(starts[edge]), uint64(starts[edge + uint64(1)]))

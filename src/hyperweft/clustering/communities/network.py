@@ -9,7 +9,9 @@ import scipy.sparse as sp
 
 from hyperweft.backends.choice import backend_for
 from hyperweft.backends.interface import Backend
+from hyperweft.basics.chunks import group_totals, rowwise
 from hyperweft.clustering.communities.observations import merged_copies, observations
+from hyperweft.clustering.communities.patterns import mapped, rows_of
 from hyperweft.core.pins import Pattern, Pins
 
 # Edges of one kind share a concentration. Each size to `EXACT` is a kind, and then each octave.
@@ -29,8 +31,7 @@ class Network:
     @classmethod
     def of(cls, pins: Pins, weights: np.ndarray) -> Self:
         """From weights in any unit."""
-        counted = observations(backend_for(pins), weights)
-        return cls(pins, counted.astype(np.float32), np.zeros(pins.n_edges, np.int8))
+        return cls(pins, observations(backend_for(pins), weights), np.zeros(pins.n_edges, np.int8))
 
     @cached_property
     def backend(self) -> Backend:
@@ -47,10 +48,9 @@ class Network:
 
     @cached_property
     def kinds(self) -> np.ndarray:
-        sizes = np.arange(self.pins.edge_sizes.max(initial=0) + 1)
-        octaves = EXACT - 2 + np.ceil(np.log2(sizes.clip(min=EXACT) / EXACT))
-        by_size = np.where(sizes <= EXACT, sizes - 2, octaves).clip(0, KINDS - 1).astype(np.int32)
-        return by_size[self.pins.edge_sizes] + np.int32(KINDS) * self.edge_layers
+        by_size = _kind_of(np.arange(self.pins.edge_sizes.max(initial=0) + 1))
+        own = self.pins.edge_sizes, self.edge_layers
+        return rowwise(lambda size, layer: by_size[size] + np.int32(KINDS) * layer, *own)
 
     @cached_property
     def degrees(self) -> np.ndarray:
@@ -67,12 +67,10 @@ class Network:
     def census(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each kind and size of edge that occurs, and the total weight of those edges."""
         count = self.layers[-1] + 1
-        keys = self.pins.edge_sizes * np.int64(count) + self.edge_layers
-        totals = np.bincount(keys, self.weights)
-        kinds = np.zeros(len(totals), int)
-        kinds[keys] = self.kinds
-        present = np.flatnonzero(totals)
-        return kinds[present], present // count, totals[present]
+        own = self.pins.edge_sizes, self.edge_layers
+        totals = group_totals(rowwise(lambda a, b: a * np.int64(count) + b, *own), self.weights)
+        sizes, layers = np.divmod(np.flatnonzero(totals), count)
+        return _kind_of(sizes) + KINDS * layers, sizes, totals[totals > 0]
 
     def restricted(self, vertices: np.ndarray) -> "Network":
         """On the vertices of a mask, which no counted edge leaves."""
@@ -92,16 +90,18 @@ class Network:
 
     def quotient(self, labels: np.ndarray, rng: np.random.Generator) -> "Network":
         """The network whose vertices are the clusters: each edge joins those of its members."""
-        k, edges = int(labels.max()) + 1, np.flatnonzero(self.weights)
-        if len(edges) > EDGES_PER_CLUSTER * k:
-            edges = np.sort(rng.choice(edges, EDGES_PER_CLUSTER * k, replace=False))
-        chosen = self.pins.by_edge.take(edges)
-        joined = Pattern.of_rows(chosen.starts, labels.astype(np.int32)[chosen.indices], k)
-        between = np.flatnonzero(joined.lengths > 1)
-        edges = edges[between]
-        pins, layers = Pins(by_edge=joined.take(between)), self.edge_layers[edges]
-        weights = merged_copies(backend_for(pins), self.weights[edges].astype(float), layers)
-        pins = Pins(by_edge=pins.by_edge.take(np.flatnonzero(weights)))
+        k, counted, edges = int(labels.max()) + 1, self.weights > 0, self.pins.by_edge
+        weights, layers = self.weights, self.edge_layers
+        if np.count_nonzero(counted) > EDGES_PER_CLUSTER * k:
+            some = np.sort(rng.choice(np.flatnonzero(counted), EDGES_PER_CLUSTER * k, False))
+            edges, weights, layers = edges.take(some), weights[some], layers[some]
+        labels = labels.astype(np.int32)
+        joined = mapped(edges, lambda members, _: labels[members], k)
+        weights = (weights * (joined.lengths > 1)).astype(float)
+        between = weights > 0
+        joined, layers = rows_of(joined, between), layers[between]
+        weights = merged_copies(backend_for(Pins(by_edge=joined)), weights[between], layers)
+        pins = Pins(by_edge=rows_of(joined, weights > 0))
         return Network(pins, weights[weights > 0].astype(np.float32), layers[weights > 0])
 
     def shuffled(self, rng: np.random.Generator) -> "Network":
@@ -113,3 +113,8 @@ class Network:
             members[of_pins == layer] = rng.permutation(members[of_pins == layer])
         pins = Pins(by_edge=Pattern.of_rows(edges.starts, members, self.n))
         return Network(pins, self.weights[counted] * (pins.edge_sizes > 1), layers)
+
+
+def _kind_of(sizes: np.ndarray) -> np.ndarray:
+    octaves = EXACT - 2 + np.ceil(np.log2(sizes.clip(min=EXACT) / EXACT))
+    return np.where(sizes <= EXACT, sizes - 2, octaves).clip(0, KINDS - 1).astype(np.int32)

@@ -13,6 +13,9 @@ import numpy as np
 from scipy.special import gammaln
 
 from hyperweft.backends.interface import Backend
+from hyperweft.backends.jit import lean_kernel, prefetch, subroutine
+from hyperweft.basics.chunks import by_chunks, extremes, group_totals, rowwise
+from hyperweft.basics.threads import in_parallel, thread_count
 
 # An edge sways the unit, or counts for its copies, up to this many times what is usual.
 HEAVIEST = 4
@@ -23,36 +26,42 @@ STEPS = 20
 def observations(backend: Backend, weights: np.ndarray) -> np.ndarray:
     """0 for an edge of one member, and for each copy after the first."""
     sizes = backend.edge_sizes()
-    weights = weights * (sizes > 1) / (weights.max(initial=0) or 1)
-    merged = merged_copies(backend, weights)
-    counted = np.flatnonzero(merged)
-    if not len(counted):
-        return merged
-    least = merged[counted].min()
-    if np.count_nonzero(merged > least) < 1e-3 * len(counted):
-        return np.sign(merged)
+    most = extremes(weights)[1] or 1
+    merged = merged_copies(backend, rowwise(lambda w, size: w * (size > 1) / most, weights, sizes))
+    least = min(by_chunks(lambda at: merged[at].min(initial=np.inf, where=merged[at] > 0), merged))
+    if np.count_nonzero(merged > least) <= 1e-3 * np.count_nonzero(merged > 0):
+        return rowwise(lambda part: np.float32(part > 0), merged)
 
     degrees = backend.vertex_sums(merged)
     logs = backend.edge_sums(np.log((degrees / degrees.sum()).clip(min=1e-300)))
-    by_size = np.bincount(sizes, merged)
+    by_size = group_totals(sizes, merged)
     orderings = gammaln(np.arange(len(by_size)) + 1)
-    by_chance = by_size[sizes] * np.exp((logs + orderings[sizes]).clip(-700, 0))
+    by_chance = rowwise(
+        lambda log, size: by_size[size] * np.exp((log + orderings[size]).clip(-700, 0)), logs, sizes
+    )
+    counted = np.flatnonzero(merged > 0)
     sample = counted[:: 1 + len(counted) // SAMPLE]
     unit, seen, expected = least, merged[sample], by_chance[sample]
     for _ in range(STEPS):
         capped = np.minimum(seen, HEAVIEST * (unit + expected))
         unit = max(least, unit * np.average(capped / (unit + expected), weights=capped))
-    counts = merged / unit
-    return np.minimum(np.maximum(counts, np.sqrt(counts)), 1 + HEAVIEST * by_chance / unit)
+
+    def worth(own: np.ndarray, expected: np.ndarray) -> np.ndarray:
+        counts = np.maximum(own / unit, np.sqrt(own / unit))
+        return np.minimum(counts, 1 + HEAVIEST * expected / unit).astype(np.float32)
+
+    return rowwise(worth, merged, by_chance)
 
 
 def merged_copies(
     backend: Backend, weights: np.ndarray, layers: np.ndarray | int = 0
 ) -> np.ndarray:
-    """The weights, with those of equal edges in one layer moved to the first of them."""
-    counted = np.flatnonzero(weights)
+    """Move the weights of equal edges in one layer to the first of them, in place."""
     marks = backend.edge_sums(fingerprints(backend.n_vertices)) + layers
-    return np.bincount(counted[first_copies(marks[counted])], weights[counted], len(weights)) * 1.0
+    later, firsts = copies(rowwise(lambda mark, w: mark * (w > 0), marks, weights))
+    np.add.at(weights, firsts, weights[later])
+    weights[later] = 0
+    return weights
 
 
 def fingerprints(count: int) -> np.ndarray:
@@ -60,14 +69,37 @@ def fingerprints(count: int) -> np.ndarray:
     return np.random.default_rng(0).random(count)
 
 
-def first_copies(marks: np.ndarray) -> np.ndarray:
-    """For each number, the first position that holds it. Quick where few repeat."""
-    firsts, ordered = np.arange(len(marks)), np.sort(marks)
-    repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
-    if len(repeated):
-        suspected = np.zeros(2**20, bool)
-        suspected[repeated.view(np.int64) >> 12 & 2**20 - 1] = True
-        suspects = np.flatnonzero(suspected[marks.view(np.int64) >> 12 & 2**20 - 1])
-        _, leaders, groups = np.unique(marks[suspects], return_index=True, return_inverse=True)
-        firsts[suspects] = suspects[leaders][groups]
-    return firsts
+def copies(marks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of the numbers, 0 aside, that came before; and where each came first."""
+    firsts, parts = np.zeros(len(marks), np.int64), min(thread_count(), 1 + len(marks) // 50_000)
+
+    def match(part: int) -> None:
+        table = np.zeros(min(2 * len(marks), 2 * len(marks) // parts + 10_000) + 1, np.int64)
+        _match(marks.view(np.uint64), part, parts, table, firsts)
+
+    in_parallel(match, range(parts))
+    later = np.flatnonzero(firsts > 0)
+    return later, firsts[later] - 1
+
+
+@lean_kernel
+def _match(marks: np.ndarray, part: int, parts: int, table: np.ndarray, firsts: np.ndarray) -> None:
+    """By linear probing, for the marks that fall to one part. Positions count from 1."""
+    room = len(table) - 1
+    for position in range(len(marks)):
+        coming = _place(marks[min(position + 32, len(marks) - 1)], part, parts, len(table))
+        prefetch(table, min(max(coming, 0), len(table)))
+        slot = _place(marks[position], part, parts, len(table))
+        if marks[position] and 0 <= slot < len(table):
+            while table[slot] and marks[table[slot] - 1] != marks[position]:
+                slot = slot + 1 if slot + 1 < len(table) else 0
+            firsts[position] = table[slot]
+            if room and not table[slot]:
+                table[slot], room = position + 1, room - 1
+
+
+@subroutine
+def _place(mark: int, part: int, parts: int, length: int) -> int:
+    """In the tables of all parts, laid end to end, counted from the start of this one's."""
+    fraction = np.int64(mark * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(12)) * 2.0**-52
+    return int(fraction * (parts * length)) - part * length

@@ -10,6 +10,7 @@ from scipy.special import gammaln
 
 from hyperweft.backends.row_ranges import shards_of
 from hyperweft.backends.scipy_backend import class_matrix
+from hyperweft.basics.chunks import by_chunks, group_totals, rowwise
 from hyperweft.basics.threads import in_parallel, slices, thread_count
 from hyperweft.clustering.communities import kernels
 from hyperweft.clustering.communities.level import SHORT_LIST
@@ -21,7 +22,7 @@ THREADED = 300_000
 # Past so many, a search repeats less.
 LARGE = 1_000_000
 BATCHES, PINS_A_TASK = 31, 4_000
-PIECES = 8
+PIECES = 32
 PINS_FOR_PULLS = 6_000
 
 Marginals = tuple[np.ndarray, np.ndarray]
@@ -40,14 +41,14 @@ class Partition:
         self.is_large, self._threaded = network.pins.count > LARGE, network.pins.count > THREADED
         self._cohesion = np.ones(len(network.layers), np.float32)
         # The edges that do not count share the empty record in row 0.
-        pins, counts = network.pins, network.weights > 0
-        lengths = (1 + np.minimum(pins.edge_sizes, kernels.LONGEST)) * counts
+        pins, own = network.pins, (network.pins.edge_sizes, network.weights)
+        lengths = rowwise(lambda size, w: (1 + size.clip(max=kernels.LONGEST)) * (w > 0), *own)
         total = 1 + int(lengths.sum())
-        headers = (np.cumsum(lengths) + 1 - lengths) * counts
-        self._headers = headers.astype(np.uint32 if total < 2**32 else np.uint64)
-        rows, places = np.zeros((total, 2), np.int32), self._headers.take(pins.by_vertex.indices)
+        ends = np.cumsum(lengths, dtype=np.uint32 if total < 2**32 else np.uint64)
+        self._headers = rowwise(lambda a, b: (a + 1 - b.astype(a.dtype)) * (b > 0), ends, lengths)
+        rows = np.zeros((total, 2), np.int32)
+        places = rowwise(self._headers.take, pins.by_vertex.indices)
         self._records = kernels.Records(rows, rows.view(np.float32), pins.by_vertex.starts, places)
-        self._pieces = shards_of(pins.by_edge, PIECES if self._threaded else 1)
         order = np.arange(network.n, dtype=np.int32)
         if self._threaded:
             tasks = min(pins.count // (BATCHES * PINS_A_TASK) + 1, 2 * thread_count())
@@ -67,8 +68,8 @@ class Partition:
 
     def assign(self, labels: np.ndarray, concentration: float | None = None) -> None:
         """Take these clusters, less the empty ones. Fit α and the sizes, unless α is given."""
-        network, sizes = self.network, np.bincount(labels)
-        self.labels = (np.cumsum(sizes > 0, dtype=np.int32) - 1)[labels]
+        network, sizes = self.network, group_totals(labels)
+        self.labels = rowwise((np.cumsum(sizes > 0, dtype=np.int32) - 1).take, labels)
         self.sizes = sizes[sizes > 0].astype(np.int32)
         self._shares = self._totals(network.appeal) + np.float32(1e-12)
         if concentration is not None:
@@ -82,7 +83,9 @@ class Partition:
             kernels.survey(edges.starts, edges.indices, *rows, own, *self._state, inside, *sums)
             return sums
 
-        parts = zip(*in_parallel(survey, self._pieces), strict=True)
+        # Each piece has sums of its own for every cluster.
+        pieces = min(network.pins.count // self.k, PIECES) if self._threaded else 1
+        parts = zip(*in_parallel(survey, shards_of(edges, pieces)), strict=True)
         histograms, self._copies = (reduce(operator.iadd, each) for each in parts)
         fitted, gain = model.fit_concentrations(histograms, network.layers)
         self.saving = gain - model.label_cost(self.sizes) if self.k > 1 else 0.0
@@ -99,7 +102,8 @@ class Partition:
         network, edges = self.network, self.network.pins.by_edge
         step = 1 + len(network.weights) // 100_000
         kinds = np.where(network.weights[::step] > 0, network.kinds[::step], -1)
-        for kind in np.unique(network.census[0][network.census[1] <= EXACT]):
+
+        def fit(kind: int) -> None:
             layer, size = kind // KINDS, kind % KINDS + 2
             chosen = step * np.flatnonzero(kinds == kind)
             chosen = chosen[:: 1 + len(chosen) * size // PINS_FOR_PULLS]
@@ -110,6 +114,8 @@ class Partition:
                 alpha = self.concentrations[kind]
                 pulls = model.fit_pulls(labels, *terms, network.weights[chosen], alpha)
                 self._pulls[kind, 1:size] = pulls / np.arange(1, size)
+
+        in_parallel(fit, np.unique(network.census[0][network.census[1] <= EXACT])[::-1])
 
     def sweep(self, draw: bool, least: int = 1, marginals: Marginals = NO_MARGINALS) -> float:
         """Let each vertex draw a cluster, or take the likeliest. Returns the share that moved.
@@ -153,13 +159,23 @@ class Partition:
         moved = np.mean(
             [self.sweep(True, self.k if fixed else 1, (best, masses)) for _ in range(sweeps)]
         )
-        best[:, 0] = np.where(best[:, 0] < 0, self.labels, best[:, 0])
-        masses[:, 0] += 1e-30
-        listed = masses > 0
-        counts = np.einsum("ij->i", listed, dtype=np.int32)
-        shares = masses[listed] / np.repeat(np.einsum("ij->i", masses, dtype=float), counts)
-        rows = shares, best[listed], np.append(0, np.cumsum(counts))
-        return sp.csr_array(rows, (len(best), self.k)), float(moved)
+
+        def packed(rows: slice) -> tuple[np.ndarray, ...]:
+            """A vertex that no edge speaks of stays where it is."""
+            clusters, own = best[rows], masses[rows]
+            clusters[:, 0] = np.where(clusters[:, 0] < 0, self.labels[rows], clusters[:, 0])
+            own[:, 0] += 1e-30
+            listed = np.flatnonzero(own > 0)
+            owners, values = listed // shape[1], own.take(listed).astype(float)
+            return (
+                values / np.bincount(owners, values)[owners],
+                clusters.take(listed),
+                np.bincount(owners),
+            )
+
+        shares, clusters, counts = map(np.concatenate, zip(*by_chunks(packed, best), strict=True))
+        starts = np.append(0, np.cumsum(counts)).astype(np.int32 if best.size < 2**31 else int)
+        return sp.csr_array((shares, clusters, starts), (len(best), self.k)), float(moved)
 
     def partners(self) -> tuple[np.ndarray, np.ndarray]:
         """For each cluster, the best one to merge with, and the nats that the edges would save."""

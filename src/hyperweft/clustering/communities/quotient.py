@@ -19,7 +19,7 @@ class Quotient:
     @classmethod
     def of(cls, network: Network, labels: np.ndarray, rng: np.random.Generator) -> Self:
         quotient = network.quotient(labels, rng)
-        linked = quotient.pins.by_vertex.lengths > 0
+        linked = quotient.degrees.any(axis=1)
         return cls(quotient.restricted(linked), linked)
 
     def extended(self, groups: Level) -> Level:

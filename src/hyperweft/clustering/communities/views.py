@@ -6,9 +6,16 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from hyperweft.backends.choice import backend_for
+from hyperweft.backends.jit import lean_kernel, prefetch
+from hyperweft.backends.row_ranges import over_rows, shards_of
+from hyperweft.basics.chunks import extremes
+from hyperweft.basics.threads import in_parallel
+from hyperweft.clustering.communities.kernels import AHEAD
 from hyperweft.clustering.communities.network import Network
+from hyperweft.clustering.communities.patterns import mapped, pins_of, remade, stacked
 from hyperweft.core.hypergraph import Hypergraph
-from hyperweft.core.pins import Pattern, Pins
+from hyperweft.core.pins import Pattern, Pins, read_only
 
 # A vertex's usual weight is shrunk towards the mean of all by this many pins.
 PRIOR_PINS = 2
@@ -42,23 +49,25 @@ def of_attributes(
 ) -> Iterator[View]:
     """What the weights and directions of pins add to who is in each edge."""
     attributes, edges = hypergraph.pin_attributes, hypergraph.pins.by_edge
-    if "weight" in attributes and np.ptp(attributes["weight"]) > 0:
+    if "weight" in attributes and np.subtract(*extremes(attributes["weight"])) < 0:
         halves = Pins(by_edge=_halves(edges, attributes["weight"]))
-        yield of_members(Network.of(halves, np.tile(hypergraph.weights, 2)), rng, "weights")
+        yield of_members(Network.of(halves, np.repeat(hypergraph.weights, 2)), rng, "weights")
     if hypergraph.is_directed:
-        counted = np.repeat(members.weights > 0, edges.lengths)
-        tails, heads = (_part(edges, attributes[end] & counted) for end in ("tail", "head"))
+
+        def ends(end: str) -> Pattern:
+            def remake(piece: Pattern, rows: slice, pins: slice) -> Pattern:
+                counted = np.repeat(members.weights[rows] > 0, piece.lengths)
+                return pins_of(piece, attributes[end][pins] & counted)
+
+            return remade(edges, remake)
 
         def flows(tails: Pattern, heads: Pattern) -> Network:
-            links = _links(tails, heads, rng)
-            if tails.lengths.max() > 1 or heads.lengths.max() > 1:
-                links = links + _links(heads, tails, rng).T
-            return _neighbourhoods(sp.vstack([links, links.T], format="csr"))
+            return _neighbourhoods(stacked([_links(tails, heads, rng), _links(heads, tails, rng)]))
 
         def by_chance() -> Network:
-            return flows(_dealt_again(tails, rng), _dealt_again(heads, rng))
+            return flows(_dealt_again(ends("tail"), rng), _dealt_again(ends("head"), rng))
 
-        yield View("directions", flows(tails, heads), by_chance, 2)
+        yield View("directions", flows(ends("tail"), ends("head")), by_chance, 2)
 
 
 def of_roles(members: Network, rng: np.random.Generator) -> View:
@@ -74,8 +83,9 @@ def of_roles(members: Network, rng: np.random.Generator) -> View:
         of_pins = np.repeat(np.arange(edges.n_rows), edges.lengths)
         path = edges.indices[np.argsort(of_pins + rng.random(len(of_pins)) / 2, kind="stable")]
         steps = np.flatnonzero(of_pins[1:] == of_pins[:-1])
-        links = _matrix(path[steps], path[steps + 1], edges.n_columns)
-        return _neighbourhoods(links + links.T)
+        pairs, n = (path[steps], path[steps + 1]), edges.n_columns
+        links = sp.csr_array((np.ones(len(steps), bool), pairs), (n, n))
+        return _neighbourhoods(Pattern.of_matrix(sp.csr_array(links + links.T).sorted_indices()))
 
     return View("roles", paths(edges), lambda: paths(_dealt_again(edges, rng)), 2)
 
@@ -89,40 +99,80 @@ def are_roles(members: Network, labels: np.ndarray) -> bool:
 
 
 def _halves(edges: Pattern, weights: np.ndarray) -> Pattern:
-    """Each edge's members that weigh more in it than they usually do, and then its others."""
-    excess = weights - weights.mean()
-    counts = np.bincount(edges.indices, minlength=edges.n_columns) + PRIOR_PINS
-    excess -= (np.bincount(edges.indices, excess, edges.n_columns) / counts)[edges.indices]
-    totals = sp.csr_array((excess, edges.indices, edges.starts)).sum(axis=1)
-    above = excess > np.repeat(totals / edges.lengths.clip(min=1), edges.lengths)
-    halves = [_part(edges, side).matrix(bool) for side in (above, ~above)]
-    return Pattern.of_matrix(sp.vstack(halves, format="csr"))
+    """Of each edge, the members that weigh more in it than they usually do, and the others."""
+    n = edges.n_columns
+
+    def add(rows: tuple[int, int]) -> np.ndarray:
+        pins, sums = slice(*edges.starts[list(rows)]), np.zeros((n, 2), np.float32)
+        _add_by_vertex(edges.indices[pins], weights[pins], 1 / most, sums)
+        return sums
+
+    most = float(extremes(weights)[1])
+    totals, counts = sum(in_parallel(add, shards_of(edges, 4))).T
+    mean = totals.sum(dtype=float) / len(weights)
+    usual = most * ((totals + PRIOR_PINS * mean) / (counts + PRIOR_PINS))
+    starts, indices = (
+        np.zeros(2 * edges.n_rows + 1, edges.starts.dtype),
+        np.empty_like(edges.indices),
+    )
+    over_rows(_halve, edges, weights, usual, starts, indices)
+    return Pattern(read_only(starts), read_only(indices), n)
 
 
-def _part(edges: Pattern, pins: np.ndarray) -> Pattern:
-    before = np.zeros(len(pins) + 1, edges.starts.dtype)
-    np.cumsum(pins, out=before[1:])
-    return Pattern(before[edges.starts], edges.indices[pins], edges.n_columns)
+@lean_kernel
+def _add_by_vertex(members: np.ndarray, weights: np.ndarray, unit: float, sums: np.ndarray) -> None:
+    for pin in range(len(members)):
+        prefetch(sums, members[min(pin + AHEAD, len(members) - 1)])
+        sums[members[pin], 0] += unit * weights[pin]
+        sums[members[pin], 1] += 1
+
+
+@lean_kernel
+def _halve(
+    starts: np.ndarray,
+    members: np.ndarray,
+    first: int,
+    stop: int,
+    weights: np.ndarray,
+    usual: np.ndarray,
+    halves: np.ndarray,
+    reordered: np.ndarray,
+) -> None:
+    for edge in range(first, stop):
+        pins, mean = range(starts[edge], starts[edge + 1]), 0.0
+        for pin in pins:
+            prefetch(usual, members[min(pin + AHEAD, len(members) - 1)])
+            mean += weights[pin] - usual[members[pin]]
+        mean, above = mean / (starts[edge + 1] - starts[edge]), starts[edge]
+        below = above
+        for pin in pins:
+            below += weights[pin] - usual[members[pin]] > mean
+        halves[2 * edge + 1], halves[2 * edge + 2] = below, starts[edge + 1]
+        for pin in pins:
+            is_above = np.int64(weights[pin] - usual[members[pin]] > mean)
+            reordered[below + (above - below) * is_above] = members[pin]
+            above, below = above + is_above, below + 1 - is_above
 
 
 def _dealt_again(edges: Pattern, rng: np.random.Generator) -> Pattern:
     return Pattern.of_rows(edges.starts, rng.permutation(edges.indices), edges.n_columns)
 
 
-def _links(sources: Pattern, targets: Pattern, rng: np.random.Generator) -> sp.csr_array:
-    """From each pin of `sources`, to a random pin of the same edge in `targets`."""
-    choices = np.repeat(targets.lengths, sources.lengths)
-    picks = np.repeat(targets.starts[:-1], sources.lengths)
-    picks += rng.integers(choices.clip(min=1), dtype=picks.dtype)
-    linked = choices > 0
-    return _matrix(sources.indices[linked], targets.indices[picks[linked]], sources.n_columns)
+def _links(sources: Pattern, targets: Pattern, rng: np.random.Generator) -> Pattern:
+    """For each vertex, a random target from each of the edges that it is a source of."""
+    seed, pins = int(rng.integers(2**63)), Pins(by_edge=sources)
+    backend_for(pins)  # It may bring a faster way to transpose.
+    members = np.append(targets.indices, np.int32(-1))
+
+    def drawn(edges: np.ndarray, first: int) -> np.ndarray:
+        starts, stops = targets.starts.take(edges), targets.starts[1:].take(edges)
+        places = np.random.default_rng([seed, first]).random(len(edges)) * (stops - starts)
+        return members.take(np.where(stops > starts, starts + places.astype(starts.dtype), -1))
+
+    return mapped(pins.by_vertex, drawn, sources.n_columns)
 
 
-def _matrix(sources: np.ndarray, targets: np.ndarray, n: int) -> sp.csr_array:
-    return sp.csr_array((np.ones(len(sources), bool), (sources, targets)), (n, n))
-
-
-def _neighbourhoods(links: sp.csr_array) -> Network:
+def _neighbourhoods(links: Pattern) -> Network:
     """An edge for each row. Equal rows are different vertices' neighbours, so each counts."""
-    pins = Pins(by_edge=Pattern.of_matrix(sp.csr_array(links).sorted_indices()))
-    return Network(pins, (pins.edge_sizes > 1).astype(np.float32), np.zeros(pins.n_edges, np.int8))
+    counted = (links.lengths > 1).astype(np.float32)
+    return Network(Pins(by_edge=links), counted, np.zeros(links.n_rows, np.int8))
