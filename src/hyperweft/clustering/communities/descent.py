@@ -20,6 +20,7 @@ PAYING = 0.125
 PAST_THE_BEST = 0.03
 # Steps are large and uneven among so few clusters, so the descent goes on.
 FEW = 64
+SW = 2
 # A division is crisp if a sweep moves less than this share of the vertices.
 CRISP = 2e-3
 MOST_SWEEPS, FEWEST_SWEEPS, MOST_WORK = 200, 20, 2 * 10**7
@@ -47,10 +48,11 @@ class Step(NamedTuple):
 
 def steps(
     partition: Partition, k: int = 1, concentration: float | None = None, cool: bool = False
-) -> Iterator[Step]:
-    """Merge and move until k clusters are left. With a given α, moves are greedy.
+) -> Iterator[None]:
+    """Merge and move until k clusters are left, with a pause after each step.
 
-    With `cool`, each step goes on from the likeliest labels, so that weak clusters last.
+    With a given α, moves are greedy. With `cool`, each step ends in the likeliest labels, so that
+    weak clusters last; but that feeds the largest cluster.
 
     Merges are ranked by the edges alone. The cost of the labels would send every vertex of low
     degree to the largest cluster, since it ignores how many other labels would fit as well.
@@ -65,20 +67,23 @@ def steps(
         order = np.argsort(-gains, kind="stable")[:reach]
         merged = partition.merged(partners, order, min(count, partition.k - k))
         partition.assign(merged, concentration)
-        for _ in range(2):
+        for _ in range(SW + (partition.k <= FEW)):
             partition.sweep(concentration is None, k)
+        if cool:
+            partition.sweep(False, k)
         partition.assign(partition.labels, concentration)
         report("Merging clusters", 1 - math.log(partition.k) / math.log(start))
-        if partition.is_large or concentration:
-            yield Step(partition.labels.copy(), partition.saving)
-            continue
-        # The likeliest labels are the answer, but going on from them feeds the largest cluster.
-        partition.sweep(True, partition.k)
-        drawn = partition.labels.copy()
-        step = Step.settled(partition, partition.k)
-        if not cool:
-            partition.assign(drawn)
-        yield step
+        yield
+
+
+def down_to(
+    partition: Partition, k: int, concentration: float | None = None, cool: bool = False
+) -> Step:
+    for _ in steps(partition, k, concentration, cool):
+        pass
+    if partition.is_large or concentration:
+        return Step(partition.labels.copy(), partition.saving)
+    return Step.settled(partition, partition.k)
 
 
 def from_single_vertices(partition: Partition, least: int = 1) -> Partition:
@@ -101,7 +106,11 @@ def best_step(partition: Partition) -> Step:
     """The division that saves most on the way down from single vertices, polished."""
     best = Step(np.zeros(partition.network.n, np.int32), 0.0)
     patience = 0 if partition.is_large else PAST_THE_BEST
-    for step in steps(from_single_vertices(partition), 2):
+    for _ in steps(from_single_vertices(partition), 2):
+        step = drawn = Step(partition.labels.copy(), partition.saving)
+        if not partition.is_large:
+            step = Step.settled(partition, partition.k)
+            partition.assign(drawn.labels)
         if step.evidence > best.evidence:
             best = step
         elif step.evidence < (1 - patience) * best.evidence > 0 and step.k > FEW:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hyperweft.backends.choice import backend_for
+from hyperweft.basics.chunks import rowwise
 from hyperweft.basics.errors import InputError
 from hyperweft.clustering.communities import components as parts
 from hyperweft.clustering.communities import views
@@ -130,11 +131,14 @@ def _marks(hypergraph: Hypergraph, features: Network | None) -> np.ndarray:
     of_edges = fingerprints(hypergraph.n_edges)
     of_edges *= hypergraph.weights > 0
     marks = backend_for(hypergraph.pins).vertex_sums(of_edges)
-    for scale, name in enumerate(("weight", "tail", "head"), 1):
-        if name in hypergraph.pin_attributes:
-            pins = hypergraph.pins.by_edge.matrix(bool)
-            pins.data = hypergraph.pin_attributes[name].astype(np.float32)
-            marks += of_edges ** (scale + 1) @ pins
     if features is not None:
         marks += features.backend.vertex_sums(np.sqrt(fingerprints(len(features.weights))))
+    if not hypergraph.is_plain and len(twins := np.concatenate(copies(marks))):
+        edges, is_twin = hypergraph.pins.by_edge, np.bincount(twins, minlength=len(marks)) > 0
+        pins = np.flatnonzero(rowwise(is_twin.take, edges.indices))
+        own = of_edges[np.searchsorted(edges.starts, pins, "right") - 1]
+        for power, name in enumerate(("weight", "tail", "head"), 2):
+            if name in hypergraph.pin_attributes:
+                values = own**power * hypergraph.pin_attributes[name][pins]
+                marks += np.bincount(edges.indices[pins], values, len(marks))
     return marks

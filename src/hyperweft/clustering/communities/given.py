@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from hyperweft.backends.scipy_backend import class_matrix
 from hyperweft.clustering.communities import descent
 from hyperweft.clustering.communities.bethe import bethe_spectrum
-from hyperweft.clustering.communities.descent import Step
+from hyperweft.clustering.communities.descent import Step, down_to
 from hyperweft.clustering.communities.level import Level, normalised, winners
 from hyperweft.clustering.communities.network import Network
 from hyperweft.clustering.communities.partition import Partition
@@ -29,12 +29,12 @@ def with_count(network: Network, finest: Level, k: int, rng: np.random.Generator
         return Level.certain(np.zeros(network.n, np.int32))
     partition = Partition(network, rng)
     if finest.k == 1:
-        return Level.guessed(_last(descent.from_single_vertices(partition, k), k, TIGHT).labels)
+        return Level.guessed(down_to(descent.from_single_vertices(partition, k), k, TIGHT).labels)
     if k > finest.k:
         return _finer(partition, finest, k)
     if not Quotient.of(network, finest.labels, rng).linked.all():
         partition.assign(finest.labels, TIGHT)
-        step = _last(partition, k, TIGHT)
+        step = down_to(partition, k, TIGHT)
         return Level.certain(step.labels, step.saving)
     divisions = _coarser(partition, finest.labels, k)
     partition.assign(divisions[0])
@@ -59,9 +59,9 @@ def _coarser(partition: Partition, fine: np.ndarray, k: int) -> list[np.ndarray]
     divisions = on_quotient(network, fine, k, rng)[:2]
     if not (divisions and partition.is_large):
         partition.assign(fine)
-        divisions.append(_last(partition, k).labels)
+        divisions.append(down_to(partition, k).labels)
     for _ in range(min(RUN_WORK // network.pins.count, MOST_RUNS)):
-        divisions.append(_last(descent.from_single_vertices(partition, k), k).labels)
+        divisions.append(down_to(descent.from_single_vertices(partition, k), k).labels)
     if network.edge_layers.any() and k < WIDTHS[0]:  # Features fill the gaps that mislead it.
         partition.assign(bethe_spectrum(network, WIDTHS[0], rng).rounded(k, rng))
         divisions.append(winners(descent.sampled(partition, fixed=True)[0]))
@@ -77,7 +77,7 @@ def on_quotient(
         return []
     partition = Partition(quotient.network, rng)
     count = np.clip(RUN_WORK // quotient.network.pins.count, 1, MOST_RUNS)
-    runs = [_last(descent.from_single_vertices(partition, k), k).labels for _ in range(count)]
+    runs = [down_to(descent.from_single_vertices(partition, k), k).labels for _ in range(count)]
     return [labels[fine] for labels in _ranked(partition, runs, k)]
 
 
@@ -107,20 +107,11 @@ def _finer(partition: Partition, finest: Level, k: int) -> Level:
     step = (
         None
         if partition.is_large
-        else _last(descent.from_single_vertices(partition, k), k, cool=True)
+        else down_to(descent.from_single_vertices(partition, k), k, cool=True)
     )
     if step is None or not step.saving > finest.saving / 2 > 0:
         step = _settled(partition, _split(finest.labels, k, partition.rng))
     return Level(step.labels, partition.memberships(3, fixed=True)[0], step.saving, sharp=False)
-
-
-def _last(
-    partition: Partition, k: int, concentration: float | None = None, cool: bool = False
-) -> Step:
-    last = Step(partition.labels.copy(), partition.saving)
-    for step in descent.steps(partition, k, concentration, cool):
-        last = step
-    return last
 
 
 def _split(labels: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:

@@ -43,7 +43,12 @@ def hierarchy(network: Network, finest: Level, rng: np.random.Generator) -> tupl
         if not (groups := (related or is_small) and _groups(quotient, rng)):
             break
         levels.append(levels[-1].grouped(groups))
-    rival = cache(lambda: descent.best_step(Partition(network, rng)).labels)
+
+    @cache
+    def rival() -> np.ndarray:
+        return descent.down_to(
+            descent.from_single_vertices(Partition(network, rng), finest.k), finest.k
+        ).labels
 
     def checked(level: Level) -> Level:
         """Sharp only if a second search, which shares no fine clusters with the first, agrees."""

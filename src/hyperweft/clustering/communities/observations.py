@@ -13,9 +13,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from hyperweft.backends.interface import Backend
-from hyperweft.backends.jit import lean_kernel, prefetch, subroutine
 from hyperweft.basics.chunks import by_chunks, extremes, group_totals, rowwise
-from hyperweft.basics.threads import in_parallel, thread_count
 
 # An edge sways the unit, or counts for its copies, up to this many times what is usual.
 HEAVIEST = 4
@@ -26,6 +24,8 @@ STEPS = 20
 def observations(backend: Backend, weights: np.ndarray) -> np.ndarray:
     """0 for an edge of one member, and for each copy after the first."""
     sizes = backend.edge_sizes()
+    if not len(weights):
+        return np.zeros(0, np.float32)
     most = extremes(weights)[1] or 1
     merged = merged_copies(backend, rowwise(lambda w, size: w * (size > 1) / most, weights, sizes))
     least = min(by_chunks(lambda at: merged[at].min(initial=np.inf, where=merged[at] > 0), merged))
@@ -71,35 +71,11 @@ def fingerprints(count: int) -> np.ndarray:
 
 def copies(marks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The positions of the numbers, 0 aside, that came before; and where each came first."""
-    firsts, parts = np.zeros(len(marks), np.int64), min(thread_count(), 1 + len(marks) // 50_000)
-
-    def match(part: int) -> None:
-        table = np.zeros(min(2 * len(marks), 2 * len(marks) // parts + 10_000) + 1, np.int64)
-        _match(marks.view(np.uint64), part, parts, table, firsts)
-
-    in_parallel(match, range(parts))
-    later = np.flatnonzero(firsts > 0)
-    return later, firsts[later] - 1
-
-
-@lean_kernel
-def _match(marks: np.ndarray, part: int, parts: int, table: np.ndarray, firsts: np.ndarray) -> None:
-    """By linear probing, for the marks that fall to one part. Positions count from 1."""
-    room = len(table) - 1
-    for position in range(len(marks)):
-        coming = _place(marks[min(position + 32, len(marks) - 1)], part, parts, len(table))
-        prefetch(table, min(max(coming, 0), len(table)))
-        slot = _place(marks[position], part, parts, len(table))
-        if marks[position] and 0 <= slot < len(table):
-            while table[slot] and marks[table[slot] - 1] != marks[position]:
-                slot = slot + 1 if slot + 1 < len(table) else 0
-            firsts[position] = table[slot]
-            if room and not table[slot]:
-                table[slot], room = position + 1, room - 1
-
-
-@subroutine
-def _place(mark: int, part: int, parts: int, length: int) -> int:
-    """In the tables of all parts, laid end to end, counted from the start of this one's."""
-    fraction = np.int64(mark * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(12)) * 2.0**-52
-    return int(fraction * (parts * length)) - part * length
+    # Short keys sort faster, and few marks share one by chance.
+    keys = rowwise(lambda part: (part.view(np.uint64) >> 8).astype(np.uint32), marks)
+    ordered, suspected = np.sort(keys[marks > 0]), np.zeros(2**20, bool)
+    suspected[ordered[1:][ordered[1:] == ordered[:-1]] >> 12] = True
+    suspects = np.flatnonzero(rowwise(lambda a, b: suspected[a >> 12] & (b > 0), keys, marks))
+    _, leaders, groups = np.unique(marks[suspects], return_index=True, return_inverse=True)
+    firsts = suspects[leaders][groups]
+    return suspects[firsts < suspects], firsts[firsts < suspects]

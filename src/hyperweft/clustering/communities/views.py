@@ -13,7 +13,7 @@ from hyperweft.basics.chunks import extremes
 from hyperweft.basics.threads import in_parallel
 from hyperweft.clustering.communities.kernels import AHEAD
 from hyperweft.clustering.communities.network import Network
-from hyperweft.clustering.communities.patterns import mapped, pins_of, remade, stacked
+from hyperweft.clustering.communities.patterns import mapped, pins_of, remade, rows_of, stacked
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.pins import Pattern, Pins, read_only
 
@@ -50,8 +50,9 @@ def of_attributes(
     """What the weights and directions of pins add to who is in each edge."""
     attributes, edges = hypergraph.pin_attributes, hypergraph.pins.by_edge
     if "weight" in attributes and np.subtract(*extremes(attributes["weight"])) < 0:
-        halves = Pins(by_edge=_halves(edges, attributes["weight"]))
-        yield of_members(Network.of(halves, np.repeat(hypergraph.weights, 2)), rng, "weights")
+        yield of_members(
+            _by_weight(edges, attributes["weight"], hypergraph.weights), rng, "weights"
+        )
     if hypergraph.is_directed:
 
         def ends(end: str) -> Pattern:
@@ -96,6 +97,13 @@ def are_roles(members: Network, labels: np.ndarray) -> bool:
     leaving = members.backend.cuts(labels, labels.max() + 1, couplings).sum()
     shares = np.bincount(labels, members.appeal[:, 0])
     return bool(leaving / members.degrees.sum(dtype=float) > 1 - np.square(shares).sum())
+
+
+def _by_weight(edges: Pattern, of_pins: np.ndarray, of_edges: np.ndarray) -> Network:
+    halves = _halves(edges, of_pins)
+    kept = halves.lengths > 1
+    halves = rows_of(halves, kept)
+    return Network.of(Pins(by_edge=halves), of_edges[np.flatnonzero(kept) // 2])
 
 
 def _halves(edges: Pattern, weights: np.ndarray) -> Pattern:
