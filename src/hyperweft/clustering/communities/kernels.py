@@ -299,7 +299,7 @@ def choose(
         if not draw:
             against = (total - highest) / highest if total else float32(1e4)
             doubt += int(NAT * _log1p(min(against, float32(1e4))))
-        if marginals[0].shape[1]:
+        if marginals[0].shape[1] and total > 0:
             _remember(marginals, vertex, tally, listed, total)
         if choice != home and (not at_once or _admit(vertex, choice, clusters, spare)):
             moves[moved, 0], moves[moved, 1], moves[moved, 2] = vertex, home, choice
