@@ -20,7 +20,8 @@ PAYING = 0.125
 PAST_THE_BEST = 0.03
 # Steps are large and uneven among so few clusters, so the descent goes on.
 FEW = 64
-SW = 2
+# Up to so many pins, a search can afford to repeat itself.
+SMALL = 50_000
 # A division is crisp if a sweep moves less than this share of the vertices.
 CRISP = 2e-3
 MOST_SWEEPS, FEWEST_SWEEPS, MOST_WORK = 200, 20, 2 * 10**7
@@ -67,7 +68,7 @@ def steps(
         order = np.argsort(-gains, kind="stable")[:reach]
         merged = partition.merged(partners, order, min(count, partition.k - k))
         partition.assign(merged, concentration)
-        for _ in range(SW + (partition.k <= FEW)):
+        for _ in range(3 if partition.network.pins.count < SMALL or partition.k <= FEW else 2):
             partition.sweep(concentration is None, k)
         if cool:
             partition.sweep(False, k)

@@ -13,7 +13,14 @@ from hyperweft.clustering.communities.level import Level, normalised, winners
 from hyperweft.clustering.communities.network import Network
 from hyperweft.clustering.communities.partition import Partition
 from hyperweft.clustering.communities.quotient import Quotient
-from hyperweft.clustering.communities.search import READABLE, SURE, WIDTHS, consensus, is_sharp
+from hyperweft.clustering.communities.search import (
+    READABLE,
+    SHORT_RUN,
+    SURE,
+    WIDTHS,
+    consensus,
+    is_sharp,
+)
 
 # Descents are repeated while they pass over fewer pins than this in all.
 MOST_RUNS, RUN_WORK = 6, 200_000
@@ -103,14 +110,22 @@ def _settled(partition: Partition, labels: np.ndarray) -> Step:
 
 
 def _finer(partition: Partition, finest: Level, k: int) -> Level:
-    """A descent that stops early. Where it cannot see the clusters, they are split instead."""
-    step = (
-        None
-        if partition.is_large
-        else down_to(descent.from_single_vertices(partition, k), k, cool=True)
-    )
+    """A descent that stops early, or the spectrum. Where neither sees them, clusters are split."""
+    network, rng, steps = partition.network, partition.rng, []
+    if not partition.is_large:
+        steps.append(down_to(descent.from_single_vertices(partition, k), k, cool=True))
+        if k < WIDTHS[1]:
+            spectrum = bethe_spectrum(network, WIDTHS[k >= WIDTHS[0]], rng)
+            partition.assign(spectrum.rounded(k, rng))
+            for _ in range(2):
+                partition.sweep(True, k)
+                partition.refit()
+            partition.assign(winners(partition.memberships(SHORT_RUN, fixed=True)[0]))
+            steps.append(Step(partition.labels.copy(), partition.saving))
+    step = max(steps, key=lambda each: each.saving, default=None)
     if step is None or not step.saving > finest.saving / 2 > 0:
-        step = _settled(partition, _split(finest.labels, k, partition.rng))
+        step = _settled(partition, _split(finest.labels, k, rng))
+    partition.assign(step.labels)
     return Level(step.labels, partition.memberships(3, fixed=True)[0], step.saving, sharp=False)
 
 

@@ -16,7 +16,7 @@ from hyperweft.clustering.communities.level import Level
 from hyperweft.clustering.communities.network import Network
 from hyperweft.clustering.communities.partition import Partition
 from hyperweft.clustering.communities.quotient import Quotient
-from hyperweft.clustering.communities.search import PLAIN, READABLE, SMALL, SURE, is_sharp, search
+from hyperweft.clustering.communities.search import PLAIN, READABLE, SURE, is_sharp, search
 
 # Where no boundary comes back, no number of clusters is right; this many are easy to take in.
 CUTS = 8
@@ -39,7 +39,7 @@ def hierarchy(network: Network, finest: Level, rng: np.random.Generator) -> tupl
     while levels[-1].k > 3:
         quotient = Quotient.of(network, levels[-1].labels, rng)
         related = _are_related(quotient.network, rng)
-        is_small = quotient.network.pins.count <= SMALL
+        is_small = quotient.network.pins.count <= descent.SMALL
         if not (groups := (related or is_small) and _groups(quotient, rng)):
             break
         levels.append(levels[-1].grouped(groups))

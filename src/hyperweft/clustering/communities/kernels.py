@@ -11,7 +11,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import float32, uint64
+from numba import float32, int64, uint64
 
 from hyperweft.backends.jit import lean_kernel, prefetch, subroutine
 
@@ -124,7 +124,7 @@ def survey(
         if weight == 0:
             continue
         start, layer = starts[edge], uint64(layers[kind])
-        size, used, taken, blocked = starts[edge + uint64(1)] - start, np.int64(0), 0.0, 0.0
+        size, used, taken, blocked = starts[edge + uint64(1)] - start, int64(0), 0.0, 0.0
         # The model takes members in a random order; half the edges go backwards.
         backwards = (members[uint64(start)] ^ members[uint64(start + size - 1)]) & 1
         for drawn in range(size):
@@ -282,7 +282,7 @@ def choose(
                 choice, highest = touched[place], chance
 
         # The clusters that no edge speaks for are stood for by one of them, drawn by the prior.
-        key, listed = seed + 64 * np.int64(vertex), count
+        key, listed = seed + 64 * int64(vertex), count
         if elsewhere > 0 and top < NEGLIGIBLE + 10:
             for attempt in range(1, 64):
                 other = labels[uint64(_uniform(key + attempt) * n)]
@@ -306,13 +306,13 @@ def choose(
             moved += one
             if at_once:
                 _recount(vertex, home, choice, records, uint64(0), uint64(len(rows)))
-    return np.int64(moved), doubt
+    return int64(moved), doubt
 
 
 @subroutine
 def _differs(a: int, b: int) -> int:
     """0 or 1. A comparison would become a branch, which no processor can predict."""
-    return (np.int64(a ^ b) + 0x7FFFFFFF) >> 31
+    return (int64(a ^ b) + 0x7FFFFFFF) >> 31
 
 
 @subroutine
@@ -324,10 +324,10 @@ def _remember(
     width, least = uint64(best.shape[1]), float32(1e-4)
     for slot in range(width):
         if masses[vertex, slot] > 0:
-            slots[uint64(best[vertex, slot])] = np.int64(slot) + 1
+            slots[uint64(best[vertex, slot])] = int64(slot) + 1
     for place in range(listed):
         odds[place] /= total
-        known = np.int64(slots[uint64(touched[place])])
+        known = int64(slots[uint64(touched[place])])
         if known:
             masses[vertex, uint64(known - 1)] += odds[place]
             odds[place] = 0
@@ -408,7 +408,7 @@ def recount(moves: Array, records: Records, first: int, stop: int) -> None:
         prefetch(places, starts[moves[min(turn + 12, last), 0]])
         soon = moves[min(turn + 6, last), 0]
         for pin in range(uint64(starts[soon]), uint64(starts[soon + 1])):
-            prefetch(rows, min(max(np.int64(places[pin]), first), stop))
+            prefetch(rows, min(max(int64(places[pin]), first), stop))
         vertex, old, new = uint64(moves[turn, 0]), moves[turn, 1], moves[turn, 2]
         _recount(vertex, old, new, records, uint64(first), uint64(stop))
 
@@ -505,7 +505,7 @@ def plurality(
             prefetch(labels, members[min(pin + uint64(AHEAD), last)])
             label = labels[uint64(members[pin])] + 1
             inside[uint64(label)] += label > 0
-            best = max(best, np.int64(inside[uint64(label)]) << 32 | label)
+            best = max(best, int64(inside[uint64(label)]) << 32 | label)
         for pin in pins:
             inside[uint64(labels[uint64(members[pin])] + 1)] = 0
         found[edge] = (best & 0xFFFFFFFF) - 1

@@ -10,15 +10,13 @@ import scipy.sparse as sp
 from hyperweft.backends.scipy_backend import class_matrix
 from hyperweft.clustering.communities import descent
 from hyperweft.clustering.communities.bethe import FAINTEST, Spectrum, bethe_spectrum
-from hyperweft.clustering.communities.descent import Step
+from hyperweft.clustering.communities.descent import SMALL, Step
 from hyperweft.clustering.communities.level import Level
 from hyperweft.clustering.communities.network import Network
 from hyperweft.clustering.communities.partition import Partition
 from hyperweft.clustering.stability import agreement
 
 WIDTHS = 16, 64
-# Up to so many pins, descents are run even where the spectrum has counted the communities.
-SMALL = 50_000
 # Chance saves this many nats once in a thousand times.
 LEAST_SAVING = 7.0
 # A person can read through so many clusters.

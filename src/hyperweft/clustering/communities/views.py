@@ -116,7 +116,7 @@ def _halves(edges: Pattern, weights: np.ndarray) -> Pattern:
         return sums
 
     most = float(extremes(weights)[1])
-    totals, counts = sum(in_parallel(add, shards_of(edges, 4))).T
+    totals, counts = np.sum(in_parallel(add, shards_of(edges, 4)), axis=0).T
     mean = totals.sum(dtype=float) / len(weights)
     usual = most * ((totals + PRIOR_PINS * mean) / (counts + PRIOR_PINS))
     starts, indices = (
