@@ -28,6 +28,7 @@ from hyperweft.models.platt_scaling import PlattScaling
 from hyperweft.models.principal_components import unit_components
 from hyperweft.models.random_forest import RandomForest
 from hyperweft.models.random_walk import RandomWalk
+from hyperweft.models.recursive_feature_machine import RecursiveFeatureMachine
 from hyperweft.models.stacking import stacked_held_out, stacking_weights
 from hyperweft.models.temperature_scaling import TemperatureScaling
 from hyperweft.models.tfidf_ridge import TfidfRidge
@@ -82,6 +83,18 @@ def test_the_process_has_the_matern_kernel_and_weighs_the_column_that_decides(rn
         np.abs(held_out[0] - targets[:80]).mean()
         > 2 * np.abs(process.predict(known)[0] - targets[:80]).mean()
     )
+
+
+def test_the_feature_machine_sums_the_products_of_its_gradients(rng):
+    points, axes = rng.normal(size=(30, 3)), rng.normal(size=(3, 3))
+    model = RecursiveFeatureMachine(axes, points @ axes, rng.normal(size=(30, 2)))
+    ahead, behind = (
+        np.array([model.predict(rows_of(points + step))[0] for step in sign * np.eye(3)])
+        for sign in (1e-5, -1e-5)
+    )
+    gradients = (ahead - behind).reshape(3, -1) / 2e-5
+    found = model._gradient_products(ard.matern(model.points, model.points)[1])
+    assert_allclose(found, gradients @ gradients.T, rtol=1e-3)
 
 
 def test_cohesion_holds_back_a_column_that_no_other_echoes_and_gaps_are_coordinates(rng):
@@ -214,7 +227,7 @@ def test_a_walk_sums_powers_of_the_step(each_backend):
     step = np.eye(30) - hw.laplacian(h, "saito") @ np.eye(30)
     sources = np.eye(30, 2, dtype=np.float32)
     expected = sum(np.linalg.matrix_power(0.8 * step, t) for t in range(6)) @ sources
-    assert_allclose(RandomWalk.of(h).walk(sources, 5, decay=0.8), expected, atol=1e-5)
+    assert_allclose(RandomWalk(h).walk(sources, 5, decay=0.8), expected, atol=1e-5)
 
 
 def test_stacking_finds_the_weights_and_does_not_flatter_itself(rng):

@@ -33,6 +33,7 @@ CLASSES = {
         "stacked rows": "models.stacked_rows:StackedRows",
         "layout": "models.layout:Layout",
         "ard gaussian process": "models.ard_gaussian_process:ArdGaussianProcess",
+        "recursive feature machine": "models.recursive_feature_machine:RecursiveFeatureMachine",
         "gaussian field": "models.gaussian_field:GaussianField",
         "anchor graph": "models.anchor_graph:AnchorGraph",
         "edge spectrum": "models.edge_spectrum:EdgeSpectrum",

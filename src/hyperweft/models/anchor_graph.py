@@ -1,8 +1,8 @@
-"""The spectrum of an anchor graph, which follows thin, curved or small groups of rows.
+"""Gaussian fields on an anchor graph, which follows thin, curved or small groups of rows.
 
-Each row joins the edges of its nearest anchors, which are rough k-means centres (Liu, He and Chang
-2010, Large graph construction for scalable semi-supervised learning). The graph is H·Δ⁻¹·Hᵀ, with H
-that incidence and Δ its edge sizes.
+Each row joins the edges of its nearest anchors, which are rough k-means centres, and its score is
+the mean of theirs (Liu, He and Chang 2010, Large graph construction for scalable semi-supervised
+learning). The graph is H·Δ⁻¹·Hᵀ, with H that incidence and Δ its edge sizes.
 """
 
 from dataclasses import dataclass
@@ -11,24 +11,39 @@ from typing import Self
 import numpy as np
 import scipy.sparse as sp
 
-from hyperweft.models.algebra import by_distances
+from hyperweft.models.algebra import by_distances, lengths_of
 from hyperweft.models.edge_spectrum import EdgeSpectrum
+from hyperweft.models.folds import linear_fit
+from hyperweft.models.gaussian_field import LEVEL
 from hyperweft.models.layout import Rows
 
-MAX_ANCHORS, ANCHORS_PER_ROW = 1_000, 3
+MAX_ANCHORS, ANCHORS_PER_ROW = 600, 3
+# For each variant, an eigenvector's prior variance is λ / (1 − λ)^power; and the noise on a label.
+FILTERS = ((1, 0.05), (2, 0.3))
 
 
 @dataclass(frozen=True, eq=False)
 class AnchorGraph:
-    name = "anchor graph"
+    """`values` are variants by anchors by outputs."""
+
+    name = "Gaussian field on the anchor graph"
 
     scales: np.ndarray
     anchors: np.ndarray
-    spectrum: EdgeSpectrum
+    values: np.ndarray
 
     @classmethod
-    def fit(cls, points: np.ndarray, scales: np.ndarray, rng: np.random.Generator) -> Self:
-        points = points[rng.permutation(len(points))] * scales
+    def fit(
+        cls,
+        sample: Rows,
+        known: Rows,
+        scales: np.ndarray,
+        targets: np.ndarray,
+        groups: np.ndarray,
+        rng: np.random.Generator,
+    ) -> tuple[Self, np.ndarray, np.ndarray]:
+        """Also the anchors' directions, whose products are their prior covariances."""
+        points = sample.points[rng.permutation(len(sample.points))] * scales
         anchors, some = points[: min(MAX_ANCHORS, -(-len(points) // 2))], points[: 8 * MAX_ANCHORS]
         for _ in range(2):
             members = _joined(some, anchors, 1).T
@@ -36,16 +51,27 @@ class AnchorGraph:
             anchors = (members @ some)[sizes > 0] / sizes[sizes > 0, None]
         # Categories make many distances equal, and rounding must not be what chooses among them.
         anchors += 1e-3 * scales * rng.standard_normal(anchors.shape, np.float32)
-        incidence = _joined(points, anchors, ANCHORS_PER_ROW)
-        return cls(scales, anchors, EdgeSpectrum.fit(incidence, np.ones(len(anchors))))
+        spectrum = EdgeSpectrum.fit(_joined(points, anchors), np.ones(len(anchors)))
+        shares, found = _joined(known.points * scales, anchors) / ANCHORS_PER_ROW, []
+        for power, noise in FILTERS:
+            variances = spectrum.eigenvalues / (1.002 - spectrum.eigenvalues) ** power
+            axes = spectrum.axes * np.sqrt(variances)
+            axes = np.pad(axes / lengths_of(axes), [(0, 0), (0, 1)])
+            axes[:, -1] = LEVEL
+            coefficients, held_out = linear_fit(shares @ axes, targets, noise, groups)
+            found.append((axes @ coefficients / ANCHORS_PER_ROW, held_out, axes[:, :-1]))
+        values, held_out, directions = (np.array(each, "f") for each in zip(*found, strict=True))
+        return cls(scales, anchors, values), held_out, directions[0]
 
-    def transform(self, rows: Rows) -> np.ndarray:
-        return (
-            _joined(rows.points * self.scales, self.anchors, ANCHORS_PER_ROW) @ self.spectrum.axes
-        )
+    def incidence(self, rows: Rows) -> sp.csr_array:
+        return _joined(rows.points * self.scales, self.anchors)
+
+    def predict(self, rows: Rows) -> np.ndarray:
+        incidence = self.incidence(rows).astype(rows.points.dtype, copy=False)
+        return np.array([incidence @ each for each in self.values])
 
 
-def _joined(points: np.ndarray, anchors: np.ndarray, count: int) -> sp.csr_array:
+def _joined(points: np.ndarray, anchors: np.ndarray, count: int = ANCHORS_PER_ROW) -> sp.csr_array:
     """For so few nearest, repeated minima are twice as fast as a general search."""
     count = min(count, len(anchors))
 

@@ -41,7 +41,7 @@ class ArdGaussianProcess:
         guess = np.sqrt(layout.cohesion)
         spread = 2 * sample.points.var(axis=0) @ guess[layout.columns]
         prior = np.log([*(DISTANCE * guess / max(spread, 1e-9)), NOISE])
-        points, used, fits = known.points.astype(float), folds.order[:MAX_LABELS], []
+        points, used, fits = known.points.astype(float), folds.order[:MAX_LABELS], {}
         places = np.argsort(folds.order)
 
         def solved(logs: np.ndarray) -> tuple[ArdGaussianProcess, np.ndarray]:
@@ -52,8 +52,8 @@ class ArdGaussianProcess:
 
         def score(training: np.ndarray, held: np.ndarray) -> np.ndarray:
             some = training[folds.leaders[training]][:MAX_FITTED]
-            fits.append(_most_likely(points[some], targets[some], layout.columns, prior))
-            model, precision = solved(fits[-1])
+            fits[held[0]] = _most_likely(points[some], targets[some], layout.columns, prior)
+            model, precision = solved(fits[held[0]])
             scores = model.predict(known.take(held))
             inside = places[held][places[held] < len(used)]
             own = precision[np.ix_(inside, inside)]
@@ -66,13 +66,16 @@ class ArdGaussianProcess:
             scores[0, : len(inside)] = targets[used[inside]] - errors
             return scores
 
-        held_out = folds.held_out(score)
-        return solved(np.mean(fits, axis=0))[0], held_out
+        held_out = folds.held_out(score, at_once=True)
+        return solved(np.mean([fits[each] for each in sorted(fits)], axis=0))[0], held_out
 
     def predict(self, rows: Rows) -> np.ndarray:
-        points = rows.points * self.scales
-        sums = by_distances(lambda each: _matern(each)[0] @ self.coefficients, points, self.points)
-        return (sums + LEVEL * self.coefficients.sum(axis=0))[None]
+        return matern_sums(rows.points * self.scales, self.points, self.coefficients)[None]
+
+
+def matern_sums(points: np.ndarray, centres: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    sums = by_distances(lambda squares: _matern(squares)[0] @ coefficients, points, centres)
+    return sums + LEVEL * coefficients.sum(axis=0)
 
 
 def matern(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -20,8 +20,6 @@ MAX_VECTORS = 256
 class EdgeSpectrum:
     """A row's edges times `axes` are its entries in the eigenvectors, up to its own scale."""
 
-    name = "table's edges"
-
     axes: np.ndarray
     eigenvalues: np.ndarray
 

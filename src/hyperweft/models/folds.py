@@ -15,6 +15,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from hyperweft.basics.progress import report
+from hyperweft.basics.threads import in_parallel
 from hyperweft.models.algebra import inverse_of
 from hyperweft.tables.neighbours import nearest_among, nearest_neighbours
 
@@ -65,12 +66,17 @@ class Folds:
             held = self.numbers[self.order] == fold
             yield self.order[~held], self.order[held]
 
-    def held_out(self, score: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
-        """Variants by labels by outputs, from `score(training, held)` for each fold."""
+    def held_out(
+        self, score: Callable[[np.ndarray, np.ndarray], np.ndarray], at_once: bool = False
+    ) -> np.ndarray:
+        """Variants by labels by outputs, from `score(training, held)` for each fold.
+
+        A `score` that has no threads of its own may take the folds `at_once`.
+        """
         folds, parts = list(self), []
-        for done, (training, held) in enumerate(folds):
+        for done in range(0, len(folds), step := len(folds) if at_once else 1):
             report("Holding out labels", done / len(folds))
-            parts.append(score(training, held))
+            parts += in_parallel(lambda fold: score(*fold), folds[done : done + step])
         return np.concatenate(parts, axis=1)[:, np.argsort(np.concatenate([h for _, h in folds]))]
 
 

@@ -13,12 +13,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from hyperweft.models.algebra import lengths_of
-from hyperweft.models.anchor_graph import AnchorGraph
 from hyperweft.models.edge_spectrum import EdgeSpectrum
 from hyperweft.models.folds import linear_fit
 from hyperweft.models.layout import Rows
 
-Basis = AnchorGraph | EdgeSpectrum
 # The prior standard deviation of an output's overall level.
 LEVEL = 0.3
 
@@ -34,14 +32,14 @@ class Filter(NamedTuple):
 class GaussianField:
     """A variant for each filter. Without a `basis`, points are entries of eigenvectors already."""
 
-    basis: Basis | None
+    basis: EdgeSpectrum | None
     gains: np.ndarray
     coefficients: np.ndarray
 
     @classmethod
     def fit(
         cls,
-        basis: Basis | None,
+        basis: EdgeSpectrum | None,
         filters: Sequence[Filter],
         entries: np.ndarray,
         targets: np.ndarray,
@@ -60,15 +58,10 @@ class GaussianField:
 
     @property
     def name(self) -> str:
-        return f"Gaussian field on the {self.basis.name if self.basis else 'spectrum'}"
+        return f"Gaussian field on the {"table's edges" if self.basis else 'spectrum'}"
 
     def predict(self, rows: Rows) -> np.ndarray:
         return self.at(self.basis.transform(rows) if self.basis else rows.points)
-
-    def directions(self, rows: Rows) -> np.ndarray:
-        """φ under the first filter."""
-        scaled = (self.basis.transform(rows) if self.basis else rows.points) * self.gains[0]
-        return scaled / lengths_of(scaled)
 
     def at(self, entries: np.ndarray) -> np.ndarray:
         """The scores of rows with these entries in the eigenvectors."""

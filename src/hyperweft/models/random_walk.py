@@ -4,7 +4,8 @@ This is the spreading of Zhou, Huang and Schölkopf (2006, Learning with hypergr
 in place of a decay, so that one run passes through every range.
 """
 
-from typing import Self
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -13,23 +14,32 @@ from hyperweft.models.algebra import lengths_of
 from hyperweft.operators.laplacian import Laplacian
 from hyperweft.operators.walk import laplacian_of
 from hyperweft.solvers import blocks
+from hyperweft.solvers.operator import Operator
 
 FAINTEST, LEAST_LEVEL, ROUNDING = 1e-30, 1e-4, 1e-5
 
 
+@dataclass(frozen=True, eq=False)
 class RandomWalk:
     """Steps to another member of an edge; or, if `contrary`, away from the edges' means."""
 
-    def __init__(self, laplacian: Laplacian, contrary: bool = False) -> None:
-        self.laplacian, self._operator = laplacian, laplacian.operator()
-        self._step = {"scale": 1.0} if contrary else {"scale": -1.0, "shift": 1.0}
-        self.roots = np.sqrt(laplacian.degrees / (laplacian.degrees.max() or 1)).astype(np.float32)
+    hypergraph: Hypergraph
+    contrary: bool = False
 
-    @classmethod
-    def of(cls, hypergraph: Hypergraph, contrary: bool = False) -> Self:
+    @cached_property
+    def laplacian(self) -> Laplacian:
         # Zhou's L is largest on the vectors that sum to zero in every edge, whatever its size.
-        kind = "saito" if hypergraph.is_plain and not contrary else "zhou"
-        return cls(laplacian_of(hypergraph, kind), contrary)
+        kind = "saito" if self.hypergraph.is_plain and not self.contrary else "zhou"
+        return laplacian_of(self.hypergraph, kind)
+
+    @cached_property
+    def roots(self) -> np.ndarray:
+        degrees = self.laplacian.degrees
+        return np.sqrt(degrees / (degrees.max() or 1)).astype(np.float32)
+
+    @cached_property
+    def _operator(self) -> Operator:
+        return self.laplacian.operator()
 
     def walk(
         self, sources: np.ndarray, steps: int, start: np.ndarray | None = None, decay: float = 1.0
@@ -37,7 +47,7 @@ class RandomWalk:
         """Go on from `start`, by default the sources. No argument is changed."""
         rows = np.flatnonzero(np.einsum("ij,ij->i", sources, sources))
         sparse, few = 4 * len(rows) < len(sources), sources[rows]
-        step = {name: decay * value for name, value in self._step.items()}
+        step = {"scale": decay} if self.contrary else {"scale": -decay, "shift": decay}
         values, spare = sources if start is None else start, [np.empty_like(sources) for _ in "ab"]
         for turn in range(steps):
             values = self._operator.apply(values, spare[turn % 2], **step)

@@ -8,7 +8,8 @@ from hyperweft.basics.progress import report
 from hyperweft.basics.serial_algebra import serial_algebra
 from hyperweft.basics.threads import in_parallel, thread_count
 from hyperweft.models.algebra import nearest_distances
-from hyperweft.models.ard_gaussian_process import ArdGaussianProcess, matern
+from hyperweft.models.anchor_graph import AnchorGraph
+from hyperweft.models.ard_gaussian_process import ArdGaussianProcess
 from hyperweft.models.conformal_interval import ConformalInterval
 from hyperweft.models.gaussian_field import GaussianField
 from hyperweft.models.hot_deck import HotDeck
@@ -18,6 +19,7 @@ from hyperweft.models.nearest_centroid import NearestCentroid
 from hyperweft.models.novelty import Novelty
 from hyperweft.models.platt_scaling import PlattScaling
 from hyperweft.models.random_forest import RandomForest
+from hyperweft.models.recursive_feature_machine import RecursiveFeatureMachine
 from hyperweft.models.ridge_regression import RidgeRegression
 from hyperweft.models.temperature_scaling import TemperatureScaling
 from hyperweft.models.tfidf_ridge import TfidfRidge
@@ -25,6 +27,8 @@ from hyperweft.tables.table import EncodedTable
 
 RowModel = (
     ArdGaussianProcess
+    | RecursiveFeatureMachine
+    | AnchorGraph
     | GaussianField
     | RidgeRegression
     | RandomForest
@@ -122,12 +126,6 @@ class StackedRows:
     def labelled(self) -> np.ndarray:
         """The points of the labelled rows that the Gaussian process keeps."""
         return self.process.points / self.process.scales
-
-    def likeness(self, rows: Rows) -> np.ndarray:
-        """Prior covariances: mostly by the weighted columns, and partly along the anchor graph."""
-        field = next(each for each in self.models if isinstance(each, GaussianField))
-        points, directions = rows.points * self.process.scales, field.directions(rows)
-        return 0.8 * matern(points, points)[0] + 0.2 * directions @ directions.T
 
     def __repr__(self) -> str:
         return f"StackedRows({', '.join(each.name for each in self.models)})"

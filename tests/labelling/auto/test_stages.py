@@ -105,6 +105,12 @@ def test_the_gaussian_process_finds_two_columns_that_decide_together(rng):
     assert accuracy(points, 1 * (points[:, 0] * points[:, 1] > 0), 140) > 0.85
 
 
+def test_the_feature_machine_finds_mixtures_of_many_columns(rng):
+    points = rng.normal(size=(1_500, 12))
+    truth = 1 * (np.abs(points.sum(axis=1)) > 2.3)
+    assert accuracy(points, truth, 300) > 0.88
+
+
 def test_the_weights_do_not_flatter_the_labels_that_chose_them():
     promises = []
     for rng in map(np.random.default_rng, range(6)):

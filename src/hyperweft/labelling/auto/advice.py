@@ -15,6 +15,8 @@ from hyperweft.labelling.auto.rows import RowView
 from hyperweft.labelling.auto.stack import Stack
 from hyperweft.labelling.auto.suggestion import MAX_KNOWN, NOISE, suggest, with_audits
 from hyperweft.models.algebra import lengths_of
+from hyperweft.models.anchor_graph import AnchorGraph
+from hyperweft.models.ard_gaussian_process import matern
 from hyperweft.models.conformal_interval import COVERAGE, ConformalInterval
 from hyperweft.models.decision_rule import Answers
 from hyperweft.models.random_walk import RandomWalk
@@ -124,7 +126,13 @@ class Advice:
         """Prior covariances between some vertices: the mean over the kinds of model in use."""
         parts = [] if self.points is None else [_cosines(self.points[positions]) ** 3]
         if self.view and self.stack.rows:
-            return np.mean([*parts, self.stack.rows.likeness(self.view[positions])], 0, float)
+            # Mostly by the weighted columns, and partly along the anchor graph.
+            rows = self.view[positions]
+            graph = next(c for c in self.stack.candidates if isinstance(c.model, AnchorGraph))
+            assert isinstance(graph.model, AnchorGraph)
+            points = rows.points * self.stack.rows.process.scales
+            along = _cosines(graph.model.incidence(rows) @ graph.directions)
+            return np.mean([*parts, 0.8 * matern(points, points)[0] + 0.2 * along], 0, float)
         # Noise that has walked is alike at vertices that are alike. The power damps chance.
         walk, rng = self.problem.walk, np.random.default_rng(self.seed)
         smooth = rng.standard_normal((len(walk.roots), PROBES), np.float32)
@@ -141,7 +149,7 @@ class Advice:
             if each.affinity:
                 # The step is symmetric, so what a vertex is sent is what it would send.
                 source = (np.arange(known.n_vertices) == position).astype(np.float32)[:, None]
-                walk = RandomWalk.of(self.problem.hypergraph, contrary=each.affinity < 0)
+                walk = RandomWalk(self.problem.hypergraph, contrary=each.affinity < 0)
                 arrivals = walk.walk(source, 2 * STEPS)[known.positions, 0]
                 influence += stack.shares[each.name] * arrivals / (np.abs(arrivals).sum() or 1)
         rest = sum(stack.shares[each.name] for each in stack.candidates if not each.affinity)

@@ -52,10 +52,12 @@ def auto(
         return on_shards(hypergraph, known, enough and len(known.classes) > 1, rng)
     if balanced and kind == "number":
         raise InputError("balanced is for classes and tags, and these labels are numbers")
-    walk = RandomWalk.of(hypergraph)
-    reached = reached_by(known, walk.laplacian)
-    if hypergraph.table is not None:  # Pieces of words reach a text that shares no whole one.
-        reached |= hypergraph.table.has_text
+    walk = RandomWalk(hypergraph)
+    if hypergraph.table is None:
+        reached = reached_by(known, walk.laplacian)
+    else:  # No walk, which would search for neighbours. Pieces of words reach any text.
+        components = hypergraph.pins.components(hypergraph.weights > 0)
+        reached = np.isin(components, components[known.positions]) | hypergraph.table.has_text
     if features is not None:
         reached, features = reached | have_features(features), standardised(features)
     problem = Problem(hypergraph, known, kind, walk, reached, rng)
@@ -79,10 +81,13 @@ def _as_rows(problem: Problem, features: np.ndarray | sp.csr_array | None) -> Ro
     few = (
         features if isinstance(features, np.ndarray) and features.shape[1] <= FEW_FEATURES else None
     )
-    sizes = hypergraph.edge_sizes * (hypergraph.weights > 0)
-    in_large = np.sort(sizes[sizes >= LARGE_EDGE])[-MAX_LARGE:].sum() * hypergraph.is_plain
-    suits = hypergraph.table is not None or few is not None or 2 * in_large > sizes.sum()
-    return RowView.of(problem, few) if suits else None
+    if hypergraph.table is None and few is None:
+        sizes = hypergraph.edge_sizes
+        large = sizes[np.flatnonzero(is_large := sizes >= LARGE_EDGE)]
+        large = np.sort(large * (hypergraph.weights[is_large] > 0))[-MAX_LARGE:]
+        if not hypergraph.is_plain or 2 * large.sum() <= sizes.sum(where=hypergraph.weights > 0):
+            return None
+    return RowView.of(problem, few)
 
 
 def _pick_models(
@@ -96,8 +101,8 @@ def _pick_models(
     if hypergraph.table is None:
         candidates += walk_candidates(problem)
         reasons.append("labels can walk along the edges")
-    linked = np.count_nonzero(problem.walk.laplacian.components == 0)
-    if not view and 8 <= linked <= min(SPECTRUM_VERTICES, hypergraph.n_pins / SPECTRUM_PINS):
+    most = min(SPECTRUM_VERTICES, hypergraph.n_pins / SPECTRUM_PINS)
+    if not view and 8 <= np.count_nonzero(problem.walk.laplacian.components == 0) <= most:
         candidates.append(networks.spectrum_candidate(problem))
         reasons.append("each vertex is in many edges")
     if points:

@@ -51,7 +51,7 @@ def feature_candidates(
     gram, leading = smooth.T @ smooth, [Filter(variances**1.5, 2.0)]
     ridge = (gram.diagonal().mean() + 1e-9) * np.eye(len(gram))
     projection = inverse_of(gram + ridge)[0].astype(np.float32)
-    wider = RandomWalk.of(_with_neighbours(problem, points))
+    wider = RandomWalk(_with_neighbours(problem, points))
 
     def run(training: np.ndarray) -> np.ndarray:
         field = GaussianField.fit(None, leading, smooth[positions[training]], targets[training])[0]

@@ -65,7 +65,7 @@ def labelling_of(
             "balanced": balanced,
         },
         notes=(
-            *problem.walk.laplacian.notes,
+            *(() if problem.hypergraph.table else problem.walk.laplacian.notes),
             *_notes_on_labels(problem, stack),
             *_notes_on_answers(problem, answers, balanced),
         ),

@@ -1,6 +1,5 @@
 """What the default's models are fitted to, and what each hands to the stack."""
 
-# The classes' shares among a few labels say little, so each class starts with this many.
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from hyperweft.models.folds import Folds
 from hyperweft.models.random_walk import RandomWalk
 from hyperweft.models.stacked_rows import RowModel
 
+# The classes' shares among a few labels say little, so each class starts with this many.
 EVEN_LABELS = 15
 
 
@@ -107,6 +107,7 @@ class Candidate(NamedTuple):
         affinity: 1 if it expects the members of an edge to agree, -1 to differ, 0 if neither.
         remoteness: How far each vertex is from the labels, and each label from those it was held
             out from, if the model can tell.
+        directions: Of an anchor graph's anchors; see `AnchorGraph.fit`.
     """
 
     name: str
@@ -116,3 +117,4 @@ class Candidate(NamedTuple):
     model: RowModel | None = None
     affinity: int = 0
     remoteness: tuple[np.ndarray, np.ndarray] | None = None
+    directions: np.ndarray | None = None

@@ -12,11 +12,12 @@ from hyperweft.models.ard_gaussian_process import MAX_FITTED, ArdGaussianProcess
 from hyperweft.models.conformal_interval import ConformalInterval
 from hyperweft.models.edge_spectrum import EdgeSpectrum
 from hyperweft.models.folds import Folds, distance_matched_groups
-from hyperweft.models.gaussian_field import Basis, Filter, GaussianField
+from hyperweft.models.gaussian_field import Filter, GaussianField
 from hyperweft.models.layout import MAX_LARGE, Layout, Rows
 from hyperweft.models.linear_svm import LinearSvm
 from hyperweft.models.nearest_centroid import NearestCentroid
 from hyperweft.models.random_forest import RandomForest
+from hyperweft.models.recursive_feature_machine import MAX_WIDTH, RecursiveFeatureMachine
 from hyperweft.models.ridge_regression import RidgeRegression
 from hyperweft.models.stacked_rows import RowModel
 from hyperweft.models.tfidf_ridge import TfidfRidge
@@ -30,6 +31,9 @@ POWERS, LEAST_TO_CURVE = (None, 0.5, 0.0), 10
 FOLDS, MANY_TEXTS = 5, 3_000
 # With fewer labels the other models do as well, and scikit-learn need not be imported.
 FOREST_LABELS, FOREST_NUMBERS = 150, 30
+# Mixtures of columns take this many labels to learn. They cost as much to predict with as the
+# Gaussian process does, so their error must be within this factor of its error.
+MIXTURE_LABELS, RIVAL = 50, 1.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,23 +99,23 @@ def row_candidates(problem: Problem, view: RowView) -> list[Candidate]:
     def add(fit: tuple[RowModel, np.ndarray], *priors: float) -> None:
         found.append(Candidate(fit[0].name, priors, fit[1], fit[0].predict(few), fit[0]))
 
-    def field(basis: Basis, *filters: Filter) -> tuple[RowModel, np.ndarray]:
-        return GaussianField.fit(basis, filters, basis.transform(known), targets, folds.groups)
+    def error(held_out: np.ndarray) -> float:
+        return float(np.square(held_out - targets, dtype=float).sum())
 
     add(ArdGaussianProcess.fit(layout, sample, known, targets, folds), 3)
+    # The surer it is that the labels are mostly noise, the more the simplest model counts.
+    noise = min(error(found[0].held_out) / (error(targets.mean(axis=0)) or 1), 1)
+    simplest = 2 + 20 * noise**6 / (1 + (100 / len(targets)) ** 2)
     add(
         RidgeRegression.fit(sample, known, targets, folds.groups),
-        *((0.3, 0.1, 0.01) if is_number else (0.7, 2, 0.01)),
+        *((0.3, 0.1, 0.01) if is_number else (0.7, simplest, 0.01)),
     )
     # Classes tend to follow the groups that the rows form. Amounts seldom do.
     grouped = 0.1 if is_number else 1
-    graph = AnchorGraph.fit(sample.points, np.sqrt(layout.cohesion[layout.columns], dtype="f"), rng)
-    values, gaps = graph.spectrum.eigenvalues, 1.002 - graph.spectrum.eigenvalues
-    add(
-        field(graph, Filter(values / gaps, 0.05), Filter(values / gaps**2, 0.3)),
-        grouped / 2,
-        1.5 * grouped,
-    )
+    scales = np.sqrt(layout.cohesion[layout.columns], dtype="f")
+    graph, held_out, directions = AnchorGraph.fit(sample, known, scales, targets, folds.groups, rng)
+    add((graph, held_out), grouped / 2, 1.5 * grouped)
+    found[-1] = found[-1]._replace(directions=directions)
     if len(problem.known.classes) == 1:  # Those above say which rows are alike; no more is needed.
         return found
     if len(layout.large):
@@ -119,7 +123,12 @@ def row_candidates(problem: Problem, view: RowView) -> list[Candidate]:
         filters = Filter(own.eigenvalues, 0.3), Filter(own.eigenvalues**6, 3)
         # Outside a table, to be out of an edge says little, and only this model knows that.
         sparse = 6 if problem.hypergraph.table is None else 1
-        add(field(own, *filters), 0.3 * sparse, grouped * sparse)
+        field = GaussianField.fit(own, filters, own.transform(known), targets, folds.groups)
+        add(field, 0.3 * sparse, grouped * sparse)
+    if folds.leaders.sum() >= MIXTURE_LABELS and 1 < len(scales) <= MAX_WIDTH:
+        machine = RecursiveFeatureMachine.fit(few, known, np.sqrt(scales), targets, folds)
+        if error(machine[1]) < RIVAL * error(found[0].held_out):
+            add(machine, 2)
     if len(targets) >= (FOREST_NUMBERS if is_number else FOREST_LABELS):
         add(RandomForest.fit(known, problem.labels, problem.mean, folds.groups, rng), 2)
     if known.bag.nnz and layout.texts and problem.kind == "category":

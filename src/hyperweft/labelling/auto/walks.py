@@ -151,7 +151,7 @@ def _faintness(totals: np.ndarray, roots: np.ndarray) -> np.ndarray:
 
 
 def _opposites(problem: Problem) -> Run:
-    walk = RandomWalk.of(problem.hypergraph, contrary=True)
+    walk = RandomWalk(problem.hypergraph, contrary=True)
 
     def run(training: np.ndarray) -> np.ndarray:
         sources, at = problem.sources(training), problem.known.positions[training]
