@@ -47,6 +47,7 @@ CLASSES = {
         "conformal interval": "models.conformal_interval:ConformalInterval",
         "box-cox": "models.conformal_interval:BoxCox",
         "novelty": "models.novelty:Novelty",
+        "trend": "models.novelty:Trend",
         "hot deck": "models.hot_deck:HotDeck",
         "decision rule": "models.decision_rule:DecisionRule",
         "edge values": "operators.extension:EdgeValues",

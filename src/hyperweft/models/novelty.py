@@ -6,6 +6,8 @@ The limit lies a margin beyond the distances that held-out labels have. It comes
 rows lie beyond some distance than those labels would have it: that is a test of conformal p-values
 at a false discovery rate (Bates, Candès, Lei, Romano and Sesia 2023, Testing for outliers with
 conformal p-values).
+
+A number is also in doubt where a row lies further along its linear trend than any label does.
 """
 
 from dataclasses import dataclass
@@ -50,3 +52,22 @@ class Novelty:
 
     def familiarity(self, distances: np.ndarray) -> np.ndarray:
         return expit((self.limit - distances) / self.width).clip(min=self.floor)
+
+
+@dataclass(frozen=True, eq=False)
+class Trend:
+    """Novelty by how far a linear fit puts a row from the `middle` of the labelled rows."""
+
+    slopes: np.ndarray
+    middle: float
+    novelty: Novelty
+
+    @classmethod
+    def fit(cls, slopes: np.ndarray, labelled: np.ndarray, others: np.ndarray) -> Self:
+        along = labelled @ slopes
+        middle = float(along.min() + along.max()) / 2
+        distances = np.abs(along - middle), np.abs(others @ slopes - middle)
+        return cls(slopes, middle, Novelty.fit(*distances, float(np.ptp(along)) / 4))
+
+    def familiarity(self, points: np.ndarray) -> np.ndarray:
+        return self.novelty.familiarity(np.abs(points @ self.slopes - self.middle))

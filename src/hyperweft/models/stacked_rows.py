@@ -16,7 +16,7 @@ from hyperweft.models.hot_deck import HotDeck
 from hyperweft.models.layout import Layout, Rows
 from hyperweft.models.linear_svm import LinearSvm
 from hyperweft.models.nearest_centroid import NearestCentroid
-from hyperweft.models.novelty import Novelty
+from hyperweft.models.novelty import Novelty, Trend
 from hyperweft.models.platt_scaling import PlattScaling
 from hyperweft.models.random_forest import RandomForest
 from hyperweft.models.recursive_feature_machine import RecursiveFeatureMachine
@@ -56,6 +56,7 @@ class StackedRows:
     link: Link
     novelty: Novelty
     deck: HotDeck | None = None
+    trend: Trend | None = None
 
     def predict(self, rows: EncodedTable) -> np.ndarray:
         """What the link predicts, and then each row's familiarity: 0 if all its cells are empty."""
@@ -73,8 +74,8 @@ class StackedRows:
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Rows by outputs, before calibration; the variance that gaps hide; and familiarity."""
         scores = np.empty((len(table), len(self.mean)), precision)
-        hidden, distances = np.zeros(len(table)), np.zeros(len(table))
-        stretch, deck = self.novelty.stretch, self.deck
+        hidden, usual = np.zeros(len(table)), np.zeros(len(table))
+        stretch, deck, trend = self.novelty.stretch, self.deck, self.trend
         labelled = self.labelled * stretch
         edge_columns = table.encoder.edge_columns[self.layout.large]
 
@@ -85,14 +86,15 @@ class StackedRows:
             for model, weights in zip(self.models, self.weights, strict=True):
                 if weights.any():
                     total += np.tensordot(weights, model.predict(rows), 1)
-            return total, nearest_distances(rows.points * stretch, labelled)
+            usual = self.novelty.familiarity(nearest_distances(rows.points * stretch, labelled))
+            return total, np.minimum(usual, trend.familiarity(rows.points)) if trend else usual
 
         def add(start: int) -> None:
             chunk = slice(start, start + step)
             cells = table[chunk]
             rows = self.layout.rows(cells, None if features is None else features[chunk])
             rows = rows._replace(points=rows.points.astype(precision, copy=False))
-            scores[chunk], distances[chunk] = scored(rows)
+            scores[chunk], usual[chunk] = scored(rows)
             if deck is None:
                 return
             lacking = np.flatnonzero(draws := deck.draws(gaps := deck.gaps(cells)))
@@ -102,10 +104,10 @@ class StackedRows:
                     (gaps[at][:, self.layout.columns], gaps[at][:, edge_columns]),
                     draws[at],
                 )
-                drawn, apart = scored(deck.completed(rows.take(at), *masks, counts))
+                drawn, known = scored(deck.completed(rows.take(at), *masks, counts))
                 firsts = np.cumsum(counts) - counts
                 scores[start + at] = means = np.add.reduceat(drawn, firsts) / counts[:, None]
-                distances[start + at] = np.minimum.reduceat(apart, firsts)
+                usual[start + at] = np.maximum.reduceat(known, firsts)
                 squares = np.square(drawn - means.repeat(counts, axis=0)).sum(axis=1)
                 # A few draws understate how far the truth may lie from their mean.
                 hidden[start + at] = np.add.reduceat(squares, firsts) / counts * (1 + 3 / counts)
@@ -115,7 +117,6 @@ class StackedRows:
             for done in range(0, len(starts), batch := 16 * thread_count()):
                 report("Labelling", done / len(starts))
                 in_parallel(add, starts[done : done + batch])
-        usual = self.novelty.familiarity(distances)
         return scores, hidden, np.minimum(usual, deck.familiarity(hidden)) if deck else usual
 
     @property

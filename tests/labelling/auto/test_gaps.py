@@ -50,6 +50,14 @@ def test_intervals_hold_without_the_column_that_tells_the_number(path):
     assert unfamiliar.all()
 
 
+def test_the_expected_error_counts_the_rows_with_gaps():
+    frame, _, amount = customers()
+    frame.loc[OLD:, "age"] = None
+    result = hw.label(frame, dict(enumerate(amount[:LABELS].tolist())))
+    real = np.abs(result.labels - amount)[LABELS:].mean()
+    assert result.expected_error == pytest.approx(real, rel=0.25)
+
+
 def test_a_gap_in_a_column_of_noise_costs_nothing(path):
     frame, group, _ = customers()
     _, confidence, unfamiliar, _ = answers(frame, group, "region", path)

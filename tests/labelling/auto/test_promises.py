@@ -156,3 +156,14 @@ def test_the_baseline_is_of_the_commonest_class_among_the_rows_to_label():
     points = 10.0 * group[:, None] + np.random.default_rng(0).normal(size=(420, 2))
     known = {i: int(group[i]) for i in [*range(14), *range(60, 72), *range(360, 372)]}
     assert hw.label(points, known).baseline_accuracy == pytest.approx(288 / 382, abs=0.08)
+
+
+def test_labels_that_were_picked_by_their_value_promise_little():
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(1_000, 8))
+    prices = np.exp(points[:, 0] + 0.1 * rng.normal(size=1_000))
+    cheap = rng.choice(np.flatnonzero(prices < 1.5), 150, replace=False)
+    result = hw.label(points, dict(zip(cheap.tolist(), prices[cheap].tolist(), strict=True)))
+    assert result.expected_r2 < 0.6
+    assert result.unfamiliar[prices > 4].mean() > 0.9 > 0.05 > result.unfamiliar[prices < 1].mean()
+    assert "no fair sample" in " ".join(result.notes)

@@ -8,7 +8,10 @@ from scipy.special import betaincinv, xlogy
 from hyperweft.labelling.auto.problem import Problem
 from hyperweft.labelling.auto.stack import Stack
 from hyperweft.models.decision_rule import Answers, DecisionRule
+from hyperweft.models.stacked_rows import calibrated
 from hyperweft.models.temperature_scaling import INDEPENDENCE
+
+MOST_ROWS = 50_000
 
 
 def expectations(
@@ -17,14 +20,7 @@ def expectations(
     """The attributes of a `Labelling` that look ahead."""
     rows = problem.unknown
     if answers.chosen is None:
-        guessed, given = _held_out_numbers(problem, stack)
-        unit = np.ptp(problem.values)
-        explained = 1 - np.square((guessed - given) / unit).mean() / (np.var(given / unit) or 1)
-        usual = stack.familiarity[rows].mean()
-        return {
-            "expected_error": float(np.abs(guessed - given).mean()),
-            "expected_r2": float(min(explained, explained * usual)),
-        }
+        return _of_numbers(problem, stack, answers)
     trust, accuracy = stack.familiarity[rows], float(answers.confidence[rows].mean())
     weights = np.zeros(len(answers.scores))
     weights[rows] = trust * (rule.coverage if problem.kind == "category" else 1)
@@ -50,6 +46,32 @@ def expectations(
         "baseline_accuracy": float(baseline),
         "expected_recall": _ratios(names, hits, present),
         "expected_precision": _ratios(names, hits, given),
+    }
+
+
+def _of_numbers(problem: Problem, stack: Stack, answers: Answers) -> dict[str, Any]:
+    """Held-out errors, grown as far as empty cells widen the intervals.
+
+    A row far from the labels may miss by as much as its value stands out, and their spread besides.
+    """
+    rows, unit = problem.unknown[:: len(problem.unknown) // MOST_ROWS + 1], np.ptp(problem.values)
+    guessed, given = (each / unit for each in _held_out_numbers(problem, stack))
+    values, hidden, trust = answers.labels[rows] / unit, stack.hidden[rows], stack.familiarity[rows]
+    if stack.rows and stack.rows.deck:
+        trust = trust / stack.rows.deck.familiarity(hidden)
+    plain, widened = (
+        np.ptp(calibrated(stack.link, stack.scores[rows], each)[:, 1:], axis=1) / unit + 1e-9
+        for each in (0 * hidden, hidden)
+    )
+    far = np.square(values - given.mean()) + given.var()
+    square = np.square(guessed - given).mean() * widened**2 / np.mean(plain**2)
+    error = np.abs(guessed - given).mean() * widened / plain.mean()
+    doubt = (1 - trust) * (trust < 0.5)
+    square += doubt * (far - square).clip(min=0)
+    error += doubt * (np.sqrt(far) - error).clip(min=0)
+    return {
+        "expected_error": float(error.mean() * unit),
+        "expected_r2": float(1 - square.mean() / (given.var() or 1)),
     }
 
 

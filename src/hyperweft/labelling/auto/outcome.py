@@ -159,6 +159,11 @@ def _notes_on_answers(problem: Problem, answers: Answers, balanced: bool) -> lis
             f"Unfamiliar: {counted(count, *thing)} unlike every labelled one. Their labels are "
             "guesses, and suggestions start with them."
         )
+    if problem.kind == "number" and count > len(problem.unknown) / 10:
+        notes.append(
+            f"The labels are no fair sample of the {thing[1]}, so the errors may be far larger "
+            "than expected, and the intervals too narrow. Label some of those that are unfamiliar."
+        )
     if problem.kind == "category" and answers.chosen is not None and not balanced:
         found = np.bincount(answers.chosen[problem.unknown], minlength=len(problem.classes))
         likely = answers.scores.sum(axis=0) - answers.scores[problem.known.positions].sum(axis=0)

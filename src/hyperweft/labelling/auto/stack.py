@@ -12,8 +12,9 @@ from hyperweft.models.ard_gaussian_process import MAX_LABELS
 from hyperweft.models.conformal_interval import ConformalInterval
 from hyperweft.models.folds import Folds
 from hyperweft.models.hot_deck import MAX_DONORS, HotDeck
-from hyperweft.models.novelty import Novelty
+from hyperweft.models.novelty import Novelty, Trend
 from hyperweft.models.platt_scaling import PlattScaling
+from hyperweft.models.ridge_regression import RidgeRegression
 from hyperweft.models.stacked_rows import Link, StackedRows
 from hyperweft.models.stacking import stacked_held_out, stacking_weights
 from hyperweft.models.temperature_scaling import TemperatureScaling
@@ -79,6 +80,10 @@ class Stack:
             scales = rows.process.scales
             deck = _deck(problem, view, scales, held_out) if problem.hypergraph.table else None
             rows = replace(rows, novelty=_novelty(problem, view, scales), deck=deck)
+            if problem.kind == "number":
+                ridge = next(each for each in models if isinstance(each, RidgeRegression))
+                points = view.known.points, view.unlabelled.points
+                rows = replace(rows, trend=Trend.fit(ridge.coefficients[0, :, 0], *points))
             scores, hidden, familiarity = rows.scores(view.table, view.features)
         for each, own in zip(candidates, weights, strict=True):
             for weight, variant in zip(own, () if each.model else each.scores, strict=False):
