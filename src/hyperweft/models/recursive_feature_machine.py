@@ -8,7 +8,6 @@ models).
 """
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -36,18 +35,20 @@ class RecursiveFeatureMachine:
     @classmethod
     def fit(
         cls, sample: Rows, known: Rows, scales: np.ndarray, targets: np.ndarray, folds: Folds
-    ) -> tuple[Self, np.ndarray]:
+    ) -> tuple["RecursiveFeatureMachine", np.ndarray]:
         """The first A is diagonal, with these `scales`."""
         spread = 2 * np.atleast_2d(np.cov(sample.points, rowvar=False))
 
-        def solved(axes: np.ndarray, used: np.ndarray) -> tuple[Self, np.ndarray]:
+        def solved(
+            axes: np.ndarray, used: np.ndarray
+        ) -> tuple[RecursiveFeatureMachine, np.ndarray]:
             axes = axes * np.sqrt(DISTANCE / max(np.vdot(axes, spread @ axes), 1e-30))
             kernel, decay = matern(points := known.points[used] @ axes, points)
             kernel += LEVEL + NOISE * np.eye(len(used))
             parameters = axes, points, np.linalg.solve(kernel, targets[used])
             return cls(*(each.astype(np.float32) for each in parameters)), decay
 
-        def fitted(training: np.ndarray) -> Self:
+        def fitted(training: np.ndarray) -> RecursiveFeatureMachine:
             axes = np.diag(scales).astype(float)
             for _ in range(ROUNDS):
                 model, decay = solved(axes, training[:MAX_FITTED])
