@@ -1,5 +1,7 @@
 """The `hyperweft` command, and how its errors end."""
 
+import atexit
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -10,18 +12,18 @@ from hyperweft.basics.errors import ClusterError, ConvergenceError, InputError
 from hyperweft.io.encoding import decoding
 
 # Each is `command` in the module of that name, imported only when it is asked for.
-COMMANDS = (
-    "cluster",
-    "label",
-    "rank",
-    "embed",
-    "apply",
-    "recover",
-    "infer",
-    "info",
-    "convert",
-    "generate",
-)
+COMMANDS = {
+    "cluster": "Divide rows or vertices into clusters.",
+    "label": "Give every row or vertex a label, from the few that are known.",
+    "rank": "List the rows or vertices most like a few seeds.",
+    "embed": "Give each row or vertex coordinates.",
+    "apply": "Give new rows their results, from a saved model.",
+    "recover": "Find labels of +1 and -1 from noisy reports of their products.",
+    "infer": "Find the most probable assignment of a graphical model.",
+    "info": "Show how a file is read.",
+    "convert": "Write a hypergraph in another format.",
+    "generate": "Make random inputs whose true labels are known.",
+}
 WRONG_PATH = (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError)
 
 
@@ -45,6 +47,16 @@ class Failure(click.ClickException):
 
 
 class Commands(click.Group):
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        """As a whole process, whose objects are nearly all imports, and live to its end."""
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
+        return super().__call__(*arguments, **options)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

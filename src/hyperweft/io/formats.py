@@ -6,32 +6,24 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import IO, Any
 
 from hyperweft.basics.checks import check_choice, listing
 from hyperweft.basics.errors import FormatError, InputError
 from hyperweft.core.hypergraph import Hypergraph
-from hyperweft.io.arff import read_arff
 from hyperweft.io.cuts import cut, reinterpret
 from hyperweft.io.edge_list import write_edge_list
 from hyperweft.io.encoding import decoding
 from hyperweft.io.files import FilePath, extension, is_standard_stream, writing
-from hyperweft.io.gmt import read_gmt
-from hyperweft.io.hif_writer import write_hif
-from hyperweft.io.hmetis import read_hmetis, write_hmetis
-from hyperweft.io.json_rows import read_json
 from hyperweft.io.locations import located
-from hyperweft.io.matrix_market import read_matrix_market, write_matrix_market
 from hyperweft.io.memberships import write_memberships
-from hyperweft.io.npz import read_npz, write_npz
 from hyperweft.io.options import ReadOptions
 from hyperweft.io.output import WRITERS
-from hyperweft.io.parquet import read_parquet
 from hyperweft.io.roles import roles_in
 from hyperweft.io.rows import hypergraph_of_rows
 from hyperweft.io.shape import TABLE_OPTIONS, read_data, read_delimited, read_lines
 from hyperweft.io.table import FileTable
-from hyperweft.io.workbook import read_workbook
 
 Content = Hypergraph | FileTable
 Reader = Callable[[FilePath, ReadOptions], Content]
@@ -43,6 +35,11 @@ Writer = Callable[[Hypergraph, IO[bytes]], list[str]]
 class Format:
     read: Reader
     write: Writer | None = None
+
+
+def _late(name: str) -> Callable[..., Any]:
+    """The "module:function", imported once it is called."""
+    return lambda *given, **options: resolve_name(f"hyperweft.io.{name}")(*given, **options)
 
 
 def _plain(read: Callable[[FilePath], Content]) -> Reader:
@@ -59,17 +56,23 @@ FORMATS = {
     "tsv": Format(read_delimited, _long(".tsv")),
     "tab": Format(read_delimited),
     "data": Format(read_data),
-    "arff": Format(_plain(read_arff)),
-    "parquet": Format(_plain(read_parquet), _long(".parquet", is_typed=True)),
-    **dict.fromkeys(WORKBOOKS, Format(read_workbook)),
-    **dict.fromkeys(("jsonl", "ndjson"), Format(_plain(partial(read_json, lines=True)))),
+    "arff": Format(_plain(_late("arff:read_arff"))),
+    "parquet": Format(_plain(_late("parquet:read_parquet")), _long(".parquet", is_typed=True)),
+    **dict.fromkeys(WORKBOOKS, Format(_late("workbook:read_workbook"))),
+    **dict.fromkeys(
+        ("jsonl", "ndjson"), Format(_plain(partial(_late("json_rows:read_json"), lines=True)))
+    ),
     **dict.fromkeys(("txt", "edges", "edgelist"), Format(read_lines, write_edge_list)),
     **dict.fromkeys(("dat", "ncol", "sif"), Format(read_lines)),
-    "gmt": Format(_plain(read_gmt)),
-    **dict.fromkeys(("json", "hif"), Format(_plain(read_json), write_hif)),
-    "hgr": Format(_plain(read_hmetis), write_hmetis),
-    "mtx": Format(read_matrix_market, write_matrix_market),
-    "npz": Format(_plain(read_npz), write_npz),
+    "gmt": Format(_plain(_late("gmt:read_gmt"))),
+    **dict.fromkeys(
+        ("json", "hif"), Format(_plain(_late("json_rows:read_json")), _late("hif_writer:write_hif"))
+    ),
+    "hgr": Format(_plain(_late("hmetis:read_hmetis")), _late("hmetis:write_hmetis")),
+    "mtx": Format(
+        _late("matrix_market:read_matrix_market"), _late("matrix_market:write_matrix_market")
+    ),
+    "npz": Format(_plain(_late("npz:read_npz")), _late("npz:write_npz")),
 }
 WRITABLE = [name for name, each in FORMATS.items() if each.write]
 
