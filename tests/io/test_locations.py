@@ -58,12 +58,25 @@ def test_the_input_is_not_overwritten(store, source, output):
 
 
 @pytest.mark.parametrize(
-    ("address", "cause"), [("memory://bucket/no.csv", "no.csv"), ("nowhere://a/t.csv", "not known")]
+    ("address", "cause"),
+    [("memory://bucket/no.csv", "bucket/no.csv: No such file"), ("nowhere://a/t.csv", "not known")],
 )
 def test_a_wrong_address(store, address, cause):
     result = run("cluster", address)
     assert result.exit_code != 0
     assert cause in result.output
+
+
+@pytest.mark.parametrize(
+    "arguments", [("memory://locked/t.csv",), ("-", "-o", "memory://locked/o.csv")]
+)
+def test_a_store_that_cannot_be_reached(arguments, monkeypatch):
+    def refuse(*_, **__):
+        raise RuntimeError("Unable to locate credentials")
+
+    monkeypatch.setattr("hyperweft.io.locations._reached", set())
+    monkeypatch.setattr(type(fsspec.filesystem("memory")), "exists", refuse)
+    assert ".csv: Unable to locate credentials" in run("cluster", *arguments).output
 
 
 @pytest.mark.parametrize("where", [(), ("--memory-limit", "1GB")])

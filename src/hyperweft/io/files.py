@@ -19,7 +19,7 @@ from hyperweft.basics.memory import WAYS_OUT, check_fits
 from hyperweft.basics.signals import Scratch
 from hyperweft.io.encoding import decode
 from hyperweft.io.limits import check_unpacked, open_archive
-from hyperweft.io.locations import is_remote, located
+from hyperweft.io.locations import is_remote, located, reaching
 
 FilePath = str | os.PathLike[str]
 
@@ -63,8 +63,9 @@ def read_bytes(path: FilePath, swell: float = 1) -> bytes:
     if is_standard_stream(path):
         data = _drain(path, sys.stdin.buffer, swell)
     else:
-        check_room(path, swell * located(path).stat().st_size)
-        data = located(path).read_bytes()
+        with reaching(place := located(path)):
+            check_room(path, swell * place.stat().st_size)
+            data = place.read_bytes()
     if _is_zip(path):
         with parsing(path, "a zip file"):
             archive = open_archive(path, data)
@@ -144,7 +145,8 @@ def replacing(path: FilePath) -> Iterator[IO[bytes]]:
         with TemporaryDirectory(prefix="hyperweft-") as folder:
             with (scratch := Scratch(folder)).path.joinpath("draft").open("wb") as stream:
                 yield stream
-            place.fs.put_file(str(scratch.path / "draft"), place.path)
+            with reaching(place):
+                place.fs.put_file(str(scratch.path / "draft"), place.path)
         return
     if place.exists() and not place.is_file():  # A pipe or a device is not replaced.
         with place.open("wb") as stream:
