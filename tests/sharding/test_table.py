@@ -117,3 +117,31 @@ def test_in_python(path, frame):
     assert hw.embed(table, 2).coordinates.shape == (ROWS, 2)
     with pytest.raises(hw.InputError, match="only cluster, label and embed"):
         hw.spectrum(table, 2)
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_row_numbers_are_those_of_the_file(tmp_path, header, monkeypatch):
+    """Each record holds its own row number. Empty rows, and cells of two lines, come between."""
+    monkeypatch.setattr("hyperweft.sharding.pieces.PIECE_BYTES", 100)
+    monkeypatch.setattr("hyperweft.sharding.table.SAMPLE_ROWS", 50)
+    rows = ["Survey of 2024", "", "row,kind,text"] if header else [""]
+    for kind in np.random.default_rng(0).integers(4, size=400).tolist():
+        rows.append(["", ",,", f"{len(rows) + 1},a,x", f'{len(rows) + 1},b,"x\ny"'][kind])
+    (tmp_path / "t.csv").write_text("\n".join(rows) + "\n")
+    options = {"shape": "table"} | ({} if header else {"header": False})
+    sample = hw.shard(tmp_path / "t.csv", memory_limit="1GB", **options)
+    for each in (sample, sample.including(lambda _, positions: positions % 2 == 0)):
+        assert each.cells.numbers.tolist() == list(map(int, each.rows[0].to_pylist()))
+
+
+def test_apply_in_pieces_writes_a_summary_and_a_workbook(path, tmp_path, where):
+    model, ours, theirs = (tmp_path / name for name in ("m.hwm", "ours.json", "theirs.json"))
+    output("cluster", path, "--save-model", model, "--memory-limit", "1GB")
+    expected = output("apply", model, path, "--summary", theirs)
+    result = run("apply", model, path, "--summary", ours, "-o", tmp_path / "o.xlsx", *where)
+    assert result.exit_code == 0, result.output
+    ours, theirs = (json.loads(each.read_text()) | {"notes": None} for each in (ours, theirs))
+    assert ours == theirs
+    sheets = pd.read_excel(tmp_path / "o.xlsx", None, engine="openpyxl")
+    assert sheets["Results"].cluster.tolist() == expected.cluster.tolist()
+    assert sheets["Notes"].Notes[0].startswith(f"Applied to {len(expected):,} new rows")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hyperweft.basics.errors import NotDistributedError
-from hyperweft.cli.job import FILE, Command, Job, job_options, with_options
+from hyperweft.cli.job import FILE, Command, Job, Outcome, job_options, with_options
 from hyperweft.cli.names import name_options
 from hyperweft.cli.new_results import Tally, result_columns
 from hyperweft.cli.shards import OpenPool, pool_options
@@ -95,9 +95,12 @@ def command(
     if open_pool is not None:
         return _stream(job, open_pool, new_rows, fitted, probabilities, names)
     columns, tally, notes = _placed(new_rows, fitted, probabilities, names)
+    return job.finish(columns, *_outcome(fitted, tally, notes))
+
+
+def _outcome(model: "Model", tally: Tally, notes: tuple[str, ...]) -> Outcome:
     facts = {"rows": tally.rows, "unreached": tally.unreached}
-    result = Result(method=fitted.method, notes=notes)
-    return job.finish(columns, result, [tally.gist(fitted.verb)], facts)
+    return Result(method=model.method, notes=notes), [tally.gist(model.verb)], facts
 
 
 def _stream(
@@ -108,16 +111,16 @@ def _stream(
 
     if model.encoder is None:
         raise NotDistributedError("a model that is not of a table")
-    if job.summary or is_workbook(job.output):
-        raise NotDistributedError("--summary, or a workbook,")
     _check_probabilities(model, probabilities)
     pool, tally = open_pool(), Tally()
     with naming(path):
         pieces = pieces_of(path, pool, ReadOptions(**model.reading))
-    tables = applied_pieces(pool, pieces, model, probabilities, names, tally)
-    job.finish(tables, Result(method=model.method, notes=pieces.head.notes), [], {})
-    notes = [f"In one part of the file: {each}" for each in tally.notes]
-    job.say([tally.gist(model.verb), *notes, *tally.doubts(model.verb)])
+
+    def outcome() -> Outcome:
+        notes = (f"In one part of the file: {each}" for each in tally.notes)
+        return _outcome(model, tally, (*pieces.head.notes, *notes, *tally.doubts(model.verb)))
+
+    job.stream(applied_pieces(pool, pieces, model, probabilities, names, tally), outcome)
 
 
 def _check_probabilities(model: "Model", probabilities: bool) -> None:

@@ -1,12 +1,12 @@
 """What every command shares: its common options, its progress, and where its results go."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, nullcontext
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import click
 
@@ -24,6 +24,8 @@ from hyperweft.io.output import is_workbook, table_writer, write_table
 from hyperweft.io.spreadsheet import MAX_CHARACTERS
 
 Command = Callable[..., None]
+Outcome = tuple[Result, Iterable[str], Mapping[str, Any]]
+"""A result, lines for people, and facts for programs."""
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -67,22 +69,11 @@ class Job:
             if is_profiled and is_workbook(self.output):
                 sheets["Profile"] = profile_sheet(subject)
         lines += [*result.notes, *encoding_notes()]
-        sheets["Notes"] = [["Notes"], *([each[:MAX_CHARACTERS]] for each in lines)]
+        sheets["Notes"] = _notes_sheet(lines)
         if self.summary is not None:
-            account = (
-                "method",
-                "reason",
-                "parameters",
-                "iterations",
-                "residual",
-                "converged",
-                "notes",
-            )
-            content = {name: getattr(result, name) for name in account} | dict(facts)
             if data is not None and data.is_sample:
-                content["sample"] = {"rows": data.hypergraph.n_vertices, "of": data.length}
-            text = json.dumps(content, indent=2, ensure_ascii=False, default=_jsonable)
-            contents[self.summary] = f"{text}\n".encode()
+                facts = {**facts, "sample": {"rows": data.hypergraph.n_vertices, "of": data.length}}
+            contents[self.summary] = _summary_file(result, facts)
         if self.report is not None:
             contents[self.report] = report_page(subject)
         if self.model is not None:
@@ -101,6 +92,24 @@ class Job:
                 stream.write(encoded)
                 stream.flush()
             write_table(columns, self.output or "-", sheets)
+        self.say(lines)
+
+    def stream(self, tables: Iterator[Any], outcome: Callable[[], Outcome]) -> None:
+        """As `finish`, for an `outcome` that is known only once the `tables` have gone by."""
+        lines: list[str] = []
+        sheets = {"Notes": _notes_sheet(lines)}
+
+        def runs(summary: IO[bytes] | None) -> Iterator[Any]:
+            yield from tables
+            result, gist, facts = outcome()
+            lines.extend([*gist, *result.notes, *encoding_notes()])
+            sheets["Notes"] = _notes_sheet(lines)
+            if summary is not None:
+                summary.write(_summary_file(result, facts))
+                summary.flush()
+
+        with nullcontext() if self.summary is None else replacing(self.summary) as summary:
+            write_table(runs(summary), self.output or "-", sheets)
         self.say(lines)
 
     def say(self, lines: Iterable[str]) -> None:
@@ -141,6 +150,16 @@ def job_options(command: Command) -> Command:
         click.option("--threads", type=click.IntRange(1), help="Threads [default: all cores]."),
         click.option("-q", "--quiet", is_flag=True, help="Show no progress and no summary."),
     )
+
+
+def _notes_sheet(lines: list[str]) -> list[list[str]]:
+    return [["Notes"], *([each[:MAX_CHARACTERS]] for each in lines)]
+
+
+def _summary_file(result: Result, facts: Mapping[str, Any]) -> bytes:
+    account = "method", "reason", "parameters", "iterations", "residual", "converged", "notes"
+    content = {name: getattr(result, name) for name in account} | dict(facts)
+    return f"{json.dumps(content, indent=2, ensure_ascii=False, default=_jsonable)}\n".encode()
 
 
 def _jsonable(value: Any) -> Any:

@@ -76,7 +76,8 @@ class Tally:
         if self.extremes:
             return f"{opening}: values from {' to '.join(map(amount, self.extremes))}."
         link = "in cluster" if verb == "cluster" else "labelled"
-        shown = [f"{size:,} {link} {name}" for name, size in self.sizes.most_common(SHOWN)]
+        commonest = sorted(self.sizes.items(), key=lambda each: (-each[1], str(each[0])))[:SHOWN]
+        shown = [f"{size:,} {link} {name}" for name, size in commonest]
         shown += ["..."] * (len(self.sizes) > SHOWN)
         return f"{opening}: {', '.join(shown)}." if shown else f"{opening}."
 

@@ -62,7 +62,7 @@ def table_in(
     if header is None and len(repeats := _repeats(cells, rows[:height])):
         notes.append(f"Skipped {counted(len(repeats) // height, 'repeat')} of the header.")
         rows = rows[~np.isin(rows, repeats)]
-    rows = rows[height:]
+    span, rows = len(cells[0]) - int(rows[:height].max(initial=-1)) - 1, rows[height:]
     cells = _taken(cells, rows)
 
     # A spreadsheet pads its rows with empty columns; elsewhere they hold a place in the count.
@@ -97,6 +97,7 @@ def table_in(
         heading={names[i]: heading[i] for i in used if height},
         aside=aside,
         numbers=layout.first.number + rows[~others],
+        span=span,
     )
 
 

@@ -30,6 +30,7 @@ class FileTable:
         row_names: Columns that only name the rows, as a stored pandas index does.
         heading: Each column's cells in the rows of the header, as they were written.
         numbers: For each record, its row as a spreadsheet shows the file, from 1.
+        span: How many such rows follow the header, empty ones and totals included.
     """
 
     columns: dict[str, Any]
@@ -39,6 +40,7 @@ class FileTable:
     heading: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     aside: Aside | None = None
     numbers: np.ndarray | None = None
+    span: int | None = None
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))

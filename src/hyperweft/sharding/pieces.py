@@ -101,7 +101,7 @@ def pieces_of(source: Any, pool: Pool, options: ReadOptions) -> Pieces:
         raise InputError(f"shards come from a file, a folder or a Dask data frame, not a {kind}")
     path = located(source).absolute()
     if not path.exists():
-        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.fspath(source))
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(located(source)))
     if path.suffix.lower() in (".csv", ".tsv") and path.is_file():
         return _text_pieces(path, options)
     if path.is_file() and path.suffix.lower() != ".parquet":
@@ -192,7 +192,11 @@ def _read_lines(
         data = above + file.read(stop - start)
     where = f"{path} (lines counted from byte {start:,})" if start > len(above) else path
     text, height = decode(where, data, encoding), len(next(iter(blank.heading.values()), ()))
-    table = table_in(where, text, find_layout(where, text, bool(height), separator), header, height)
+    layout = find_layout(where, text, bool(height), separator)
+    table = table_in(where, text, layout, header, height)
+    assert table.span is not None
     empty = pa.nulls(len(table), pa.large_string())
     columns = {name: table.columns.get(name, empty) for name in blank.columns}
-    return replace(blank, columns=columns, aside=table.aside)
+    # With no header, the table starts at its first record, but the piece at its first line.
+    span = table.span + (layout.first.number - 1 - above.count(b"\n")) * (not height)
+    return replace(blank, columns=columns, aside=table.aside, numbers=table.numbers, span=span)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -44,27 +44,29 @@ class ShardedTable:
     options: ReadOptions
     # Where each piece starts, and where the last ends.
     firsts: np.ndarray
-    # The rows at hand, and their ascending positions.
+    # How many of the file's rows, empty ones too, lie between the header and each piece.
+    above: np.ndarray
+    # The rows at hand, their ascending positions, and their numbers in the file.
     rows: pa.Table
     positions: np.ndarray
+    numbers: np.ndarray
 
     @classmethod
     def of(cls, pool: Pool, pieces: Pieces, options: ReadOptions) -> Self:
         """With a uniform sample: the rows that draw the lowest of some random numbers."""
         room = (pool.memory_limit or np.inf) / (2 * CELL_BYTES * len(pieces.head.columns))
         count = int(np.clip(room, min(FEWEST_ROWS, SAMPLE_ROWS), SAMPLE_ROWS))
-        tables: list[pa.Table] = []
-        firsts, draws, positions = [0], np.empty(0), np.empty(0, int)
+        firsts, above, draws, parts = [0], [0], np.empty(0), list[Chosen]()
         arguments = ((number, count) for number in range(pieces.count))
-        for length, rows, own, places in pieces.in_turn(pool, _lowest_draws, arguments):
-            draws, positions = np.append(draws, own), np.append(positions, firsts[-1] + places)
+        for length, span, own, part in pieces.in_turn(pool, _lowest_draws, arguments):
+            draws = np.append(draws, own)
             kept = np.sort(np.argsort(draws)[:count])
-            tables = [_joined([*tables, rows]).take(kept)]
-            draws, positions = draws[kept], positions[kept]
+            draws, parts = draws[kept], [_joined([*parts, part.after(firsts[-1], above[-1])], kept)]
             firsts.append(firsts[-1] + length)
-        if not len(positions):
+            above.append(above[-1] + span)
+        if not len(draws):
             raise InputError("there are no rows")
-        return cls(pool, pieces, options, np.array(firsts), tables[0], positions)
+        return cls(pool, pieces, options, np.array(firsts), np.array(above), *parts[0])
 
     @property
     def n_vertices(self) -> int:
@@ -87,28 +89,26 @@ class ShardedTable:
     def cells(self) -> FileTable:
         """The rows at hand."""
         columns = {name: self.rows[name] for name in self.pieces.head.columns}
-        head = self.pieces.head
-        first = head.numbers[0] if head.numbers is not None and len(head.numbers) else 1
-        return replace(head, columns=columns, aside=None, numbers=self.positions + first)
+        return replace(self.pieces.head, columns=columns, aside=None, numbers=self.numbers)
 
     def including(self, choose: Callable[[pa.Table, np.ndarray], np.ndarray]) -> Self:
         """With the rows at hand too that `choose(rows, their positions)` marks, in any piece."""
         if self.is_at_hand:
             return self
-        tables, positions = [self.rows], [self.positions]
+        parts = [Chosen(self.rows, self.positions, self.numbers)]
         arguments = ((choose, first) for first in self.firsts[:-1].tolist())
-        for rows, places in self.pieces.in_turn(self.pool, _chosen, arguments):
-            tables.append(rows)
-            positions.append(places)
-            needed = CELL_BYTES * self.rows.num_columns * sum(map(len, positions[1:]))
+        for number, part in enumerate(self.pieces.in_turn(self.pool, _chosen, arguments)):
+            parts.append(part.after(self.firsts[number], self.above[number]))
+            needed = CELL_BYTES * self.rows.num_columns * sum(len(each.rows) for each in parts[1:])
             check_fits(
                 needed,
                 "a fit to all the labelled rows",
                 self.pool.memory_limit,
                 "give fewer labels",
             )
-        found, firsts = np.unique(np.concatenate(positions), return_index=True)
-        return replace(self, rows=_joined(tables).take(firsts), positions=found)
+        positions = np.concatenate([each.positions for each in parts])
+        rows, positions, numbers = _joined(parts, np.unique(positions, return_index=True)[1])
+        return replace(self, rows=rows, positions=positions, numbers=numbers)
 
     def hypergraph(self, held_out: Collection[str] = ()) -> Hypergraph:
         """That of the rows at hand, each under the id that it has in the whole."""
@@ -136,24 +136,35 @@ class ShardedTable:
         return f"ShardedTable({rows}, {pieces})"
 
 
-def _lowest_draws(
-    piece: FileTable, number: int, count: int
-) -> tuple[int, pa.Table, np.ndarray, np.ndarray]:
+class Chosen(NamedTuple):
+    """Some rows, their positions among the records, and their numbers in the file."""
+
+    rows: pa.Table
+    positions: np.ndarray
+    numbers: np.ndarray
+
+    @classmethod
+    def of(cls, piece: FileTable, places: np.ndarray) -> Self:
+        numbers = places + 1 if piece.numbers is None else piece.numbers[places]
+        return cls(piece.arrow.take(places), places, numbers)
+
+    def after(self, records: int, rows: int) -> Self:
+        return self._replace(positions=self.positions + records, numbers=self.numbers + rows)
+
+
+def _lowest_draws(piece: FileTable, number: int, count: int) -> tuple[int, int, np.ndarray, Chosen]:
     draws = np.random.default_rng(number).random(len(piece))
-    places = (
-        np.sort(np.argpartition(draws, min(count, len(draws)) - 1)[:count])
-        if len(draws)
-        else np.empty(0, int)
-    )
-    return len(piece), piece.arrow.take(places), draws[places], places
+    places = np.arange(len(draws))
+    if len(draws) > count:
+        places = np.sort(np.argpartition(draws, count - 1)[:count])
+    return len(piece), piece.span or len(piece), draws[places], Chosen.of(piece, places)
 
 
-def _chosen(
-    piece: FileTable, choose: Callable[..., np.ndarray], first: int
-) -> tuple[pa.Table, np.ndarray]:
-    places = np.flatnonzero(choose(piece.arrow, first + np.arange(len(piece))))
-    return piece.arrow.take(places), first + places
+def _chosen(piece: FileTable, choose: Callable[..., np.ndarray], first: int) -> Chosen:
+    return Chosen.of(piece, np.flatnonzero(choose(piece.arrow, first + np.arange(len(piece)))))
 
 
-def _joined(tables: list[pa.Table]) -> pa.Table:
-    return pa.concat_tables(tables, promote_options="permissive")
+def _joined(parts: list[Chosen], kept: np.ndarray) -> Chosen:
+    tables, positions, numbers = zip(*parts, strict=True)
+    rows = pa.concat_tables(tables, promote_options="permissive").take(kept)
+    return Chosen(rows, np.concatenate(positions)[kept], np.concatenate(numbers)[kept])
