@@ -16,6 +16,7 @@ from hyperweft.backends.numba_backend import NumbaBackend
 from hyperweft.backends.sharded_backend import Shard, ShardedBackend
 from hyperweft.core.pins import number_by_size
 from hyperweft.sharding.source import pool_for
+from hyperweft.solvers.operator import ROUGH_ERROR
 
 NAMES = "scipy", "scipy, by edge", "numba", "numba, by edge", "disk", "dask", "strict", "flow"
 
@@ -84,11 +85,24 @@ def test_product(case, columns, dtype, carry):
     matrix = np.diag(diagonal) - np.outer(scales, scales) * case.gram(weights)
     block = random(40, columns).astype(dtype)
     out = blocks.put(np.full_like(block, 2 if carry else np.nan), dtype)
-    backend.product(diagonal, scales, weights)(blocks.put(block, dtype), out, 3, 0.5, carry)
+    backend.product(diagonal, scales, weights)(blocks.put(block, dtype), out, 3, 0.5, carry, False)
     expected = 3 * matrix @ block + 0.5 * block + 2 * carry
     assert_allclose(
         blocks.get(out), expected, atol=100 * np.finfo(dtype).eps * np.abs(expected).max()
     )
+
+
+@pytest.mark.parametrize("columns", [3, 19])
+def test_a_rough_product_is_within_its_bound(case, columns, monkeypatch):
+    monkeypatch.setattr("hyperweft.backends.numba_backend.CACHE_BYTES", 0)
+    blocks, matrix, block = case.backend.blocks, case.gram(random(31)), random(40, columns) - 0.6
+    out, product = (
+        blocks.zeros(block.shape, "f4"),
+        case.backend.product(np.zeros(40), np.ones(40), random(31)),
+    )
+    product(blocks.put(1e-20 * block, "f4"), out, -1, 0, 0, True)
+    errors = np.linalg.norm(1e20 * blocks.get(out) - matrix @ block, axis=0)
+    assert (errors < ROUGH_ERROR * np.linalg.norm(matrix, 2) * np.linalg.norm(block, axis=0)).all()
 
 
 def test_gram_on_either_side_and_on_a_part(case):

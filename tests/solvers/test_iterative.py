@@ -11,6 +11,7 @@ from hyperweft import ConvergenceError
 from hyperweft.solvers import blocks as numpy_blocks
 from hyperweft.solvers.eigen import smallest_eigenpairs
 from hyperweft.solvers.linear import conjugate_gradients
+from hyperweft.solvers.operator import ROUGH_ERROR
 from hyperweft.solvers.ritz import orthonormalise
 
 N = 200
@@ -33,10 +34,13 @@ class Dense:
         self.matrix = (BASIS[:, 1:] * self.values) @ BASIS[:, 1:].T
         self.rng = np.random.default_rng(0)
 
-    def apply(self, block, out=None, *, scale=1.0, shift=0.0, carry=0.0):
+    def apply(self, block, out=None, *, scale=1.0, shift=0.0, carry=0.0, rough=False):
         entries = self.blocks.get(block)
         image = scale * self.matrix @ entries + shift * entries
         image += self.noise * np.abs(entries).max() * self.rng.normal(size=image.shape)
+        if rough:
+            sizes = ROUGH_ERROR / 4 * abs(scale) * np.linalg.norm(entries, axis=0) / N**0.5
+            image += sizes * self.rng.normal(size=image.shape)
         out = self.blocks.zeros(block.shape, block.dtype) if out is None else out
         self.blocks.add_multiple(out, 1.0, self.blocks.put(image, block.dtype), keep=carry)
         return out

@@ -13,9 +13,10 @@ import numpy as np
 
 from hyperweft.solvers.operator import Blocks, Preconditioner
 
-Product = Callable[[Any, Any, float, float, float], None]
-"""From `(block, out, scale, shift, carry)`, sets `out = scale·A·block + shift·block + carry·out`.
-With no carry, `out` is not read."""
+Product = Callable[[Any, Any, float, float, float, bool], None]
+"""From `(block, out, scale, shift, carry, rough)`, sets `out = scale·A·block + shift·block +
+carry·out`. With no carry, `out` is not read. If `rough`, A·block
+may be off by `ROUGH_ERROR`."""
 
 
 class Backend(Protocol):

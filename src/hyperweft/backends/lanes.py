@@ -2,7 +2,8 @@
 
 A kernel takes `lanes = (0,) * width`. The length of a tuple is part of its type, so Numba
 compiles and caches one version for each width, with a row held in registers. Rows are always
-double precision there, so long sums over a float32 block stay accurate.
+double precision there, so long sums over a float32 block stay accurate. A block of `BFLOAT16`
+holds the upper halves of float32 numbers; only `load` and `store` take one.
 """
 
 import operator
@@ -18,6 +19,7 @@ from hyperweft.backends.jit import row_pointer
 
 CACHE_LINE = 64
 INT32 = ir.IntType(32)
+BFLOAT16 = np.dtype(np.uint16)
 
 
 def lanes_for(columns: int, dtype: np.dtype) -> tuple[int, ...]:
@@ -69,6 +71,10 @@ def load(_: Any, block: Any, index: Any, lanes: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         stored, pointer = _stored_row(context, builder, block, args, row)
         value = builder.load(pointer, align=1, typ=stored)
+        if block.dtype == types.uint16:
+            bits, singles = (ir.VectorType(each, row.width) for each in (INT32, ir.FloatType()))
+            value = builder.shl(builder.zext(value, bits), bits([16] * row.width))
+            value = builder.bitcast(value, singles)
         return builder.fpext(value, context.get_value_type(row))
 
     return row(block, types.intp, lanes), build
@@ -80,7 +86,14 @@ def store(_: Any, block: Any, index: Any, row: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
         stored, pointer = _stored_row(context, builder, block, args, row)
-        builder.store(builder.fptrunc(args[2], stored), pointer, align=1)
+        if block.dtype == types.uint16:
+            bits, singles = (ir.VectorType(each, row.width) for each in (INT32, ir.FloatType()))
+            value = builder.bitcast(builder.fptrunc(args[2], singles), bits)
+            rounded = builder.add(value, bits([2**15] * row.width))
+            value = builder.trunc(builder.lshr(rounded, bits([16] * row.width)), stored)
+        else:
+            value = builder.fptrunc(args[2], stored)
+        builder.store(value, pointer, align=1)
 
     return types.void(block, types.intp, row), build
 

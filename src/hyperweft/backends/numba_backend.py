@@ -10,13 +10,15 @@ import numpy as np
 
 from hyperweft.backends import kernels
 from hyperweft.backends.interface import Product
-from hyperweft.backends.lanes import aligned_zeros, lanes_for, panels
+from hyperweft.backends.lanes import BFLOAT16, aligned_zeros, lanes_for, panels
 from hyperweft.backends.local import LocalBackend
 from hyperweft.backends.row_ranges import over_range, over_rows
 from hyperweft.backends.transposition import transposed
 from hyperweft.backends.union_find import components
 from hyperweft.basics.chunks import by_chunks, rowwise
 from hyperweft.core.pins import Pattern, Pins, read_only
+
+CACHE_BYTES = 2**23
 
 
 class NumbaBackend(LocalBackend):
@@ -42,12 +44,23 @@ class NumbaBackend(LocalBackend):
         scratch = _Scratch(self.n_vertices, self.n_edges)
 
         def multiply(
-            block: np.ndarray, out: np.ndarray, scale: float, shift: float, carry: float
+            block: np.ndarray,
+            out: np.ndarray,
+            scale: float,
+            shift: float,
+            carry: float,
+            rough: bool,
         ) -> None:
             block = checked_block(block, out, self.n_vertices)
             factors = float(scale), float(shift), float(carry)
             for first, lanes in panels(block):
-                packed, sums = scratch.blocks(len(lanes), block.dtype)
+                # Half the bytes miss the cache less often, if the whole does not fit in it anyway.
+                is_long = (
+                    len(lanes) * block.itemsize * max(self.n_vertices, self.n_edges) > CACHE_BYTES
+                )
+                packed, sums = scratch.blocks(
+                    len(lanes), BFLOAT16 if rough and is_long else block.dtype
+                )
                 over_range(kernels.pack, len(block), block, first, scales, packed, lanes)
                 over_rows(kernels.gather, by_edge, packed, weights, sums, lanes)
                 terms = block, first, diagonal, scales, factors

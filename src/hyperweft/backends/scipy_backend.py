@@ -37,7 +37,12 @@ class ScipyBackend(LocalBackend):
         own = diagonal[:1] if (diagonal == diagonal[:1]).all() else diagonal[:, None]
 
         def multiply(
-            block: np.ndarray, out: np.ndarray, scale: float, shift: float, carry: float
+            block: np.ndarray,
+            out: np.ndarray,
+            scale: float,
+            shift: float,
+            carry: float,
+            rough: bool,
         ) -> None:
             result = left @ (back @ block)
             result *= -scale

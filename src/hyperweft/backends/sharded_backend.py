@@ -68,7 +68,12 @@ class ShardedBackend:
         diagonal, scales, weights = map(frozen, (diagonal, scales, weights))
 
         def multiply(
-            block: np.ndarray, out: np.ndarray, scale: float, shift: float, carry: float
+            block: np.ndarray,
+            out: np.ndarray,
+            scale: float,
+            shift: float,
+            carry: float,
+            rough: bool,
         ) -> None:
             block = checked_block(block, out, self.n_vertices)
             factors = float(scale), float(shift), float(carry)

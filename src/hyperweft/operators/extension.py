@@ -1,6 +1,7 @@
 """Values on the vertices, carried over to new vertices by way of the edges that they join."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,7 @@ class _Walk(PinOperator):
     """With a zero diagonal, B·Bᵀ = I − L. The ridge keeps it too tame to need a preconditioner."""
 
     def apply[B: Block](
-        self, block: B, out: B | None = None, *, scale: float = 1.0, **rest: float
+        self, block: B, out: B | None = None, *, scale: float = 1.0, **rest: Any
     ) -> B:
         return super().apply(block, out, scale=-scale, **rest)
 

@@ -64,9 +64,10 @@ class PinOperator:
         scale: float = 1.0,
         shift: float = 0.0,
         carry: float = 0.0,
+        rough: bool = False,
     ) -> B:
         out = self.blocks.zeros(block.shape, block.dtype) if out is None else out
-        self._product(block, out, scale, shift, carry)
+        self._product(block, out, scale, shift, carry, rough)
         return out
 
     def dot(self, array: np.ndarray, *, scale: float = 1.0, shift: float = 0.0) -> np.ndarray:

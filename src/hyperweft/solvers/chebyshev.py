@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hyperweft.solvers.operator import Block, Operator
+from hyperweft.solvers.operator import ROUGH_ERROR, Block, Operator
 from hyperweft.solvers.ritz import RitzPairs, orthonormalise, rayleigh_ritz
 
 # Single precision resolves residuals down to about this share of the operator's norm.
 SINGLE_PRECISION_REACH = 3e-6
 LONGEST_FILTER = 150
+# In a longer filter, the errors of rough products would pile up.
+ROUGH_DEGREE = 12
 
 
 def filtered_iteration(
@@ -22,10 +24,12 @@ def filtered_iteration(
     blocks.subtract_product(block, deflated, blocks.gram(deflated, block))
     # Nothing is known yet, so damp the upper half until a low eigenvector would stand out.
     degree = round(math.log(block.shape[0]) / 2)
-    window, spare, lowest = (top / 2, top), operator.apply(block), top / 4
-    longest = 12
+    window, spare, lowest = (top / 2, top), operator.apply(block, rough=True), top / 4
+    longest, rough = 12, degree
     while True:
-        block, spare = chebyshev_filter(operator, block, spare, deflated, window, degree, lowest)
+        block, spare = chebyshev_filter(
+            operator, block, spare, deflated, window, degree, lowest, rough=rough
+        )
         orthonormalise(blocks, block, deflated)
         pairs = rayleigh_ritz(operator, block, count, spare)
         yield pairs, degree + 1
@@ -33,6 +37,7 @@ def filtered_iteration(
         target = pairs.target(tolerance, top)
         lowest = float(pairs.values[count - 1])
         window = _window(pairs, top, longest)
+        rough = 0
         reach = SINGLE_PRECISION_REACH * top
         if block.dtype == np.float32 and target < reach:
             if pairs.error < 10 * reach:
@@ -42,6 +47,9 @@ def filtered_iteration(
                 continue
             target = reach
         degree = _degree(pairs, window, target, longest)
+        if degree <= ROUGH_DEGREE:  # The exact products that follow damp the errors of the rough.
+            damping = math.log(ROUGH_ERROR * top / target) / growth(lowest, window)
+            rough = degree - math.ceil(damping)
         blocks.subtract_product(spare, block, -np.diag(pairs.values))  # From residuals to images.
         longest = min(LONGEST_FILTER, longest * 3 // 2)
 
@@ -81,8 +89,12 @@ def chebyshev_filter(
     degree: int,
     wanted: float,
     lowest: float = 0.0,
+    rough: int = 0,
 ) -> tuple[Block, Block]:
-    """Apply the Chebyshev polynomial that is small on the window; return that and a spare block."""
+    """Apply the Chebyshev polynomial that is small on the window; return that and a spare block.
+
+    Of its `degree` products, `images` among them, the first `rough` are rough.
+    """
     centre, radius = (window[1] + window[0]) / 2, (window[1] - window[0]) / 2
     blocks, previous, current = operator.blocks, block, images
     blocks.add_multiple(current, -centre / radius, previous, keep=1 / radius)
@@ -92,6 +104,13 @@ def chebyshev_filter(
     for step in range(1, degree):
         if step % period == 0:
             orthonormalise(blocks, current, null, previous)
-        operator.apply(current, previous, scale=2 / radius, shift=-2 * centre / radius, carry=-1.0)
+        operator.apply(
+            current,
+            previous,
+            scale=2 / radius,
+            shift=-2 * centre / radius,
+            carry=-1.0,
+            rough=step < rough,
+        )
         previous, current = current, previous
     return current, previous

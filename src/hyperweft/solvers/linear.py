@@ -7,11 +7,13 @@ import numpy as np
 
 from hyperweft.basics.errors import ConvergenceError
 from hyperweft.basics.progress import report_residual
-from hyperweft.solvers.operator import Block, Operator, Preconditioner
+from hyperweft.solvers.operator import ROUGH_ERROR, Block, Operator, Preconditioner
 
 # A system that is not solved by then repays the cost of a preconditioner.
 PLAIN_PRODUCTS = 300
 MAX_PRODUCTS = 3_000
+# The bound on a rough step's error, which is far above the usual one, over the tolerance.
+ROUGH_SHARE = 20
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,7 @@ def _descend(
 ) -> int:
     """One run of the recurrence, in place; returns the number of products."""
     blocks, previous = operator.blocks, math.inf
+    error = ROUGH_ERROR * (operator.upper_bound + shift) / shift
     direction, image = (blocks.zeros(values.shape, values.dtype) for _ in range(2))
     for products in range(PLAIN_PRODUCTS):
         squares = blocks.inner(residuals, residuals)
@@ -86,7 +89,9 @@ def _descend(
         steepest = precondition(residuals) if precondition else residuals
         energy = blocks.inner(residuals, steepest) if precondition else squares
         blocks.add_multiple(direction, 1.0, steepest, keep=energy / previous)
-        operator.apply(direction, image, shift=shift)
+        # A step's error shrinks with the step, so late products may be rough (Simoncini and Szyld).
+        rough = error < 0.05 and error * math.sqrt(squares) < ROUGH_SHARE * tolerance * norm
+        operator.apply(direction, image, shift=shift, rough=rough)
         step = energy / blocks.inner(direction, image)
         blocks.add_multiple(values, step, direction)
         blocks.add_multiple(residuals, -step, image)

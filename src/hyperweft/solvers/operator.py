@@ -6,6 +6,9 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import DTypeLike
 
+# What a rough product may add to a column, as a share of its norm times the operator's.
+ROUGH_ERROR = 2e-3
+
 
 class Block(Protocol):
     """A few tall vectors side by side, in a back end's own array type. Solvers never look in."""
@@ -83,8 +86,9 @@ class Operator(Protocol):
         scale: float = 1.0,
         shift: float = 0.0,
         carry: float = 0.0,
+        rough: bool = False,
     ) -> B:
-        """`out = scale·A·block + shift·block + carry·out`, in one pass."""
+        """`out = scale·A·block + shift·block + carry·out`, in one pass; if `rough`, faster."""
 
     def preconditioner(self, shift: float = 0.0) -> Preconditioner:
         """A rough inverse of A + shift·I. It costs as much to build as a hundred products."""
