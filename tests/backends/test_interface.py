@@ -10,15 +10,16 @@ from scipy.sparse.csgraph import connected_components, shortest_path
 
 import hyperweft as hw
 from hyperweft.backends.choice import backend_for
-from hyperweft.backends.flow_backend import FlowBackend
+from hyperweft.backends.flow_backend import FlowBackend, Shares
 from hyperweft.backends.interface import Backend
 from hyperweft.backends.numba_backend import NumbaBackend
 from hyperweft.backends.sharded_backend import Shard, ShardedBackend
-from hyperweft.core.pins import number_by_size
+from hyperweft.core.pins import Pattern, Pins, number_by_size
 from hyperweft.sharding.source import pool_for
 from hyperweft.solvers.operator import ROUGH_ERROR
 
-NAMES = "scipy", "scipy, by edge", "numba", "numba, by edge", "disk", "dask", "strict", "flow"
+NAMES = "scipy", "scipy, by edge", "numba", "numba, by edge", "disk", "dask", "strict"
+NAMES += "flow, scipy", "flow, numba"
 
 
 class Case(NamedTuple):
@@ -46,7 +47,8 @@ def case(request, monkeypatch, strict_backend):
     name, _, by_edge = request.param.partition(", ")
     if name == "flow":
         ends = [each / each.sum(axis=0).clip(min=1e-9) for each in dense * random(2, 40, 31)]
-        yield Case(FlowBackend(*map(sp.csr_array, ends)), *ends)
+        with hw.use_backend(by_edge):
+            yield Case(FlowBackend(*map(shares, ends)), *ends)
     elif name in ("disk", "dask"):
         if name == "dask":
             request.getfixturevalue("client")
@@ -59,6 +61,14 @@ def case(request, monkeypatch, strict_backend):
         h = hw.Hypergraph.from_incidence(dense.T if by_edge else dense)
         with hw.use_threads(3), hw.use_backend(name):
             yield Case(backend_for((h.dual() if by_edge else h).pins), dense, dense)
+
+
+def shares(dense):
+    rows, columns = random(40), random(31)
+    matrix = sp.csr_array((dense / rows[:, None] / columns).T)
+    return Shares(
+        Pins(by_edge=Pattern(matrix.indptr, matrix.indices, 40, matrix.data)), rows, columns
+    )
 
 
 def random(*shape):
@@ -103,6 +113,11 @@ def test_a_rough_product_is_within_its_bound(case, columns, monkeypatch):
     product(blocks.put(1e-20 * block, "f4"), out, -1, 0, 0, True)
     errors = np.linalg.norm(1e20 * blocks.get(out) - matrix @ block, axis=0)
     assert (errors < ROUGH_ERROR * np.linalg.norm(matrix, 2) * np.linalg.norm(block, axis=0)).all()
+
+
+def test_no_eigenvalue_is_below_the_skew(case):
+    gram, roots = case.gram(random(31)), np.sqrt((case.dense @ random(31)).clip(min=1e-9))
+    assert np.linalg.eigvalsh(gram / np.outer(roots, roots))[0] > -case.backend.skew - 1e-12
 
 
 def test_gram_on_either_side_and_on_a_part(case):

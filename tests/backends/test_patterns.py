@@ -41,6 +41,8 @@ def test_transposed(matrix):
     expected = matrix.T.tocsr()
     assert_array_equal(found.starts, expected.indptr)
     assert_array_equal(found.indices, expected.indices)
+    weighted = Pattern(matrix.indptr, matrix.indices, matrix.shape[1], matrix.data)
+    assert_array_equal(transposition.transposed(weighted).entries, expected.data)
 
 
 @settings(deadline=None, derandomize=True)

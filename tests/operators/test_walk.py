@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from truth import chain, dense_laplacian, hypergraphs
 
 import hyperweft as hw
-from hyperweft.operators.walk import TELEPORT
+from hyperweft.operators.walk import TELEPORT, laplacian_of
 
 
 @given(hypergraphs())
@@ -23,7 +23,7 @@ def test_on_plain_input_it_is_zhou(h):
 
 @pytest.mark.parametrize("trapping", [False, True])
 @pytest.mark.parametrize("n", [8, 600])
-def test_against_the_dense_walk(n, trapping):
+def test_against_the_dense_walk(n, trapping, each_backend):
     rng = np.random.default_rng(n)
     edges = [([v], {(v + 1) % n: 1.0}) for v in range(n - trapping)]
     for _ in range(2 * n):
@@ -81,3 +81,25 @@ def test_what_cannot_use_them_says_so():
         hw.embed(h, 1, "saito")
     with pytest.raises(hw.InputError, match="both a tail and a head"):
         hw.embed(hw.Hypergraph.from_directed([([0, 1], [])]), 1)
+
+
+@pytest.mark.parametrize("unit", [1e-60, 1e60])
+def test_the_unit_of_weight_changes_nothing(unit, each_backend):
+    rng = np.random.default_rng(0)
+    matrix = hw.generators.planted_partition(900, 3_000, 3).hypergraph.incidence.copy()
+    matrix.data = rng.uniform(1, 3, matrix.nnz)
+    usual = hw.Hypergraph.from_incidence(matrix, pin_weights=True)
+    scaled = hw.Hypergraph.from_incidence(unit * matrix, np.full(3_000, unit), pin_weights=True)
+    assert_allclose(
+        hw.spectrum(scaled, 3).eigenvalues, hw.spectrum(usual, 3).eigenvalues, atol=1e-6
+    )
+
+
+@pytest.mark.parametrize("spread", [1.5, 1_000])
+def test_the_upper_bound_holds_and_is_near_for_even_weights(spread):
+    rng = np.random.default_rng(0)
+    edges = [
+        {v: spread ** rng.random() for v in rng.choice(20, 2, replace=False)} for _ in range(25)
+    ]
+    operator = laplacian_of(hw.Hypergraph.from_edges(edges)).operator()
+    assert np.linalg.eigvalsh(operator.dense())[-1] <= operator.upper_bound <= min(spread, 2)

@@ -11,7 +11,6 @@ def test_tiny_masses_are_accurate_and_each_class_adds_up_to_one():
     chain = np.eye(n, k=1) / 3 + 2 * np.eye(n, k=-1) / 3
     chain += np.diag(1 - chain.sum(axis=1))
     exits = sp.csr_array(sp.block_diag([chain, chain]))
-    classes = sp.csr_array(np.repeat(np.eye(2), n, axis=0))
-    found = stationary(exits, sp.eye_array(2 * n, format="csr"), classes, np.ones(2 * n))
+    found = stationary(lambda masses: masses @ exits, np.repeat([0, 1], n), np.ones(2 * n))
     masses = 0.5 ** np.arange(n)
     assert_allclose(found, np.tile(masses / masses.sum(), 2), rtol=1e-7)

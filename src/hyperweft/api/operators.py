@@ -55,9 +55,9 @@ def random_walk(data: Any, kind: str = "zhou") -> LinearOperator:
     walk = laplacian_of(as_hypergraph(data), kind)
     if isinstance(walk.backend, FlowBackend):
         rows = sp.diags_array(1 / np.where(walk.active, walk.degrees, 1))
-        exits = aslinearoperator(rows @ walk.backend.tails @ sp.diags_array(walk.couplings))
+        exits = aslinearoperator(rows @ walk.backend.tails.matrix @ sp.diags_array(walk.couplings))
         staying = aslinearoperator(sp.diags_array(~walk.active, dtype=float))
-        return exits @ aslinearoperator(walk.backend.heads.T) + staying
+        return exits @ aslinearoperator(walk.backend.heads.matrix.T) + staying
     operator = walk.operator()
     scales = np.where(operator.support, operator.scales, 1)[:, None]
     return _linear_operator(

@@ -45,6 +45,16 @@ def suits_direct_solve(size: int, pins: int) -> bool:
 def backend_for(pins: Pins) -> Backend:
     if pins.backend is not None:
         return pins.backend
+    return resolve_name(BACKENDS[_forced.get() or _by_size(pins)])(pins)
+
+
+def local_backend_for(pins: Pins) -> Backend:
+    """For pins with entries, which only SciPy and Numba take."""
+    name = _forced.get()
+    return resolve_name(BACKENDS[name if name in ("scipy", "numba") else _by_size(pins)])(pins)
+
+
+def _by_size(pins: Pins) -> str:
     direct = suits_direct_solve(min(pins.n_vertices, pins.n_edges), pins.count)
     small = pins.count < (SMALL_PINS_IF_DIRECT if direct else SMALL_PINS)
-    return resolve_name(BACKENDS[_forced.get() or ("scipy" if small else "numba")])(pins)
+    return "scipy" if small else "numba"

@@ -33,6 +33,10 @@ class Backend(Protocol):
     n_edges: int
     n_pins: int
 
+    @property
+    def skew(self) -> float:
+        """How far H·W·Hᵀ may fall below zero, as a share of its row sums: 0 if `factored`."""
+
     def edge_sizes(self) -> np.ndarray:
         """Hᵀ·1."""
 

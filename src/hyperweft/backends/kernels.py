@@ -3,7 +3,7 @@
 import numpy as np
 from numba import uint64
 
-from hyperweft.backends.jit import kernel, prefetch
+from hyperweft.backends.jit import kernel, lean_kernel, prefetch, subroutine
 from hyperweft.backends.lanes import load, load_part, store, store_part, zero
 
 Array = np.ndarray
@@ -15,7 +15,7 @@ AHEAD = 160
 ROWS_AHEAD = 16
 
 
-@kernel
+@lean_kernel
 def pack(
     first: int,
     stop: int,
@@ -30,18 +30,23 @@ def pack(
         store(packed, row, load_part(block, row, column, lanes) * scales[row])
 
 
-@kernel
-def _row_sum(starts: Array, indices: Array, row: int, source: Array, lanes: Lanes) -> Array:
-    last = uint64(len(indices) - 1)
+@subroutine
+def _row_sum(
+    starts: Array, indices: Array, row: int, source: Array, entries: Array | None, lanes: Lanes
+) -> Array:
     total = zero(lanes)
+    ahead = uint64(min(AHEAD, len(indices) - starts[row + 1]))
     prefetch(indices, starts[row] + 3 * AHEAD)
+    if entries is not None:
+        prefetch(entries, starts[row] + AHEAD)
     for pin in range(uint64(starts[row]), uint64(starts[row + 1])):
-        prefetch(source, indices[min(pin + uint64(AHEAD), last)])
-        total = total + load(source, indices[pin], lanes)
+        prefetch(source, indices[pin + ahead])
+        value = load(source, indices[pin], lanes)
+        total = total + (value if entries is None else value * entries[pin])
     return total
 
 
-@kernel
+@lean_kernel
 def gather(
     starts: Array,
     indices: Array,
@@ -51,10 +56,11 @@ def gather(
     weights: Array | None,
     sums: Array,
     lanes: Lanes,
+    entries: Array | None = None,
 ) -> None:
     for row in range(first, stop):
         prefetch(sums, row + ROWS_AHEAD)
-        total = _row_sum(starts, indices, row, source, lanes)
+        total = _row_sum(starts, indices, row, source, entries, lanes)
         if weights is not None:
             prefetch(weights, row + 4 * ROWS_AHEAD)
             total = total * weights[row]
@@ -75,20 +81,20 @@ def gather_and_update(
     factors: tuple[float, float, float],
     out: Array,
     lanes: Lanes,
+    entries: Array | None,
 ) -> None:
     """The second half of a product, with the solver's vector arithmetic folded in."""
-    entries, results = block.reshape(-1), out.reshape(-1)
+    given, results = block.reshape(-1), out.reshape(-1)
     for row in range(first, stop):
-        later = (row + ROWS_AHEAD) * block.shape[1] + column
-        prefetch(entries, later)
-        prefetch(results, later)
+        prefetch(given, (row + ROWS_AHEAD) * block.shape[1] + column)
+        prefetch(results, (row + ROWS_AHEAD) * block.shape[1] + column)
         prefetch(diagonal, row + 2 * ROWS_AHEAD)
         prefetch(scales, row + 2 * ROWS_AHEAD)
-        neighbours = _row_sum(starts, indices, row, sums, lanes) * scales[row]
+        neighbours = _row_sum(starts, indices, row, sums, entries, lanes) * scales[row]
         _update_row(row, neighbours, block, column, diagonal[row], factors, out, lanes)
 
 
-@kernel
+@lean_kernel
 def update(
     first: int,
     stop: int,
@@ -107,7 +113,7 @@ def update(
         _update_row(row, neighbours, block, column, diagonal[row], factors, out, lanes)
 
 
-@kernel
+@subroutine
 def _update_row(
     row: int,
     neighbours: Array,

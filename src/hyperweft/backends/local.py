@@ -13,7 +13,7 @@ from hyperweft.solvers.operator import Blocks, Preconditioner
 class LocalBackend:
     blocks: Blocks = numpy_blocks
     local = True
-    factored = True
+    factored, skew = True, 0.0
 
     def __init__(self, pins: Pins) -> None:
         self.pins = pins

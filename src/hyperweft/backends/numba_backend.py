@@ -39,34 +39,8 @@ class NumbaBackend(LocalBackend):
         return _row_sums(self.pins.by_vertex, values, np.dtype(dtype))
 
     def product(self, diagonal: np.ndarray, scales: np.ndarray, weights: np.ndarray) -> Product:
-        diagonal, scales, weights = map(frozen, (diagonal, scales, weights))
-        by_vertex, by_edge = self.pins.by_vertex, self.pins.by_edge
-        scratch = _Scratch(self.n_vertices, self.n_edges)
-
-        def multiply(
-            block: np.ndarray,
-            out: np.ndarray,
-            scale: float,
-            shift: float,
-            carry: float,
-            rough: bool,
-        ) -> None:
-            block = checked_block(block, out, self.n_vertices)
-            factors = float(scale), float(shift), float(carry)
-            for first, lanes in panels(block):
-                # Half the bytes miss the cache less often, if the whole does not fit in it anyway.
-                is_long = (
-                    len(lanes) * block.itemsize * max(self.n_vertices, self.n_edges) > CACHE_BYTES
-                )
-                packed, sums = scratch.blocks(
-                    len(lanes), BFLOAT16 if rough and is_long else block.dtype
-                )
-                over_range(kernels.pack, len(block), block, first, scales, packed, lanes)
-                over_rows(kernels.gather, by_edge, packed, weights, sums, lanes)
-                terms = block, first, diagonal, scales, factors
-                over_rows(kernels.gather_and_update, by_vertex, sums, *terms, out, lanes)
-
-        return multiply
+        scratch = Scratch(self.n_vertices, self.n_edges)
+        return product_between(self.pins, self.pins, diagonal, (scales, scales), weights, scratch)
 
     def gram(self, weights: np.ndarray) -> np.ndarray:
         parts = over_rows(kernels.gram, self.pins.by_edge, frozen(weights), self.n_vertices, each=1)
@@ -87,13 +61,44 @@ class NumbaBackend(LocalBackend):
         return totals[: offsets[-1]]
 
 
+def product_between(
+    left: Pins,
+    right: Pins,
+    diagonal: np.ndarray,
+    scales: tuple[np.ndarray, np.ndarray],
+    weights: np.ndarray,
+    scratch: "Scratch",
+) -> Product:
+    """As `Backend.product`, with another incidence and other scales on each side."""
+    diagonal, after, before, weights = map(frozen, (diagonal, *scales, weights))
+    by_vertex, by_edge = left.by_vertex, right.by_edge
+
+    def multiply(
+        block: np.ndarray, out: np.ndarray, scale: float, shift: float, carry: float, rough: bool
+    ) -> None:
+        block = checked_block(block, out, by_vertex.n_rows)
+        factors = float(scale), float(shift), float(carry)
+        for first, lanes in panels(block):
+            # Half the bytes miss the cache less often, if the whole does not fit in it anyway.
+            is_long = len(lanes) * block.itemsize * max(len(block), len(weights)) > CACHE_BYTES
+            packed, sums = scratch.blocks(
+                len(lanes), BFLOAT16 if rough and is_long else block.dtype
+            )
+            over_range(kernels.pack, len(block), block, first, before, packed, lanes)
+            over_rows(kernels.gather, by_edge, packed, weights, sums, lanes, by_edge.entries)
+            terms = block, first, diagonal, after, factors, out, lanes, by_vertex.entries
+            over_rows(kernels.gather_and_update, by_vertex, sums, *terms)
+
+    return multiply
+
+
 def _narrow(labels: np.ndarray, count: int) -> np.ndarray:
     """Labels that stay in the cache, with -1 as one more class."""
     dtype = np.uint8 if count < 256 else np.uint32
     return rowwise(lambda part: np.where(part < 0, count, part).astype(dtype), labels)
 
 
-class _Scratch(threading.local):
+class Scratch(threading.local):
     """Blocks that a thread reuses from one product to the next."""
 
     def __init__(self, *lengths: int) -> None:
@@ -128,7 +133,7 @@ def frozen(values: np.ndarray) -> np.ndarray:
 def _row_sums(pattern: Pattern, values: np.ndarray, dtype: np.dtype) -> np.ndarray:
     if len(values) != pattern.n_columns:
         raise ValueError(f"{pattern.n_columns} values are needed")
-    if values.strides == (0,) and len(values):  # As the weights of unweighted edges are.
+    if values.strides == (0,) and len(values) and pattern.entries is None:  # Unweighted edges.
         return rowwise(lambda part: np.multiply(part, values[0], dtype=dtype), pattern.lengths)
     columns = values[:, None] if values.ndim == 1 else values
     width, lanes = columns.shape[1], lanes_for(columns.shape[1], dtype)
@@ -138,7 +143,7 @@ def _row_sums(pattern: Pattern, values: np.ndarray, dtype: np.dtype) -> np.ndarr
     for first in range(0, width, len(lanes)):
         panel = columns[:, first : first + len(lanes)]
         _copy(packed[:, : panel.shape[1]], panel)
-        over_rows(kernels.gather, pattern, packed, None, sums, lanes)
+        over_rows(kernels.gather, pattern, packed, None, sums, lanes, pattern.entries)
         if result is not sums:
             _copy(result[:, first : first + len(lanes)], sums[:, : panel.shape[1]])
     return result[:, 0] if values.ndim == 1 else result

@@ -41,7 +41,7 @@ class Shard:
 class ShardedBackend:
     blocks: Blocks = numpy_blocks
     precision: type = np.float32
-    factored = True
+    factored, skew = True, 0.0
     local = False
 
     def __init__(self, pool: Pool, shards: Sequence[Handle]) -> None:

@@ -8,7 +8,7 @@ so they only prepare the last pass, which is serial and exact.
 import numpy as np
 from numba import uint64
 
-from hyperweft.backends.jit import kernel, prefetch
+from hyperweft.backends.jit import lean_kernel, prefetch, subroutine
 from hyperweft.backends.row_ranges import over_rows
 from hyperweft.core.pins import Pattern
 
@@ -35,14 +35,14 @@ def components(by_vertex: Pattern, by_edge: Pattern, usable: Array) -> Array:
     return parents
 
 
-@kernel
+@lean_kernel
 def _mark(starts: Array, indices: Array, rows: Array, marks: Array) -> None:
     for row in rows:
         for pin in range(starts[row], starts[row + 1]):
             marks[indices[pin]] = True
 
 
-@kernel
+@subroutine
 def _root(parents: Array, vertex: int) -> int:
     while parents[uint64(vertex)] != vertex:
         parent = parents[uint64(vertex)]
@@ -53,7 +53,7 @@ def _root(parents: Array, vertex: int) -> int:
     return vertex
 
 
-@kernel
+@lean_kernel
 def unite(
     starts: Array, indices: Array, first: int, stop: int, usable: Array, parents: Array
 ) -> None:
@@ -74,7 +74,7 @@ def unite(
             parents[uint64(indices[pin])] = root
 
 
-@kernel
+@lean_kernel
 def flatten(parents: Array) -> None:
     for vertex in range(len(parents)):
         parents[vertex] = parents[uint64(parents[vertex])]

@@ -1,7 +1,7 @@
 """Which vertex is in which edge, as compressed sparse rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -22,12 +22,14 @@ def read_only(array: np.ndarray) -> np.ndarray:
 class Pattern:
     """A 0/1 matrix. Row i has ones at `indices[starts[i]:starts[i + 1]]`, which ascend.
 
-    Every index is below `n_columns`: kernels rely on that and do not check.
+    Every index is below `n_columns`: kernels rely on that and do not check. With `entries`, one
+    for each index, the matrix holds those in place of ones.
     """
 
     starts: np.ndarray
     indices: np.ndarray
     n_columns: int
+    entries: np.ndarray | None = None
 
     @classmethod
     def of_rows(cls, starts: np.ndarray, indices: np.ndarray, n_columns: int) -> Self:
@@ -72,14 +74,18 @@ class Pattern:
         return self.indices[self.starts[index] : self.starts[index + 1]]
 
     def matrix(self, dtype: type = float) -> sp.csr_array:
-        ones: np.ndarray = np.ones(len(self.indices), dtype)
-        return sp.csr_array((ones, self.indices, self.starts), (self.n_rows, self.n_columns))
+        entries = np.ones(len(self.indices), dtype) if self.entries is None else self.entries
+        return sp.csr_array((entries, self.indices, self.starts), (self.n_rows, self.n_columns))
 
     def transposed(self) -> "Pattern":
-        return Pattern.of_matrix(self.matrix(bool).T.tocsr())
+        return self._like(self.matrix(bool).T.tocsr())
 
     def take(self, rows: np.ndarray) -> "Pattern":
-        return Pattern.of_matrix(self.matrix(bool)[rows])
+        return self._like(self.matrix(bool)[rows])
+
+    def _like(self, matrix: sp.csr_array) -> "Pattern":
+        entries = None if self.entries is None else read_only(matrix.data)
+        return replace(Pattern.of_matrix(matrix), entries=entries)
 
 
 class Pins:

@@ -100,7 +100,8 @@ def _steps_of(hypergraph: Hypergraph) -> Steps:
         exits = 1 / np.where(degrees > 0, degrees, np.inf)
         passes = hypergraph.weights / hypergraph.edge_sizes.clip(min=1)
     else:
-        leave, arrive, degrees = walk_steps(hypergraph)
+        leaving, arriving, degrees = walk_steps(hypergraph)
+        leave, arrive = leaving.matrix, arriving.matrix
         land, exits, passes = arrive.T.tocsr(), np.ones(len(degrees)), np.ones(hypergraph.n_edges)
     return Steps(hypergraph.vertices, exits, leave, passes, land, degrees, hypergraph.memberships)
 

@@ -6,6 +6,7 @@ in place of a decay, so that one run passes through every range.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -47,7 +48,9 @@ class RandomWalk:
         """Go on from `start`, by default the sources. No argument is changed."""
         rows = np.flatnonzero(np.einsum("ij,ij->i", sources, sources))
         sparse, few = 4 * len(rows) < len(sources), sources[rows]
-        step = {"scale": decay} if self.contrary else {"scale": -decay, "shift": decay}
+        step: dict[str, Any] = (
+            {"scale": decay} if self.contrary else {"scale": -decay, "shift": decay}
+        )
         values, spare = sources if start is None else start, [np.empty_like(sources) for _ in "ab"]
         for turn in range(steps):
             values = self._operator.apply(values, spare[turn % 2], **step)

@@ -31,7 +31,7 @@ class PinOperator:
 
     @cached_property
     def upper_bound(self) -> float:
-        return float(self.diagonal.max(initial=0)) * (1 if self.backend.factored else 2)
+        return float(self.diagonal.max(initial=0)) * (1 + self.backend.skew)
 
     @property
     def suits_edge_side(self) -> bool:

@@ -6,14 +6,19 @@ distribution and Π = diag(π), L = I − (Π^1/2 P Π^-1/2 + its transpose)/2 (
 Raphael 2019). On plain input that is `zhou`.
 """
 
-import numpy as np
-import scipy.sparse as sp
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
-from hyperweft.backends.flow_backend import FlowBackend
+import numpy as np
+
+from hyperweft.backends.choice import local_backend_for
+from hyperweft.backends.flow_backend import FlowBackend, Shares
 from hyperweft.backends.scipy_backend import class_matrix
+from hyperweft.basics.chunks import group_totals, rowwise
 from hyperweft.basics.errors import ConvergenceError, InputError
 from hyperweft.core.hypergraph import Hypergraph
-from hyperweft.core.pins import number_by_size
+from hyperweft.core.pins import Pattern, Pins, number_by_size, read_only
 from hyperweft.operators.laplacian import Laplacian, check_weights
 from hyperweft.solvers.stationary import stationary
 
@@ -30,63 +35,122 @@ def laplacian_of(hypergraph: Hypergraph, kind: str = "zhou") -> Laplacian:
     leave, land, degrees = walk_steps(hypergraph)
     if not degrees.any():
         raise InputError("no edge has both a tail and a head with any weight")
-    components, trapping = _components(leave, land)
-    members = class_matrix(components, len(trapping))
-    volumes = members.T @ degrees
+    links = _links(hypergraph, leave, land)
+    components = number_by_size(np.where(degrees > 0, links, -1))
+    trapping, volumes = _trapping(leave, land, components), group_totals(components, degrees)
     # A walk that mixes too slowly for its π to be found is as good as trapped.
     for teleports in (trapping, np.ones_like(trapping)):
-        exits, entries = _with_teleports(leave, land, members, teleports)
-        if (shares := stationary(exits, entries, members, degrees)) is not None:
+        exits, entries = _with_teleports(leave, land, components, teleports)
+        if (shares := stationary(partial(_step, exits, entries), components, degrees)) is not None:
             break
     else:
         raise ConvergenceError("the stationary distribution of the walk did not converge")
     # Scaled to each component's volume, π is the degree on plain input.
-    masses = shares * (members @ volumes)
-    flows = exits.T @ masses
-    tails = sp.diags_array(masses) @ exits @ sp.diags_array(_inverse(flows))
+    masses = shares * volumes[components]
+    flows = exits.to_edges(masses)
+    unit = masses.max()
+    tails = Shares(exits.pins, masses / unit * exits.rows, exits.columns * _inverse(flows / unit))
     notes = (f"The walk can get trapped, so it restarts with chance {TELEPORT} at each step.",)
-    backend = FlowBackend(sp.csr_array(tails), sp.csr_array(entries))
+    backend = FlowBackend(tails, entries, links)
     return Laplacian(kind, backend, flows, masses, notes if teleports.any() else ())
 
 
-def walk_steps(hypergraph: Hypergraph) -> tuple[sp.csr_array, sp.csr_array, np.ndarray]:
+def walk_steps(hypergraph: Hypergraph) -> tuple[Shares, Shares, np.ndarray]:
     """The chances of vertex to edge and of edge to vertex, both vertices by edges; and degrees."""
-    attributes, everywhere = hypergraph.pin_attributes, np.ones(hypergraph.n_pins)
-    tails, heads = hypergraph.pins.by_edge.matrix(), hypergraph.pins.by_edge.matrix()
-    tails.data = everywhere * attributes.get("tail", 1)
-    heads.data = everywhere * attributes.get("head", 1) * attributes.get("weight", 1)
-    room = heads.sum(axis=1)
-    weights = hypergraph.weights * (room > 0) * (tails.sum(axis=1) > 0)
-    leave = tails.T @ sp.diags_array(weights)
-    land = heads.T @ sp.diags_array(_inverse(room) * (weights > 0))
-    degrees = (leave + (land > 0) @ sp.diags_array(weights)).sum(axis=1) / 2
-    leave = sp.diags_array(_inverse(leave.sum(axis=1))) @ leave
-    return sp.csr_array(leave), sp.csr_array(land), degrees
+    attributes, pins = hypergraph.pin_attributes, hypergraph.pins
+    local_backend_for(pins)  # It brings a faster transposition.
+    sizes, in_head = attributes.get("weight"), attributes.get("head", True)
+    tails = _among(pins, attributes.get("tail", True))
+    plain_heads = _among(pins, in_head := in_head if sizes is None else in_head & (sizes > 0))
+    heads, ones = plain_heads, np.ones(pins.n_vertices)
+    if sizes is not None:
+        entries = sizes if plain_heads is pins else sizes[in_head]
+        # Sums are in single precision on the way, so the entries must not be far from 1.
+        if not 1e-6 < (largest := entries.max(initial=0) or 1) < 1e6:
+            entries = entries / largest
+        heads = Pins(by_edge=replace(plain_heads.by_edge, entries=read_only(entries.view())))
+    starting, ending = local_backend_for(tails), local_backend_for(heads)
+    room = ending.edge_sums(ones)
+    weights = hypergraph.weights * ((room > 0) & (starting.edge_sizes() > 0))
+    out = into = starting.vertex_sums(weights)
+    if plain_heads is not tails:
+        members = Pins(by_vertex=replace(heads.by_vertex, entries=None))
+        into = local_backend_for(members).vertex_sums(weights)
+    unit = out.max(initial=0) or 1
+    leave = Shares(tails, _inverse(out / unit), weights / unit)
+    return leave, Shares(heads, ones, _inverse(room) * (weights > 0)), (out + into) / 2
 
 
-def _components(leave: sp.csr_array, land: sp.csr_array) -> tuple[np.ndarray, np.ndarray]:
-    """Each vertex's component, or -1; and for each component, whether the walk can get trapped."""
+def _among(pins: Pins, chosen: Any) -> Pins:
+    """The pins in a mask that goes edge by edge."""
+    if np.all(chosen):
+        return pins
+    edges = pins.by_edge
+    counts = np.zeros(len(chosen) + 1, edges.starts.dtype)
+    np.cumsum(chosen, out=counts[1:])
+    starts, members = read_only(counts[edges.starts]), read_only(edges.indices[chosen])
+    return Pins(by_edge=Pattern(starts, members, pins.n_vertices))
+
+
+def _step(exits: Shares, entries: Shares, masses: np.ndarray) -> np.ndarray:
+    return entries.to_vertices(exits.to_edges(masses))
+
+
+def _links(hypergraph: Hypergraph, leave: Shares, land: Shares) -> np.ndarray:
+    """A number for each vertex's component, whichever way its edges point."""
+    attributes, pins = hypergraph.pin_attributes, hypergraph.pins
+    if pins.count not in (leave.pins.count, land.pins.count):
+        in_head = attributes.get("head", True) & (attributes.get("weight", 1) > 0)
+        pins = _among(pins, attributes.get("tail", True) | in_head)
+    return local_backend_for(pins).components(leave.columns > 0)
+
+
+def _trapping(leave: Shares, land: Shares, components: np.ndarray) -> np.ndarray:
+    """For each component, whether the walk can get trapped in a part of it."""
+    tails, heads, active = leave.pins.by_edge, land.pins.by_edge, components >= 0
+    trapping = np.zeros(components.max() + 1, bool)
+    if tails.indices is heads.indices:
+        return trapping
+    trapping[components[active & (leave.rows == 0)]] = True
+    if trapping.all():
+        return trapping
     from scipy.sparse.csgraph import connected_components
 
-    n = leave.shape[0]
-    arcs = sp.block_array([[None, leave], [land.T, None]], format="csr") > 0
-    weak, strong = (connected_components(arcs, connection=c)[1][:n] for c in ("weak", "strong"))
-    active = (leave + land).sum(axis=1) > 0
-    components = number_by_size(np.where(active, weak, -1))
-    _, firsts = np.unique(strong[active], return_index=True)
-    return components, np.bincount(components[active][firsts]) > 1
+    n, outward = len(components), leave.pins.by_vertex
+    # Arcs lead from vertex to edge to vertex. An edge with no weight leads only to itself.
+    usable = np.repeat(leave.columns > 0, heads.lengths)
+    owners = np.repeat(np.arange(n, n + heads.n_rows, dtype=heads.indices.dtype), heads.lengths)
+    ends = np.concatenate([n + outward.indices, np.where(usable, heads.indices, owners)])
+    starts = np.concatenate([outward.starts[:-1], len(outward.indices) + heads.starts.astype(int)])
+    arcs = Pattern.of_rows(starts, ends, n + heads.n_rows).matrix()
+    strong = connected_components(arcs, connection="strong")[1][:n][active]
+    return np.bincount(components[active][np.unique(strong, return_index=True)[1]]) > 1
 
 
 def _with_teleports(
-    leave: sp.csr_array, land: sp.csr_array, members: sp.csr_array, teleports: np.ndarray
-) -> tuple[sp.csr_array, sp.csr_array]:
+    leave: Shares, land: Shares, components: np.ndarray, teleports: np.ndarray
+) -> tuple[Shares, Shares]:
     """Add an edge that spans each of the chosen components. A dead end always takes it."""
-    spans = members[:, np.flatnonzero(teleports)]
-    chances = spans.sum(axis=1) * np.where(leave.sum(axis=1) > 0, TELEPORT, 1)
-    exits = [sp.diags_array(1 - chances) @ leave, sp.diags_array(chances) @ spans]
-    entries = [land, spans * _inverse(spans.sum(axis=0))]
-    return sp.hstack(exits, format="csr"), sp.hstack(entries, format="csr")
+    if not teleports.any():
+        return leave, land
+    spans = class_matrix(components, len(teleports)).T.tocsr()[np.flatnonzero(teleports)]
+    restarts, can_leave = spans.sum(axis=0) > 0, leave.rows > 0
+    rows = np.where(can_leave, leave.rows * (1 - TELEPORT * restarts), 1)
+    chances = (np.where(can_leave, TELEPORT, 1) / rows)[spans.indices]
+
+    def extended(shares: Shares, entries: np.ndarray | None) -> Pins:
+        edges = shares.pins.by_edge
+        if entries is not None or edges.entries is not None:
+            old = np.ones(shares.pins.count) if edges.entries is None else edges.entries
+            entries = read_only(np.append(old, spans.data if entries is None else entries))
+        starts = np.append(edges.starts, shares.pins.count + spans.indptr[1:].astype(int))
+        pattern = Pattern.of_rows(starts, np.append(edges.indices, spans.indices), len(rows))
+        return Pins(by_edge=replace(pattern, entries=entries))
+
+    sizes = np.diff(spans.indptr)
+    exits = Shares(extended(leave, chances), rows, np.append(leave.columns, np.ones(len(sizes))))
+    return exits, Shares(extended(land, None), land.rows, np.append(land.columns, 1 / sizes))
 
 
 def _inverse(values: np.ndarray) -> np.ndarray:
-    return np.divide(1, values, out=np.zeros(len(values)), where=values > 0)
+    return rowwise(lambda part: 1 / np.where(part > 0, part, np.inf), values)
