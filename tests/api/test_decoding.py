@@ -82,6 +82,13 @@ def test_an_answer_depends_on_no_other_row_and_on_no_thread(frames, monkeypatch)
         assert_array_equal(alone.flips(checks), syndromes[row])
 
 
+def test_checks_that_are_changed_between_calls_are_read_again():
+    checks = sp.csr_array(np.eye(2, dtype=np.uint8))
+    assert hw.decode(checks, [1, 0], 0.1).errors.tolist() == [1, 0]
+    checks.indices[:] = 1, 0
+    assert hw.decode(checks, [1, 0], 0.1).errors.tolist() == [0, 1]
+
+
 def test_without_elimination_hard_rows_are_given_up(frames):
     checks, _, syndromes = frames
     result = hw.decode(checks, syndromes, 0.055, eliminate=False, max_sweeps=3)

@@ -16,11 +16,14 @@ from hyperweft.recovery.noise import CERTAIN
 from hyperweft.recovery.ordered_statistics import IMPOSSIBLE, MAX_CHECKS, MET, TOO_LARGE
 from hyperweft.recovery.syndromes import MAX_SWEEPS, UNSOLVED, Code, decode_batch
 
+KEPT_BYTES = 2**24
 REASONS = {
     IMPOSSIBLE: "No error can cause {}.",
     TOO_LARGE: f"Gave up on {{}}, where elimination would take in over {MAX_CHECKS:,} checks.",
     UNSOLVED: "Belief propagation alone did not meet {}.",
 }
+
+_last: tuple[Any, sp.csr_array, Code] | None = None
 
 
 def decode(
@@ -64,26 +67,24 @@ def decode(
         performance. Quantum 5.
     """
     max_sweeps = check_count("max_sweeps", max_sweeps)
-    matrix = bit_matrix("checks", checks.incidence.T if isinstance(checks, Hypergraph) else checks)
+    matrix, code = _code_of(checks.incidence.T if isinstance(checks, Hypergraph) else checks)
     given = bit_array("syndromes", syndromes)
     rows = _rows(given, matrix.shape)
     chances = _chances(priors, len(rows), matrix.shape[1])
     check_fits(len(rows) * matrix.shape[1] / 8, "decoding", advice="give the syndromes in parts")
 
     # The decoder takes each bit to be more likely right than wrong; flip those that are not.
-    expected = chances > 0.5
-    if expected.any():
+    if flipped := (expected := chances > 0.5).any():
         rows = rows ^ (matrix @ expected.view(np.uint8).T).T & 1
-    with np.errstate(divide="ignore"):
-        weights = np.abs(np.log1p(-chances) - np.log(chances)).clip(max=CERTAIN)
-    code = Code.of(Pattern.of_matrix(matrix), Pattern.of_matrix(sp.csr_array(matrix.T)))
-    rows, weights = np.require(rows, None, ["C", "W"]), np.require(weights, np.float32, ["C", "W"])
+    with np.errstate(divide="ignore", over="ignore"):
+        weights = np.minimum(np.abs(np.log((1 - chances) / chances)), CERTAIN).astype("f", "C")
+    rows = rows if rows.flags.writeable else rows.copy()
     batch = decode_batch(code, rows, weights, max_sweeps, bool(eliminate))
     packed, met = batch.errors, batch.outcomes == MET
-    if expected.any():
+    if flipped:
         packed ^= np.packbits(expected, axis=1, bitorder="little")
 
-    counts = {outcome: np.count_nonzero(batch.outcomes == outcome) for outcome in REASONS}
+    counts = {} if met.all() else {k: np.count_nonzero(batch.outcomes == k) for k in REASONS}
     shape = given.shape[:-1]
     return Decoding(
         method="belief-propagation" + "+ordered-statistics" * bool(eliminate),
@@ -96,6 +97,23 @@ def decode(
         packed=packed.reshape(*shape, packed.shape[1]),
         n_bits=matrix.shape[1],
     )
+
+
+def _code_of(checks: Any) -> tuple[sp.csr_array, Code]:
+    """The last is kept, with its entries, for those who bring one syndrome at a time."""
+    global _last
+    parts = [checks] if isinstance(checks, np.ndarray) else []
+    if getattr(checks, "format", None) in ("csr", "csc"):
+        parts = [checks.indptr, checks.indices, checks.data]
+    key = None
+    if 0 < sum(each.nbytes for each in parts) <= KEPT_BYTES:
+        key = type(checks), checks.shape, *((each.dtype, each.tobytes()) for each in parts)
+    if key is None or (found := _last) is None or found[0] != key:
+        matrix = bit_matrix("checks", checks)
+        code = Code.of(Pattern.of_matrix(matrix), Pattern.of_matrix(sp.csr_array(matrix.T)))
+        found = key, matrix, code
+        _last = key and found
+    return found[1:]
 
 
 def _rows(syndromes: np.ndarray, shape: tuple[int, int]) -> np.ndarray:

@@ -6,6 +6,7 @@ double precision there, so long sums over a float32 block stay accurate. A block
 holds the upper halves of float32 numbers; only `load` and `store` take one.
 """
 
+import math
 import operator
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -38,7 +39,7 @@ def panels(block: np.ndarray, widest: int = CACHE_LINE) -> Iterator[tuple[int, t
 
 def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     """Zeros that start on a cache line, so that no row straddles two."""
-    size = int(np.prod(shape)) * dtype.itemsize
+    size = math.prod(shape) * dtype.itemsize
     raw = np.zeros(size + CACHE_LINE, np.uint8)
     start = -raw.ctypes.data % CACHE_LINE
     return raw[start : start + size].view(dtype).reshape(shape)

@@ -10,7 +10,7 @@ import numpy as np
 from numba.core import types
 from numba.extending import intrinsic
 
-from hyperweft.backends.jit import kernel
+from hyperweft.backends.jit import subroutine
 
 BIT = np.uint64(1)
 
@@ -25,24 +25,24 @@ def lowest_bit(_: Any, word: Any) -> Any:
     return types.int64(types.uint64), build
 
 
-@kernel
+@subroutine
 def has(row: np.ndarray, bit: int) -> bool:
     return (row[bit >> 6] >> np.uint64(bit & 63)) & BIT != 0
 
 
-@kernel
+@subroutine
 def flip(row: np.ndarray, bit: int) -> None:
     row[bit >> 6] ^= BIT << np.uint64(bit & 63)
 
 
-@kernel
+@subroutine
 def add_rows(total: np.ndarray, tableau: np.ndarray, chosen: np.ndarray, words: int) -> None:
     for row in chosen:
         for word in range(words):
             total[word] ^= tableau[np.uint64(row), word]
 
 
-@kernel
+@subroutine
 def substitute(tableau: np.ndarray, bit: int, change: np.ndarray, words: int) -> None:
     """Add `change` to each row that has `bit`."""
     column, mask = np.uint64(bit >> 6), BIT << np.uint64(bit & 63)

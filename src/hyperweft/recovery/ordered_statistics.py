@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hyperweft.backends.jit import kernel
+from hyperweft.backends.jit import kernel, subroutine
 from hyperweft.recovery.bit_rows import BIT, add_rows, flip, has, lowest_bit, substitute
 from hyperweft.recovery.noise import CERTAIN
 
@@ -69,7 +69,7 @@ def lightest_error(
     """
     owners, pin_places = np.empty(len(tableau), np.int64), np.empty(len(checks), np.int32)
     basis = Basis(tableau, owners, pin_places, np.empty(tableau.shape[1], np.uint64))
-    places, count = np.zeros(len(syndrome), np.int64), 1
+    places, count = np.zeros(len(syndrome), np.int64), np.int64(1)
     target, pivots = tableau[0], np.zeros(tableau.shape[1], np.uint64)
     target[:] = 0
     for check in range(len(syndrome)):
@@ -114,7 +114,7 @@ def lightest_error(
     return MET
 
 
-@kernel
+@subroutine
 def _lighten(
     basis: Basis, count: int, starts: np.ndarray, weights: np.ndarray, spares: np.ndarray
 ) -> None:
@@ -136,17 +136,20 @@ def _lighten(
             return
         bit = spares[best]
         _express(basis, starts[bit], starts[bit + 1], words)
-        pivot = _free_bit(column, ~target, words)
+        word = 0
+        while not column[word] & target[word]:
+            word += 1
+        pivot = 64 * word + lowest_bit(column[word] & target[word])
         spares[best] = owners[pivot]
         _exchange(basis, count, pivot, bit)
 
 
-@kernel
+@subroutine
 def _words(count: int) -> int:
     return (count + 63) >> 6
 
 
-@kernel
+@subroutine
 def _express(basis: Basis, first_pin: int, last_pin: int, words: int) -> None:
     """Put a bit's checks, in terms of the places, in `column`."""
     for word in range(words):
@@ -154,14 +157,15 @@ def _express(basis: Basis, first_pin: int, last_pin: int, words: int) -> None:
     add_rows(basis.column, basis.tableau, basis.pin_places[first_pin:last_pin], words)
 
 
-@kernel
+@subroutine
 def _new_place(tableau: np.ndarray, place: int) -> int:
-    tableau[place] = 0
+    for word in range(tableau.shape[1]):
+        tableau[place, word] = 0
     flip(tableau[place], place)
     return place
 
 
-@kernel
+@subroutine
 def _free_bit(row: np.ndarray, taken: np.ndarray, words: int) -> int:
     """The lowest bit of `row` that is not `taken`, or -1."""
     for word in range(words):
@@ -171,7 +175,7 @@ def _free_bit(row: np.ndarray, taken: np.ndarray, words: int) -> int:
     return -1
 
 
-@kernel
+@subroutine
 def _exchange(basis: Basis, count: int, pivot: int, bit: int) -> None:
     """From now on, the place `pivot` stands for `bit`, which `column` expresses."""
     basis.owners[pivot] = bit
@@ -179,7 +183,7 @@ def _exchange(basis: Basis, count: int, pivot: int, bit: int) -> None:
     substitute(basis.tableau[:count], pivot, basis.column, _words(count))
 
 
-@kernel
+@subroutine
 def _weight(places: np.uint64, word: int, owners: np.ndarray, weights: np.ndarray) -> float:
     total = 0.0
     while places:

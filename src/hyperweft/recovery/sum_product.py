@@ -11,14 +11,14 @@ Transactions on Information Theory 47.
 
 import numpy as np
 
-from hyperweft.backends.jit import kernel
+from hyperweft.backends.jit import subroutine
 
 single = np.float32
 ONE = single(1)
 NEARLY_ONE = single(1 - 2.0**-23)
 
 
-@kernel
+@subroutine
 def mean_of(ratio: single) -> single:
     """tanh(ratio / 2): a Padé approximant at an eighth of the angle, doubled three times."""
     z = min(max(ratio, single(-18)), single(18)) * single(1 / 16)
@@ -30,7 +30,7 @@ def mean_of(ratio: single) -> single:
     return top / bottom
 
 
-@kernel
+@subroutine
 def ratio_of(mean: single) -> single:
     """log((1 + mean) / (1 − mean)), which stops at about ±16.6."""
     size = min(abs(mean), NEARLY_ONE)
@@ -46,7 +46,7 @@ def ratio_of(mean: single) -> single:
     return ratio if mean >= 0 else -ratio
 
 
-@kernel
+@subroutine
 def check_messages(heard: np.ndarray, told: np.ndarray, order: int, width: int) -> None:
     """Many checks of one order, side by side: different edges, or one edge in different syndromes.
 
@@ -58,17 +58,20 @@ def check_messages(heard: np.ndarray, told: np.ndarray, order: int, width: int) 
     # rows hold these two as they grow. Unsigned indices spare the tests for negative ones.
     lanes = np.uint64(width)
     last = np.uint64(order) * lanes
+    for i in range(last + lanes):
+        heard[i] = mean_of(heard[i])
     for i in range(lanes):
-        told[last + i], heard[last + i] = ONE, mean_of(heard[last + i])
+        told[last + i] = ONE
     for j in range(order):
         row = np.uint64(j) * lanes
         for i in range(lanes):
-            mean, before = mean_of(heard[row + i]), told[last + i]
-            heard[row + i], told[row + i], told[last + i] = mean, before, before * mean
+            before = told[last + i]
+            told[row + i], told[last + i] = before, before * heard[row + i]
     for j in range(order):
         # If LLVM sees that the rows descend, it will not vectorise; `abs` hides that.
         row = np.uint64(abs(order - 1 - j)) * lanes
         for i in range(lanes):
             after = heard[last + i]
-            told[row + i] = ratio_of(told[row + i] * after)
-            heard[last + i] = after * heard[row + i]
+            told[row + i], heard[last + i] = told[row + i] * after, after * heard[row + i]
+    for i in range(last):  # In one flat loop, which vectorises even for a single lane.
+        told[i] = ratio_of(told[i])

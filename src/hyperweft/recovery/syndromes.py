@@ -5,11 +5,12 @@ ordered statistics propose an error, and the sweeps go on. A syndrome is done wh
 it, or the lightest proposal has come often enough. Its lane then takes the next syndrome.
 """
 
+from itertools import accumulate, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from hyperweft.backends.jit import kernel
+from hyperweft.backends.jit import kernel, subroutine
 from hyperweft.backends.lanes import aligned_zeros
 from hyperweft.basics.progress import report
 from hyperweft.basics.threads import in_parallel, slices, thread_count
@@ -97,7 +98,8 @@ class Lanes(NamedTuple):
     @classmethod
     def of(cls, code: Code, width: int) -> Self:
         heights = len(code.bit_starts) - 1, len(code.bits), len(code.starts) - 1
-        ratios, messages, reports = (aligned_zeros((h, width), np.dtype(single)) for h in heights)
+        block = aligned_zeros((sum(heights), width), np.dtype(single))
+        ratios, messages, reports = (block[a:b] for a, b in pairwise([0, *accumulate(heights)]))
         rows, fewest, due, ties = np.full((4, width), IDLE)
         (kept, damping), lightest = np.zeros((2, width), single), np.zeros(width)
         return cls(ratios, messages, reports, rows, kept, damping, fewest, due, ties, lightest)
@@ -115,6 +117,9 @@ def decode_batch(
         np.zeros(count, bool),
         np.zeros(count, np.int32),
     )
+    if count == 1:
+        _advance(code, batch, Lanes.of(code, count), 0, count, True, max_sweeps, eliminate)
+        return batch
     threads = min(thread_count(), -(-count // LANES))
     shares = [(each, Lanes.of(code, min(LANES, count))) for each in slices(count, max(threads, 1))]
     step = max(ROUND_PINS // max(len(code.bits), 1), LANES)
@@ -159,8 +164,10 @@ def _advance(
                 lanes.due[lane], first = wait, first + 1
         if first >= last and (not drain or lanes.rows.max() == IDLE):
             return
-        _sweep(code, lanes, heard, told)
-        _count_unmet(code, lanes, ones, unmet)
+        if width == 1:  # A copy in which the compiler knows it, and drops the loops over lanes.
+            _sweep(code, lanes, heard, told, ones, unmet, np.uint64(1))
+        else:
+            _sweep(code, lanes, heard, told, ones, unmet, np.uint64(width))
         for lane in range(width):
             row = lanes.rows[lane]
             if row == IDLE:
@@ -174,7 +181,7 @@ def _advance(
             if unmet[lane] == 0:
                 for bit in range(n_bits):
                     error[bit] = (ones[bit] >> np.uint64(lane)) & np.uint64(1)
-                _offer(error, False, batch, lanes, lane)
+                _offer(error, np.bool_(False), batch, lanes, lane)
             elif eliminate and (stalled or done):
                 lanes.due[lane] = sweeps + max(sweeps // 2, wait)
                 done |= _eliminate(code, batch, lanes, lane, tableau, error)
@@ -193,13 +200,13 @@ def _eliminate(
         code.bit_starts, code.checks, weights, beliefs, syndrome, tableau, error
     )
     if outcome == MET:
-        _offer(error, True, batch, lanes, lane)
+        _offer(error, np.bool_(True), batch, lanes, lane)
     elif batch.outcomes[row] != MET:
         batch.outcomes[row] = outcome
     return outcome == IMPOSSIBLE or lanes.ties[lane] == CONFIRMATIONS
 
 
-@kernel
+@subroutine
 def _start(batch: Batch, row: int, lanes: Lanes, lane: int) -> None:
     """A syndrome of zeros needs no lane."""
     syndrome, weights = batch.syndromes[row], batch.weights[row % len(batch.weights)]
@@ -214,11 +221,19 @@ def _start(batch: Batch, row: int, lanes: Lanes, lane: int) -> None:
     lanes.fewest[lane], lanes.ties[lane], lanes.damping[lane] = len(syndrome) + 1, 0, 0
 
 
-@kernel
-def _sweep(code: Code, lanes: Lanes, heard: np.ndarray, told: np.ndarray) -> None:
+@subroutine
+def _sweep(
+    code: Code,
+    lanes: Lanes,
+    heard: np.ndarray,
+    told: np.ndarray,
+    ones: np.ndarray,
+    unmet: np.ndarray,
+    width: np.uint64,
+) -> None:
+    """Then counts each lane's `unmet` checks. A bit's word of `ones` has the lanes that set it."""
     ratios, messages, reports, kept = lanes.ratios, lanes.messages, lanes.reports, lanes.kept
     damping = lanes.damping
-    width = np.uint64(len(kept))  # Unsigned indices spare the tests for negative ones.
     for check in range(len(reports)):
         first, order = code.starts[check], code.starts[check + 1] - code.starts[check]
         for j in range(order):
@@ -229,7 +244,7 @@ def _sweep(code: Code, lanes: Lanes, heard: np.ndarray, told: np.ndarray) -> Non
         row = np.uint64(order) * width
         for lane in range(width):
             heard[row + lane] = reports[check, lane]
-        check_messages(heard, told, order, len(kept))
+        check_messages(heard, told, order, np.int64(width))
         for j in range(order):
             bit, pin, row = code.bits[first + j], np.uint64(first + j), np.uint64(j) * width
             for lane in range(width):
@@ -237,17 +252,12 @@ def _sweep(code: Code, lanes: Lanes, heard: np.ndarray, told: np.ndarray) -> Non
                 message += damping[lane] * (messages[pin, lane] - message)
                 messages[pin, lane] = message
                 ratios[bit, lane] += message
-    kept[:] = 1
-
-
-@kernel
-def _count_unmet(code: Code, lanes: Lanes, ones: np.ndarray, unmet: np.ndarray) -> None:
-    """Also sets, in each bit's word of `ones`, the lanes that believe it to be 1."""
+    for lane in range(width):
+        kept[lane], unmet[lane] = 1, 0
     for bit in range(len(ones)):
-        ones[bit] = _negative(lanes.ratios, bit)
-    unmet[:] = 0
-    for check in range(len(lanes.reports)):
-        odd = _negative(lanes.reports, check)
+        ones[bit] = _negative(ratios, bit, width)
+    for check in range(len(reports)):
+        odd = _negative(reports, check, width)
         for pin in range(code.starts[check], code.starts[check + 1]):
             odd ^= ones[code.bits[pin]]
         while odd:
@@ -255,15 +265,15 @@ def _count_unmet(code: Code, lanes: Lanes, ones: np.ndarray, unmet: np.ndarray) 
             odd &= odd - np.uint64(1)
 
 
-@kernel
-def _negative(block: np.ndarray, row: int) -> np.uint64:
+@subroutine
+def _negative(block: np.ndarray, row: int, width: np.uint64) -> np.uint64:
     word = np.uint32(0)
-    for lane in range(np.uint32(block.shape[1])):
+    for lane in range(np.uint32(width)):
         word = np.uint32(word | np.uint32(np.uint32(block[row, lane] < 0) << lane))
     return np.uint64(word)
 
 
-@kernel
+@subroutine
 def _offer(error: np.ndarray, eliminated: bool, batch: Batch, lanes: Lanes, lane: int) -> None:
     """Keep an error that meets the lane's syndrome, unless it has a lighter one."""
     row, weight = lanes.rows[lane], 0.0
