@@ -9,6 +9,7 @@ import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 
+import hyperweft as hw
 from hyperweft.basics.rows import number_rows
 from hyperweft.core.observations import Observations
 from hyperweft.generators.parities import noisy_parities, random_edges
@@ -41,6 +42,19 @@ def signed_graph(rng, n, wrong):
     upper = np.triu(rng.choice([1, -1, 0], (n, n), p=[0.6 - wrong, wrong, 0.4]), 1)
     upper = upper * rng.choice([1, 1, 0.7], (n, n))
     return upper + upper.T
+
+
+def test_streams_find_the_labels_and_the_same_beliefs_on_any_threads(monkeypatch):
+    monkeypatch.setattr("hyperweft.recovery.belief.STREAM_PINS", 1)
+    rng = np.random.default_rng(0)
+    truth, edges = rng.choice([-1, 1], 500), rng.integers(500, size=(5_000, 4))
+    signs = truth[edges].prod(axis=1) * rng.choice([1, -1], 5_000, p=[0.9, 0.1])
+    hints, found = truth * rng.choice([1, -1], 500, p=[0.8, 0.2]), []
+    for threads in (1, 3):
+        with hw.use_threads(threads):
+            found.append(hw.recover(edges, signs, hints, "belief-propagation"))
+    assert (found[0].labels == truth).all()
+    assert (found[0].confidence == found[1].confidence).all()
 
 
 def test_the_fast_tanh_and_its_inverse():

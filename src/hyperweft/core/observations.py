@@ -9,6 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from hyperweft.basics.checks import counted, plain
+from hyperweft.basics.chunks import extremes, rowwise
 from hyperweft.basics.errors import InputError
 from hyperweft.core.construction import flatten
 from hyperweft.core.hypergraph import Hypergraph
@@ -180,7 +181,7 @@ def _with_hints_in_order(
     if ids is not None:
         positions = require(ids, mentions, "declared vertex")
     # Seen as unsigned, a negative id is out of range too.
-    elif mentions.dtype != object and int(mentions.view(np.uint64).max(initial=0)) < count:
+    elif mentions.dtype != object and _highest(mentions.view(np.uint64)) < count:
         ids, positions = np.arange(count), mentions
     else:
         ids, positions = encode(mentions)
@@ -192,12 +193,16 @@ def _with_hints_in_order(
     return ids, positions
 
 
+def _highest(values: np.ndarray) -> int:
+    return int(extremes(values)[1]) if len(values) else 0
+
+
 def _signed_numbers(name: str, values: Any) -> np.ndarray:
     try:
         given = np.asarray(values)
         if given.dtype.kind in "bc":
             raise TypeError(f"they are of type {given.dtype}")
-        numbers = given.astype(float)
+        numbers = rowwise(lambda part: part.astype(float), given)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be signed numbers, such as +1 and -1: {error}") from None
     if given.dtype.kind == "u" and numbers.max(initial=0) > 1:

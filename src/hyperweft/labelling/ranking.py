@@ -11,16 +11,16 @@ vectors).
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import scipy.sparse as sp
 
-from hyperweft.basics.checks import listing
-from hyperweft.basics.errors import InputError
+from hyperweft.backends.choice import backend_for
+from hyperweft.basics.chunks import rowwise
 from hyperweft.core.hypergraph import Hypergraph
+from hyperweft.core.ids import Index
 from hyperweft.core.results.ranking import Ranking
 from hyperweft.operators.laplacian import check_weights
 from hyperweft.operators.walk import walk_steps
@@ -35,7 +35,7 @@ TOLERANCE, MANY_PINS = 1e-4, 10**6
 class Steps:
     """The walk is diag(`exits`)·`leave`·diag(`passes`)·`land`. It is made once for all queries."""
 
-    ids: np.ndarray
+    index: Index
     exits: np.ndarray
     leave: sp.csr_array
     passes: np.ndarray
@@ -47,21 +47,15 @@ class Steps:
     def tolerance(self) -> float:
         return TOLERANCE * min(1, self.leave.nnz / MANY_PINS)
 
-    @cached_property
-    def positions(self) -> dict[Any, int]:
-        return dict(zip(self.ids.tolist(), range(len(self.ids)), strict=True))
-
 
 _steps: "WeakKeyDictionary[Hypergraph, Steps]" = WeakKeyDictionary()
 
 
 def personalised_pagerank(hypergraph: Hypergraph, seeds: list[Any]) -> Ranking:
     steps = _steps.get(hypergraph) or _steps.setdefault(hypergraph, _steps_of(hypergraph))
-    if strangers := [each for each in seeds if each not in steps.positions]:
-        raise InputError(f"there is no vertex {listing(strangers)}")
-    sources = np.unique([steps.positions[each] for each in seeds])
+    sources = np.unique([steps.index(each) for each in seeds])
     # Zeros take no memory until they are written to.
-    residuals, scores = np.zeros(len(steps.ids)), np.zeros(len(steps.ids))
+    residuals, scores = np.zeros(len(steps.exits)), np.zeros(len(steps.exits))
     residuals[sources], tolerance = 1 / len(sources), steps.tolerance / len(sources)
     active, touched = sources, [sources]
     while len(active):
@@ -79,7 +73,7 @@ def personalised_pagerank(hypergraph: Hypergraph, seeds: list[Any]) -> Ranking:
     scores[near] = found / (found.max() or 1)
     others = np.setdiff1d(near[found > 0], sources, assume_unique=True)
     return Ranking(
-        vertices=steps.ids,
+        vertices=hypergraph.vertices,
         scores=scores,
         seeds=sources,
         order=others[np.argsort(-scores[others], kind="stable")],
@@ -95,15 +89,30 @@ def personalised_pagerank(hypergraph: Hypergraph, seeds: list[Any]) -> Ranking:
 def _steps_of(hypergraph: Hypergraph) -> Steps:
     check_weights(hypergraph)
     if hypergraph.is_plain:
-        pins, degrees = hypergraph.pins, hypergraph.degrees
-        leave, land = pins.by_vertex.matrix(bool), pins.by_edge.matrix(bool)
+        pins, weights = hypergraph.pins, hypergraph.weights
+        # A back end's transposition and sums are threaded, which repays its import only so late.
+        is_large = pins.count > 4 * MANY_PINS
+        degrees = backend_for(pins).vertex_sums(weights) if is_large else hypergraph.degrees
+        ones = rowwise(np.ones_like, np.empty(pins.count, bool))
+        leave, land = (
+            sp.csr_array((ones, each.indices, each.starts), (each.n_rows, each.n_columns))
+            for each in pins.both()
+        )
         exits = 1 / np.where(degrees > 0, degrees, np.inf)
-        passes = hypergraph.weights / hypergraph.edge_sizes.clip(min=1)
+        passes = rowwise(lambda w, size: w / size.clip(min=1), weights, pins.by_edge.lengths)
     else:
         leaving, arriving, degrees = walk_steps(hypergraph)
         leave, arrive = leaving.matrix, arriving.matrix
         land, exits, passes = arrive.T.tocsr(), np.ones(len(degrees)), np.ones(hypergraph.n_edges)
-    return Steps(hypergraph.vertices, exits, leave, passes, land, degrees, hypergraph.memberships)
+    return Steps(
+        Index(hypergraph.vertices, "vertex"),
+        exits,
+        leave,
+        passes,
+        land,
+        degrees,
+        hypergraph.memberships,
+    )
 
 
 def _moved(

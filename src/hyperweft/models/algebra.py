@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from hyperweft.basics.threads import in_parallel
+
 # A block of this many distances stays in the cache.
 BLOCK_ENTRIES = 2**17
 
@@ -18,6 +20,11 @@ def lengths_of(block: np.ndarray) -> np.ndarray:
     return np.sqrt(np.einsum("...i,...i->...", block, block))[..., None].clip(min=1e-15)
 
 
+def has_length(block: np.ndarray) -> np.ndarray:
+    """A mask of the rows that are not zero."""
+    return np.einsum("ij,ij->i", block, block) > 0
+
+
 def squared_distances(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     distances = np.matmul(*_lifted(left, right))
     return np.abs(distances, out=distances)
@@ -30,7 +37,7 @@ def by_distances(
     left, across = _lifted(left, right)
     step = max(BLOCK_ENTRIES // len(right), 128)
     starts = range(0, max(len(left), 1), step)
-    return np.concatenate([reduce(left[start : start + step] @ across) for start in starts])
+    return np.concatenate(in_parallel(lambda at: reduce(left[at : at + step] @ across), starts))
 
 
 def nearest_distances(left: np.ndarray, right: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hyperweft.basics.chunks import rowwise
 from hyperweft.models.conformal_interval import COVERAGE
 
 
@@ -43,7 +44,7 @@ class DecisionRule:
             ends = labels[:, None] + (values[:, 1:] - values[:, :1]) * (2 - familiarity[:, None])
             ends = ends.clip(min=self.cutoffs)
             return Answers(labels, COVERAGE * trust, unfamiliar, values[:, :0], interval=ends)
-        values = np.asarray(values, float) * reached[:, None]
+        values = rowwise(lambda part, kept: part * kept.astype(float), values, reached[:, None])
         if self.kind == "tags":
             chosen, names = values > self.cutoffs, classes.tolist()
             tags = (tuple(compress(names, row)) for row in chosen.tolist())
@@ -51,8 +52,10 @@ class DecisionRule:
             labels[~reached] = None
             right = np.where(chosen, values, 1 - values).prod(axis=1)
             return Answers(labels, trust * right, unfamiliar, values, chosen)
-        codes = (values / self.cutoffs if np.ptp(self.cutoffs) else values).argmax(axis=1)
-        labels, right = classes[codes], values[np.arange(len(codes)), codes]
+        cutoffs = self.cutoffs if np.ptp(self.cutoffs) else 1
+        codes = rowwise(lambda part: (part / cutoffs).argmax(axis=1), values)
+        labels = rowwise(classes.take, codes)
+        right = rowwise(lambda part, own: part[np.arange(len(own)), own], values, codes)
         if not reached.all():
             labels = np.where(reached, labels.astype(object), np.array(None))
         return Answers(labels, trust * right, unfamiliar, values, np.where(reached, codes, -1))

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from hyperweft.basics.chunks import by_chunks, rowwise
 from hyperweft.core.hypergraph import Hypergraph
-from hyperweft.models.algebra import lengths_of
+from hyperweft.models.algebra import has_length, lengths_of
 from hyperweft.operators.laplacian import Laplacian
 from hyperweft.operators.walk import laplacian_of
 from hyperweft.solvers import blocks
@@ -46,7 +47,7 @@ class RandomWalk:
         self, sources: np.ndarray, steps: int, start: np.ndarray | None = None, decay: float = 1.0
     ) -> np.ndarray:
         """Go on from `start`, by default the sources. No argument is changed."""
-        rows = np.flatnonzero(np.einsum("ij,ij->i", sources, sources))
+        rows = np.flatnonzero(rowwise(has_length, sources))
         sparse, few = 4 * len(rows) < len(sources), sources[rows]
         step: dict[str, Any] = (
             {"scale": decay} if self.contrary else {"scale": -decay, "shift": decay}
@@ -67,18 +68,26 @@ class RandomWalk:
         from that share, in units of its noise. Large departures are damped, and the whole is
         brought to unit size.
         """
-        totals = np.einsum("ij->i", masses)
-        arrived = (totals > FAINTEST) & (self.roots > 0)
         level = blocks.gram(self.roots[:, None], masses)[0]
         level = level / max(level.sum(), FAINTEST)
         # A class whose labels are in no edge must still count against what has arrived.
         level = (level * (1 - LEAST_LEVEL) + LEAST_LEVEL / len(level)).astype(np.float32)
-        scores = masses / totals.clip(min=FAINTEST)[:, None]
-        scores -= level
-        scores /= np.sqrt(level)
-        lengths = lengths_of(scores)
-        scores *= (arrived[:, None] & (lengths > ROUNDING)) / np.sqrt(lengths)
-        scores /= np.sqrt(blocks.inner(scores, scores) / max(arrived.sum(), 1)) or 1
+        scores = np.empty(masses.shape, np.float32)
+
+        def depart(rows: slice) -> tuple[float, int]:
+            totals, part = np.einsum("ij->i", masses[rows]), scores[rows]
+            arrived = (totals > FAINTEST) & (self.roots[rows] > 0)
+            np.divide(masses[rows], totals.clip(min=FAINTEST)[:, None], out=part)
+            part -= level
+            part /= np.sqrt(level)
+            lengths = lengths_of(part)
+            kept = arrived[:, None] & (lengths > ROUNDING)
+            part *= kept / np.sqrt(lengths)
+            return (lengths * kept).sum(dtype=float), np.count_nonzero(arrived)
+
+        squares, count = np.sum(by_chunks(depart, masses), axis=0)
+        size = float(np.sqrt(squares / max(count, 1))) or 1
+        by_chunks(lambda rows: np.divide(scores[rows], size, out=scores[rows]), scores)
         return scores
 
     def means(self, masses: np.ndarray) -> np.ndarray:
@@ -89,7 +98,7 @@ class RandomWalk:
 
     def fill_in(self, scores: np.ndarray, distant: np.ndarray) -> None:
         """Give each `distant` vertex that has no scores those of the nearest that has, in place."""
-        within = lengths_of(scores[-1])[:, 0] > 1e-12
+        within = rowwise(has_length, scores[-1])
         beyond = np.flatnonzero(distant & self.laplacian.active & ~within)
         if len(beyond) and within.any():
             usable = self.laplacian.couplings > 0

@@ -2,18 +2,20 @@
 
 Messages are log-likelihood ratios, one for each pin. A sweep takes the edges a block at a time:
 the blocks are in series, so news travels within a sweep, and the edges of a block are in step, so
-the arithmetic vectorises.
+the arithmetic vectorises. Many edges are swept in a fixed number of streams, which threads share:
+each has its own copy of the beliefs, and their news is pooled a few times a sweep.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from hyperweft.backends.jit import kernel, prefetch
+from hyperweft.backends.jit import kernel, lean_kernel, prefetch
+from hyperweft.basics.chunks import by_chunks, extremes, rowwise
 from hyperweft.basics.progress import report_residual
+from hyperweft.basics.threads import in_parallel, slices
 from hyperweft.recovery import noise
 from hyperweft.recovery.problem import Problem, joined
 from hyperweft.recovery.sum_product import check_messages, single
@@ -24,6 +26,8 @@ TOLERANCE = 0.005
 # Beliefs that have not settled by then are usually going round in circles.
 DAMP_AFTER = 30
 BLOCK_PINS = 512
+# Streams need this many pins, and between poolings a few for each vertex.
+STREAMS, STREAM_PINS, POOLINGS, PINS_A_VERTEX = 8, 2**18, 4, 1.5
 FIRM = 8.0
 # Once all but this share of the vertices are this sure, only the edges of the rest are swept.
 LOOSE_SHARE, SURE = 0.02, 14.0
@@ -136,7 +140,7 @@ def propagate(
 
     The `anchors` are held at +1, or where `start` has them.
     """
-    signs, hints = problem.signs.astype(single), problem.hints.astype(single)
+    signs, hints = rowwise(single, problem.signs), problem.hints.astype(single)
     hinted = np.flatnonzero(hints)
     hinted, sampled = hinted[noise.sample(len(hinted))], noise.sample(len(signs))
     sampled_signs, sampled_hints = signs[sampled], hints[hinted]
@@ -144,11 +148,12 @@ def propagate(
 
     mean_order = max(problem.n_pins / max(len(signs), 1), 1)
     edge_scale, hint_scale = _first_scales(problem, start)
-    # Pages of `np.zeros` would fault twice: when read, and again when written.
-    messages = [np.full(group.members.shape, 0, single) for group in problem.groups]
+    messages = [np.empty(group.members.shape, single) for group in problem.groups]
+    for flat in map(np.ravel, messages):  # Pages of `np.zeros` would fault when read, and again.
+        by_chunks(lambda rows, flat=flat: flat[rows].fill(0), flat)
     expected = np.empty(len(signs), single)
     ratios, priors, means = np.zeros((3, problem.n_vertices), single)
-    loudest, focus = float(np.abs(signs).max(initial=0)), None
+    loudest, focus = float(max(map(abs, extremes(signs)))) if len(signs) else 0, None
     for sweeps in range(1, max_sweeps + 1):
         ratios -= priors
         priors = noise.ratios(hints, hint_scale)
@@ -161,11 +166,14 @@ def propagate(
         for i, (group, sent) in enumerate(zip(problem.groups, messages, strict=True)):
             rows = slice(first, first := first + len(group.signs))
             block = max(min(BLOCK_PINS // group.order, len(signs) // 32), 1)
-            sweep = partial(_sweep, scale=single(edge_scale), ratios=ratios, block=block, step=step)
+            own, terms = (
+                (group.members, signs[rows], sent, expected[rows]),
+                (single(edge_scale), block, step),
+            )
             if focus is None:
-                sweep(group.members, signs[rows], sent, expected[rows])
+                _sweep_all(own, terms, ratios)
             else:
-                _sweep_some(sweep, group.members, signs[rows], sent, expected[rows], focus.edges[i])
+                _sweep_some(own, terms, ratios, focus.edges[i])
 
         before, means = means, np.tanh(ratios / 2)
         moves = np.abs(means - before) / (2 * step)
@@ -175,8 +183,7 @@ def propagate(
         if loose.mean() > LOOSE_SHARE or (start is not None and sweeps <= 3):
             focus = None
         elif residual > TOLERANCE and (focus is None or (loose > focus.vertices).any()):
-            touched = (_holding(group.members, loose) for group in problem.groups)
-            focus = Focus(loose, list(map(np.flatnonzero, touched)))
+            focus = Focus(loose, [_holding(group.members, loose) for group in problem.groups])
         report_residual("Passing messages", residual, TOLERANCE)
         if problem.edge_scale is None:
             said = expected[sampled]
@@ -229,27 +236,50 @@ def _log_fit(reports: np.ndarray, scale: float, expected: np.ndarray) -> np.ndar
     return np.log(np.maximum(1 + np.tanh(reports * (scale / 2)) * expected, 1e-7))
 
 
+def _sweep_all(arrays: tuple[np.ndarray, ...], terms: tuple, ratios: np.ndarray) -> None:
+    """`arrays` and `terms` are the first arguments of `_sweep`."""
+    pins, count = arrays[0].size, arrays[0].shape[1]
+    poolings = int(min(pins / (STREAMS * PINS_A_VERTEX * len(ratios)), POOLINGS))
+    if pins < STREAMS * STREAM_PINS or poolings < 2:
+        _sweep(*arrays, *terms, ratios, 0, count)
+        return
+    copies, parts = np.empty((STREAMS, len(ratios)), single), slices(count, STREAMS * poolings)
+
+    def stream(job: tuple[np.ndarray, slice]) -> None:
+        own, edges = job
+        own[:] = ratios
+        _sweep(*arrays, *terms, own, edges.start, edges.stop)
+        own -= ratios
+
+    for turn in range(poolings):
+        in_parallel(stream, zip(copies, parts[turn::poolings], strict=True))
+        ratios += rowwise(partial(np.sum, axis=1), copies.T)
+
+
 def _sweep_some(
-    sweep: Callable[..., None],
-    members: np.ndarray,
-    signs: np.ndarray,
-    messages: np.ndarray,
-    expected: np.ndarray,
-    edges: np.ndarray,
+    arrays: tuple[np.ndarray, ...], terms: tuple, ratios: np.ndarray, edges: np.ndarray
 ) -> None:
-    sent, said = messages.take(edges, axis=1), expected[edges]
-    sweep(members.take(edges, axis=1), signs[edges], sent, said)
-    messages[:, edges], expected[edges] = sent, said
+    taken = tuple(in_parallel(lambda each: each.take(edges, axis=-1), arrays))
+    _sweep_all(taken, terms, ratios)
+    arrays[2][:, edges], arrays[3][edges] = taken[2:]
 
 
-@kernel
 def _holding(members: np.ndarray, marked: np.ndarray) -> np.ndarray:
-    found = np.zeros(members.shape[1], np.bool_)
-    for j in range(len(members)):
-        row = members[j]
-        for edge in range(len(found)):
-            found[edge] |= marked[row[edge]]
-    return found
+    """The edges that have a marked member."""
+
+    def among(edges: slice) -> np.ndarray:
+        found = np.zeros(members[0, edges].shape, bool)
+        for row in members:
+            _mark(found, row[edges], marked)
+        return edges.start + np.flatnonzero(found)
+
+    return np.concatenate(by_chunks(among, members[0]))
+
+
+@lean_kernel
+def _mark(found: np.ndarray, members: np.ndarray, marked: np.ndarray) -> None:
+    for edge in range(len(found)):
+        found[edge] |= marked[members[edge]]
 
 
 @kernel
@@ -259,15 +289,17 @@ def _sweep(
     messages: np.ndarray,
     expected: np.ndarray,
     scale: single,
-    ratios: np.ndarray,
     block: int,
     step: single,
+    ratios: np.ndarray,
+    start: int,
+    stop: int,
 ) -> None:
     order, count = members.shape
     heard, told = np.zeros((order + 1, block), single), np.zeros((order + 1, block), single)
     all_members, all_messages = members.ravel(), messages.ravel()
-    for first in range(0, count, block):
-        last = min(first + block, count)
+    for first in range(start, stop, block):
+        last = min(first + block, stop)
         size, reports = last - first, signs[first:last]
         for j in range(order):
             own, vertices, sent = heard[j], members[j, first:last], messages[j, first:last]

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from hyperweft.backends.jit import kernel
+from hyperweft.basics.chunks import extremes
 from hyperweft.basics.errors import InputError
 from hyperweft.recovery.sum_product import NEARLY_ONE, ONE, mean_of, single
 
@@ -53,7 +54,7 @@ def normalised(name: str, reports: np.ndarray) -> np.ndarray:
     if not len(sizes):
         return reports
     unit = float(np.quantile(sizes, 0.5, method="higher"))
-    if max(reports.max(), -reports.min()) / MAX_RANGE > unit:
+    if max(map(abs, extremes(reports))) / MAX_RANGE > unit:
         raise InputError(
             f"one of the {name} is over {MAX_RANGE:g} times their median size; scale it down"
         )

@@ -9,7 +9,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from hyperweft.backends.jit import kernel
+from hyperweft.backends.jit import kernel, lean_kernel
+from hyperweft.basics.chunks import by_chunks, rowwise
 from hyperweft.basics.rows import number_rows
 from hyperweft.core.observations import Observations
 from hyperweft.core.pins import Pattern, Pins
@@ -183,17 +184,20 @@ def _by_order(sizes: np.ndarray, members: np.ndarray, signs: np.ndarray) -> Iter
 
 def _columns(rows: np.ndarray) -> np.ndarray:
     columns = np.empty(rows.shape[::-1], np.uint32)
-    for first in range(0, len(rows), 2**13):  # In pieces that stay in the cache.
-        columns[:, first : first + 2**13] = rows[first : first + 2**13].T
+    by_chunks(lambda part: np.copyto(columns[:, part], rows[part].T, "unsafe"), rows)
     return columns
 
 
 def _cancelled(group: Parities) -> list[Parities]:
     """The same edges without the pairs of equal members, whose labels multiply to 1."""
     suspect = np.full(len(group.signs), group.order > WIDEST_BY_PAIRS)
+
+    def compare(edges: slice) -> None:
+        for one, other in combinations(group.members[:, edges], 2):
+            suspect[edges] |= one == other
+
     if group.order <= WIDEST_BY_PAIRS:
-        for one, other in combinations(group.members, 2):
-            suspect |= one == other
+        by_chunks(compare, suspect)
     if not suspect.any():
         return [group]
     rows = np.sort(group.members.T[suspect], axis=1)
@@ -211,7 +215,8 @@ def _merged(pieces: list[Parities]) -> tuple[Parities, np.ndarray, np.ndarray]:
     In a repeated edge, belief propagation would hear its own echo.
     """
     group = Parities(*(joined(list(arrays)) for arrays in zip(*pieces, strict=True)))
-    keys = _fingerprints(group.members)
+    keys = np.zeros(len(group.signs), np.uint32)
+    by_chunks(lambda part: [_add_hashes(keys[part], row[part]) for row in group.members], keys)
     suspects = np.flatnonzero(_maybe_repeated(keys))
     suspects = suspects[_maybe_repeated(keys[suspects].byteswap())]  # Again, by the other bits.
     first, which = number_rows(np.sort(group.members.T[suspects], axis=1))
@@ -246,31 +251,35 @@ def _link(members: np.ndarray, parents: np.ndarray, trees: int) -> int:
     return trees
 
 
-@kernel
-def _fingerprints(members: np.ndarray) -> np.ndarray:
-    """A hash of each edge that ignores the order of its members."""
-    keys = np.zeros(members.shape[1], np.uint32)
-    for j in range(len(members)):
-        row = members[j]
-        for edge in range(len(keys)):
-            mixed = np.uint32((row[edge] + 1) * 0x9E3779B1)
-            mixed = np.uint32((mixed ^ (mixed >> 15)) * 0x85EBCA77)
-            keys[edge] += mixed ^ (mixed >> 13)
-    return keys
+@lean_kernel
+def _add_hashes(keys: np.ndarray, members: np.ndarray) -> None:
+    """A sum of hashes ignores the order of an edge's members."""
+    for edge in range(len(keys)):
+        mixed = np.uint32((members[edge] + 1) * 0x9E3779B1)
+        mixed = np.uint32((mixed ^ (mixed >> 15)) * 0x85EBCA77)
+        keys[edge] += mixed ^ (mixed >> 13)
 
 
-@kernel
 def _maybe_repeated(keys: np.ndarray) -> np.ndarray:
     """Marks every key that occurs twice, and about one in ten of the others."""
-    words = 1
-    while 8 * words < len(keys):
-        words *= 2
     # Two sets of bits, side by side: the keys met once, and those met again.
-    met, marks = np.zeros((words, 2), np.uint64), np.empty(len(keys), np.bool_)
+    met = np.zeros((1 << (len(keys) // 8).bit_length(), 2), np.uint64)
+    _meet(keys, met)
+    return rowwise(lambda part: _met_again(part, met), keys)
+
+
+@lean_kernel
+def _meet(keys: np.ndarray, met: np.ndarray) -> None:
     for key in keys:
-        word, bit = np.uint32((key >> 6) & (words - 1)), np.uint64(1) << np.uint64(key & 63)
+        word, bit = np.uint32((key >> 6) & (len(met) - 1)), np.uint64(1) << np.uint64(key & 63)
         met[word, 1] |= met[word, 0] & bit
         met[word, 0] |= bit
+
+
+@kernel
+def _met_again(keys: np.ndarray, met: np.ndarray) -> np.ndarray:
+    marks = np.empty(len(keys), np.bool_)
     for i, key in enumerate(keys):
-        marks[i] = met[np.uint32((key >> 6) & (words - 1)), 1] >> np.uint64(key & 63) & np.uint64(1)
+        word = met[np.uint32((key >> 6) & (len(met) - 1)), 1]
+        marks[i] = word >> np.uint64(key & 63) & np.uint64(1)
     return marks

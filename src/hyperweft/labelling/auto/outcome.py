@@ -1,12 +1,13 @@
 """From a fitted stack to a `Labelling`: the answers, what to expect of them, and what to check."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from hyperweft.basics.checks import counted, listing, plain
-from hyperweft.basics.chunks import by_chunks
+from hyperweft.basics.chunks import rowwise
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.results.labelling import Labelling
 from hyperweft.labelling.auto.advice import Advice
@@ -32,9 +33,7 @@ def labelling_of(
     reason: str,
 ) -> Labelling:
     known, scores = problem.known, stack.scores
-    values = np.concatenate(
-        by_chunks(lambda at: calibrated(stack.link, scores[at], stack.hidden[at]), scores)
-    )
+    values = rowwise(partial(calibrated, stack.link), scores, stack.hidden)
     rule = _rule(problem, values, balanced)
     answers = rule.answers(values, stack.familiarity, problem.classes)
     answers.labels[known.positions] = known.classes[known.codes]
@@ -166,7 +165,9 @@ def _notes_on_answers(problem: Problem, answers: Answers, balanced: bool) -> lis
         )
     if problem.kind == "category" and answers.chosen is not None and not balanced:
         found = np.bincount(answers.chosen[problem.unknown], minlength=len(problem.classes))
-        likely = answers.scores.sum(axis=0) - answers.scores[problem.known.positions].sum(axis=0)
+        likely = np.einsum("ij->j", answers.scores) - answers.scores[problem.known.positions].sum(
+            axis=0
+        )
         if (missed := (10 * found < likely) & (likely >= 10)).any():
             notes.append(
                 f"Few or no {thing[1]} were labelled {listing(problem.classes[missed].tolist())}, "

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from hyperweft.basics.chunks import rowwise
 from hyperweft.labelling.auto.problem import Candidate, Problem
 from hyperweft.labelling.auto.rows import RowView
 from hyperweft.models.algebra import nearest_distances, some, squared_distances
@@ -18,6 +19,7 @@ from hyperweft.models.ridge_regression import RidgeRegression
 from hyperweft.models.stacked_rows import Link, StackedRows
 from hyperweft.models.stacking import stacked_held_out, stacking_weights
 from hyperweft.models.temperature_scaling import TemperatureScaling
+from hyperweft.solvers import blocks
 
 # Weights and calibration have few parameters, so a sample of this many scores fits them.
 SAMPLE_ROWS, SAMPLE_SCORES = 3_000, 60_000
@@ -71,7 +73,7 @@ class Stack:
                     seen[0][0],
                     Novelty.fit(seen[0][1], seen[0][0][problem.unknown], LEAST_FAINTNESS),
                 )
-            familiarity = novelty.familiarity(distances)
+            familiarity = rowwise(novelty.familiarity, distances)
         else:
             models, unfitted = tuple(c.model for c in candidates if c.model), PlattScaling(1, mean)
             rows = StackedRows(
@@ -87,7 +89,7 @@ class Stack:
             scores, hidden, familiarity = rows.scores(view.table, view.features)
         for each, own in zip(candidates, weights, strict=True):
             for weight, variant in zip(own, () if each.model else each.scores, strict=False):
-                scores += weight * variant
+                blocks.add_multiple(scores, weight, variant)
 
         familiarity *= problem.reached
         familiarity[problem.known.positions] = 1

@@ -1,13 +1,14 @@
 """Random walks from the known labels, as candidates for the stack."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy.special import softmax
 
-from hyperweft.basics.chunks import by_chunks
+from hyperweft.basics.chunks import by_chunks, rowwise
 from hyperweft.labelling.auto.problem import Candidate, Problem
-from hyperweft.models.algebra import lengths_of
+from hyperweft.models.algebra import has_length, lengths_of
 from hyperweft.models.folds import Folds, mean_of_others
 from hyperweft.models.random_walk import FAINTEST, ROUNDING, RandomWalk
 from hyperweft.solvers import blocks
@@ -79,11 +80,13 @@ def _alike(problem: Problem) -> Candidate:
 
     def summed(masses: np.ndarray, training: np.ndarray) -> np.ndarray:
         used = np.isin(every, folds.numbers[training]).astype(np.float32)
-        return np.einsum("ifo,f->io", masses.reshape(sources.shape), used)
+        return rowwise(
+            lambda part: np.einsum("ifo,f->io", part, used), masses.reshape(sources.shape)
+        )
 
     def again(first: np.ndarray, training: np.ndarray) -> np.ndarray:
         """A second round, in which every vertex that has a score is a source."""
-        guesses = guesses_of(problem, first, training) * walk.roots[:, None]
+        guesses = rowwise(np.multiply, guesses_of(problem, first, training), walk.roots[:, None])
         return walk.contrast(walk.walk(guesses, longest // 2))
 
     def run(training: np.ndarray) -> np.ndarray:
@@ -101,7 +104,7 @@ def _alike(problem: Problem) -> Candidate:
     else:
         near = walk.walk(flat, max(longest // 4, 1))
         held_out, scores = cross_validated(problem, run, folds)
-    arrived = np.einsum("ifo->i", far)
+    arrived = rowwise(partial(np.einsum, "ifo->i"), far)
     walk.fill_in(scores, problem.reached & (arrived <= FAINTEST))
     totals = from_others.sum(axis=1) * len(every) / max(len(every) - 1, 1)
     remoteness = _faintness(arrived, walk.roots), _faintness(totals, walk.roots[positions])
@@ -134,8 +137,10 @@ def _settled(walk: RandomWalk, sources: np.ndarray) -> tuple[int, np.ndarray]:
     done, previous = 0, None
     for horizon in HORIZONS:
         masses, done = walk.walk(flat, horizon - done, masses), horizon
-        scores = walk.contrast(np.einsum("ifo->io", masses.reshape(sources.shape)))
-        winners = np.where(lengths_of(scores)[:, 0] > 1e-12, scores.argmax(axis=1), -1)
+        totals = rowwise(partial(np.einsum, "ifo->io"), masses.reshape(sources.shape))
+        winners = rowwise(
+            lambda part: np.where(has_length(part), part.argmax(axis=1), -1), walk.contrast(totals)
+        )
         if previous is not None and (winners != previous).sum() < SETTLED * (winners >= 0).sum():
             break
         previous = winners
