@@ -19,7 +19,7 @@ VERBS = {"label": ("--target", "kind"), "cluster": ("--ignore", "kind")}
 def run() -> None:
     compare(10**6, in_memory=True)
     compare(10**7)
-    compare(10**8, verbs=("cluster",))
+    compare(10**8)
 
 
 def compare(rows: int, in_memory: bool = False, verbs: tuple[str, ...] = tuple(VERBS)) -> None:

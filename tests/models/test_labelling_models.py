@@ -29,7 +29,7 @@ from hyperweft.models.principal_components import unit_components
 from hyperweft.models.random_forest import RandomForest
 from hyperweft.models.random_walk import RandomWalk
 from hyperweft.models.recursive_feature_machine import RecursiveFeatureMachine
-from hyperweft.models.stacking import stacked_held_out, stacking_weights
+from hyperweft.models.stacking import stacked_held_out, stacking_weights, thinned
 from hyperweft.models.temperature_scaling import TemperatureScaling
 from hyperweft.models.tfidf_ridge import TfidfRidge
 from hyperweft.tables.pieces import pieces_of
@@ -83,6 +83,19 @@ def test_the_process_has_the_matern_kernel_and_weighs_the_column_that_decides(rn
         np.abs(held_out[0] - targets[:80]).mean()
         > 2 * np.abs(process.predict(known)[0] - targets[:80]).mean()
     )
+
+
+def test_the_kernel_for_many_rows_is_the_same(rng):
+    points, centres = np.geomspace(1e-3, 200, 5_000, dtype="f")[:, None], np.zeros((1, 1), "f")
+    found = ard.matern_sums(points, centres, centres + 1) - ard.LEVEL
+    assert_allclose(found, Matern(3**0.5, nu=1.5)(points, centres), atol=1e-6)
+
+
+def test_a_model_that_the_others_can_stand_in_for_is_dropped(rng):
+    first, second = rng.normal(size=(2, 500, 1))
+    scores = np.array([first, second, first + 0.01 * rng.normal(size=(500, 1))])
+    assert_allclose(thinned(scores, np.ones(3), np.arange(3), 1e-3), [2, 1, 0], atol=0.01)
+    assert_allclose(thinned(scores, np.ones(3), np.arange(3), 1e-5), 1)
 
 
 def test_the_feature_machine_sums_the_products_of_its_gradients(rng):

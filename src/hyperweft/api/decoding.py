@@ -112,7 +112,7 @@ def _code_of(checks: Any) -> tuple[sp.csr_array, Code]:
         matrix = bit_matrix("checks", checks)
         code = Code.of(Pattern.of_matrix(matrix), Pattern.of_matrix(sp.csr_array(matrix.T)))
         found = key, matrix, code
-        _last = key and found
+        _last = found if key else None
     return found[1:]
 
 

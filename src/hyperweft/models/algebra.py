@@ -8,6 +8,8 @@ from hyperweft.basics.threads import in_parallel
 
 # A block of this many distances stays in the cache.
 BLOCK_ENTRIES = 2**17
+# So many rows at once are part of a table that is worth the import of Numba.
+MANY_ROWS = 4_096
 
 
 def some(count: int, most: int, rng: np.random.Generator) -> np.ndarray:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hyperweft.models.algebra import by_distances, inverse_of, squared_distances
+from hyperweft.models.algebra import MANY_ROWS, by_distances, inverse_of, squared_distances
 from hyperweft.models.folds import Folds, left_out_errors
 from hyperweft.models.layout import Layout, Rows
 
@@ -74,8 +74,15 @@ class ArdGaussianProcess:
 
 
 def matern_sums(points: np.ndarray, centres: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-    sums = by_distances(lambda squares: _matern(squares)[0] @ coefficients, points, centres)
-    return sums + LEVEL * coefficients.sum(axis=0)
+    def sums(squares: np.ndarray) -> np.ndarray:
+        if len(points) < MANY_ROWS or squares.dtype != np.float32:
+            return _matern(squares)[0] @ coefficients
+        from hyperweft.models.many_rows import matern_in_place
+
+        matern_in_place(squares.ravel())
+        return squares @ coefficients
+
+    return by_distances(sums, points, centres) + LEVEL * coefficients.sum(axis=0)
 
 
 def matern(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -13,6 +13,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from hyperweft.basics.threads import in_parallel
+from hyperweft.models.algebra import MANY_ROWS
 from hyperweft.models.layout import Rows
 
 TREES, MIXTURES = 64, 8
@@ -23,8 +24,6 @@ MAX_LEAVES = 3_000
 SEARCHED, RANDOM = {"min_samples_leaf": 3}, {"splitter": "random"}
 # Indicators of many rare values would each peel off a few rows, at the price of a whole level.
 MAX_DEPTH, MAX_TRIED = 32, 100
-# So many rows at once are part of a table that is worth the import of Numba.
-MANY_ROWS = 4_096
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +105,7 @@ class RandomForest:
 
     def predict(self, rows: Rows) -> np.ndarray:
         if len(rows.points) >= MANY_ROWS and self.features.max() < rows.points.shape[1]:
-            from hyperweft.models.forest_kernel import leaf_sums
+            from hyperweft.models.many_rows import leaf_sums
 
             nodes = self.roots, self.features, self.thresholds, self.rights
             return (leaf_sums(rows.points, *nodes, self.values) / len(self.roots) - self.mean)[None]

@@ -83,7 +83,7 @@ class RandomWalk:
             lengths = lengths_of(part)
             kept = arrived[:, None] & (lengths > ROUNDING)
             part *= kept / np.sqrt(lengths)
-            return (lengths * kept).sum(dtype=float), np.count_nonzero(arrived)
+            return (lengths * kept).sum(dtype=float), int(np.count_nonzero(arrived))
 
         squares, count = np.sum(by_chunks(depart, masses), axis=0)
         size = float(np.sqrt(squares / max(count, 1))) or 1

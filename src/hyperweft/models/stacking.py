@@ -25,6 +25,26 @@ def stacking_weights(scores: np.ndarray, targets: np.ndarray, prior: np.ndarray)
     return nnls(design, np.append(targets, pull * prior))[0] + 1e-6 * prior
 
 
+def thinned(
+    scores: np.ndarray, weights: np.ndarray, owners: np.ndarray, allowed: float
+) -> np.ndarray:
+    """Weights on fewer models, whose sum is within a mean square `allowed` of that of all.
+
+    `scores` are of a sample of rows, and `owners` numbers each variant's model. The last go first.
+    """
+    from scipy.optimize import nnls
+
+    design = scores.reshape(len(scores), -1).T.astype(float)
+    whole, kept = design @ weights, weights > 0
+    for model in np.unique(owners)[::-1]:
+        if (others := kept & (owners != model)).any():
+            found, misfit = nnls(design[:, others], whole)
+            if misfit**2 <= allowed * scores.shape[1]:
+                weights, kept = np.zeros(len(weights)), others
+                weights[kept] = found
+    return weights
+
+
 def stacked_held_out(
     scores: np.ndarray, targets: np.ndarray, prior: np.ndarray, folds: Folds
 ) -> np.ndarray:

@@ -148,9 +148,7 @@ def propagate(
 
     mean_order = max(problem.n_pins / max(len(signs), 1), 1)
     edge_scale, hint_scale = _first_scales(problem, start)
-    messages = [np.empty(group.members.shape, single) for group in problem.groups]
-    for flat in map(np.ravel, messages):  # Pages of `np.zeros` would fault when read, and again.
-        by_chunks(lambda rows, flat=flat: flat[rows].fill(0), flat)
+    messages = [_zeros(group.members.shape) for group in problem.groups]
     expected = np.empty(len(signs), single)
     ratios, priors, means = np.zeros((3, problem.n_vertices), single)
     loudest, focus = float(max(map(abs, extremes(signs)))) if len(signs) else 0, None
@@ -199,6 +197,13 @@ def propagate(
     return Beliefs(
         problem, ratios, priors, messages, expected, edge_scale, hint_scale, sweeps, residual
     )
+
+
+def _zeros(shape: tuple[int, ...]) -> np.ndarray:
+    """Pages of `np.zeros` would fault twice: when read, and again when written."""
+    flat = np.empty(shape, single).ravel()
+    by_chunks(lambda rows: flat[rows].fill(0), flat)
+    return flat.reshape(shape)
 
 
 def _towards(scale: float, fitted: float, expected: np.ndarray, least_step: float) -> float:

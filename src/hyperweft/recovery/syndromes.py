@@ -254,12 +254,12 @@ def _sweep(
                 ratios[bit, lane] += message
     for lane in range(width):
         kept[lane], unmet[lane] = 1, 0
-    for bit in range(len(ones)):
-        ones[bit] = _negative(ratios, bit, width)
+    for each in range(len(ones)):
+        ones[each] = _negative(ratios, each, width)
     for check in range(len(reports)):
         odd = _negative(reports, check, width)
-        for pin in range(code.starts[check], code.starts[check + 1]):
-            odd ^= ones[code.bits[pin]]
+        for each in range(code.starts[check], code.starts[check + 1]):
+            odd ^= ones[code.bits[each]]
         while odd:
             unmet[lowest_bit(odd)] += 1
             odd &= odd - np.uint64(1)

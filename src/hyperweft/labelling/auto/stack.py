@@ -17,7 +17,7 @@ from hyperweft.models.novelty import Novelty, Trend
 from hyperweft.models.platt_scaling import PlattScaling
 from hyperweft.models.ridge_regression import RidgeRegression
 from hyperweft.models.stacked_rows import Link, StackedRows
-from hyperweft.models.stacking import stacked_held_out, stacking_weights
+from hyperweft.models.stacking import stacked_held_out, stacking_weights, thinned
 from hyperweft.models.temperature_scaling import TemperatureScaling
 from hyperweft.solvers import blocks
 
@@ -27,6 +27,8 @@ SAMPLE_ROWS, SAMPLE_SCORES = 3_000, 60_000
 LEAST_SIZE = 1e-4
 # A variant with a smaller part of the weight is not worth the time that it takes to predict.
 LEAST_PART = 0.005
+# On a table this long, nor is a model that the rest can stand in for, to this share of the error.
+LONG_TABLE, LEAST_GAIN = 50_000, 0.005
 # To be unfamiliar, a row must pass the labels by this share of the usual distance between rows,
 # and a vertex must be this much fainter in the logarithm of the mass that walks to it.
 LEAST_MARGIN, LEAST_FAINTNESS = 0.12, 0.3
@@ -76,9 +78,10 @@ class Stack:
             familiarity = rowwise(novelty.familiarity, distances)
         else:
             models, unfitted = tuple(c.model for c in candidates if c.model), PlattScaling(1, mean)
-            rows = StackedRows(
-                view.layout, models, tuple(weights[: len(models)]), mean, unfitted, novelty
-            )
+            # The Gaussian process, which is first, also measures novelty.
+            used = [i for i in range(len(models)) if weights[i].any() or not i]
+            kept = tuple(models[i] for i in used), tuple(weights[i] for i in used)
+            rows = StackedRows(view.layout, *kept, mean, unfitted, novelty)
             scales = rows.process.scales
             deck = _deck(problem, view, scales, held_out) if problem.hypergraph.table else None
             rows = replace(rows, novelty=_novelty(problem, view, scales), deck=deck)
@@ -129,8 +132,14 @@ def _weigh(
     held_out = np.tensordot(parts * units, held, 1)
     if len(judges):
         held_out[judges] = stacked_held_out(*evidence, Folds.deal(problem.strata[judges], 10, rng))
-    ends = np.cumsum([len(each.priors) for each in candidates[:-1]], dtype=int)
-    totals = [float(each.sum() / parts.sum()) for each in np.split(parts, ends)]
+    counts = [len(each.priors) for each in candidates]
+    if problem.hypergraph.table and all(each.model for each in candidates):
+        error = np.square(held_out - problem.targets).sum(axis=1).mean()
+        allowed = LEAST_GAIN * error * min(problem.known.n_vertices / LONG_TABLE, 1) ** 2
+        sample = np.concatenate([each.scores for each in candidates]) * units[:, None, None]
+        parts = thinned(sample, parts, np.arange(len(counts)).repeat(counts), allowed)
+    ends = np.cumsum(counts[:-1], dtype=int)
+    totals = [float(each.sum() / (parts.sum() or 1)) for each in np.split(parts, ends)]
     shares = {candidates[i].name: round(totals[i], 3) for i in np.argsort(totals)[::-1]}
     return np.split((parts * units).astype(np.float32), ends), shares, problem.mean + held_out
 

@@ -1,12 +1,13 @@
-"""Many rows through a forest. Importing this module imports Numba."""
+"""Kernels for the models that predict many rows at once. Importing this module imports Numba."""
 
 import numpy as np
 import scipy.sparse as sp
 
-from hyperweft.backends.jit import kernel
+from hyperweft.backends.jit import kernel, lean_kernel
 
 # So many rows go down a tree side by side, a level at a time, and no step waits for the last.
 LANES = 256
+single = np.float32
 
 
 def leaf_sums(
@@ -61,3 +62,15 @@ def _add_leaves(
             for row in range(len(block)):
                 for entry in range(starts[nodes[row]], starts[nodes[row] + one]):
                     totals[row, outputs[entry]] += values[entry]
+
+
+@lean_kernel
+def matern_in_place(squares: np.ndarray) -> None:
+    """(1 + r)·exp(−r) from r². A call to `exp` would not vectorise: this is a series, times 2⁻ⁿ."""
+    for i in range(len(squares)):
+        r = min(np.sqrt(abs(squares[i])), single(80))
+        halvings = np.int32(r * single(1 / np.log(2)) + single(0.5))
+        x = single(halvings) * single(np.log(2)) - r
+        tail = single(1 / 6) + x * (single(1 / 24) + x * (single(1 / 120) + x * single(1 / 720)))
+        series = single(1) + x * (single(1) + x * (single(0.5) + x * tail))
+        squares[i] = (single(1) + r) * series * np.int32((127 - halvings) << 23).view(np.float32)
