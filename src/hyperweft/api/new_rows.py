@@ -6,6 +6,7 @@ from functools import partial
 from typing import IO, Any, Self
 
 import numpy as np
+import pyarrow as pa
 import scipy.sparse as sp
 
 from hyperweft.api.saved_classes import CLASSES
@@ -241,7 +242,7 @@ def read_model(path: FilePath) -> tuple[Model, Any]:
     with parsing(path, "a saved model; its parts do not fit together"):
         model, estimator = content
         if model.encoder is not None:
-            model({column.name: [None] for column in model.encoder.columns})
+            model({column.name: pa.nulls(1) for column in model.encoder.columns})
         else:
             first = model.ids[:1].tolist()
             model(Hypergraph.from_edges(dict.fromkeys(first, first)))

@@ -56,5 +56,11 @@ def from_strings(texts: Sequence[str], present: np.ndarray | None = None) -> pa.
     return pa.Array.from_buffers(pa.large_string(), len(encoded), buffers)
 
 
+def from_bytes(data: bytes) -> pa.Array:
+    """As one cell, with no copy."""
+    buffers = [None, pa.py_buffer(np.array([0, len(data)], np.int64)), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.large_binary(), 1, buffers)
+
+
 def _bits(mask: np.ndarray | None) -> pa.Buffer | None:
     return None if mask is None else pa.py_buffer(np.packbits(mask, bitorder="little"))

@@ -21,6 +21,7 @@ from hyperweft.cli.summary import (
     headline,
     stability_line,
 )
+from hyperweft.core.known import encode_labels
 from hyperweft.io.features import read_features
 
 
@@ -108,7 +109,8 @@ def command(
         counts = ", ".join(f"{n} has {count:,}" for n, count in enumerate(facts["levels"]))
         lines.append(f"Clusters at each --level: {counts}.")
     if truth:
-        pair = data.labels["truth"], result.labels
+        classes = encode_labels(data.labels["truth"])[1]
+        pair = classes[classes >= 0], result.labels[classes >= 0]
         facts["scores"] = scores = {
             "error": metrics.matching_error(*pair),
             "adjusted_rand_index": metrics.adjusted_rand_index(*pair),
@@ -117,7 +119,7 @@ def command(
         text = "Against the truth: error {:.1%}, adjusted Rand index {:.3f}, NMI {:.3f}."
         lines.append(text.format(*scores.values()))
         scores["purity"] = metrics.purity(*pair)
-        scores["commonest_class_share"] = metrics.purity(pair[0], np.zeros_like(result.labels))
+        scores["commonest_class_share"] = metrics.purity(pair[0], np.zeros_like(pair[1]))
     columns = data.with_results(results)
     if apply:
         columns, more = applied(apply, data, result, names=names)

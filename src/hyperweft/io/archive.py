@@ -23,7 +23,7 @@ from hyperweft.basics.errors import FormatError, InputError
 from hyperweft.basics.memory import check_fits
 from hyperweft.io.files import FilePath, parsing
 from hyperweft.io.limits import check_declared, open_archive
-from hyperweft.io.locations import located
+from hyperweft.io.locations import located, reaching
 from hyperweft.io.npz import check_indices
 
 FORMAT, VERSION, DOCUMENT = "hyperweft model", 1, "model.json"
@@ -61,7 +61,9 @@ def write_archive(content: Any, classes: Classes, stream: IO[bytes]) -> None:
 
 
 def read_archive(path: FilePath, classes: Classes) -> Any:
-    with located(path).open("rb") as stream:
+    with reaching(located(path)):
+        stream = located(path).open("rb")
+    with stream:
         if not (data := stream.read(2)).startswith(b"PK"):
             raise FormatError(path, FOREIGN)
         check_fits(located(path).stat().st_size, "loading it", advice=LARGER)

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from hyperweft.basics.arrow import from_numpy, from_strings, to_numpy, whole
+from hyperweft.basics.arrow import from_bytes, from_numpy, from_strings, to_numpy, whole
 from hyperweft.basics.errors import FormatError
 from hyperweft.basics.threads import in_parallel
 from hyperweft.io.files import FilePath, parsing
@@ -57,7 +57,7 @@ def split_rows(path: FilePath, text: str, separator: str, lenient: bool = False)
     # With a line for each cell, all rows are one cell long, as Arrow needs them to be.
     text = _tidied(path, text, separator, lenient).replace("\n", f"\n{END}\n")
     with parsing(path, "delimited text"):
-        cells = whole(_parse(text.replace(separator, "\n"), separator, 1)[0])
+        cells = whole(_parse(text.replace(separator, "\n").encode(), separator, 1)[0])
     is_end = to_numpy(pc.equal(cells, from_strings([END])[0]))
     ends = np.flatnonzero(is_end)
     lines = np.arange(1, len(ends) + 1)
@@ -73,7 +73,10 @@ def split_columns(path: FilePath, text: str, separator: str, width: int) -> list
     """The quick way, if every row has this many cells. A blank line is a row of empty ones."""
 
     def parse(piece: slice) -> list[pa.ChunkedArray]:
-        return _parse(_tidied(path, text[piece], separator, False), separator, width)
+        data = text[piece].encode()
+        if separator == " " or not data.endswith(b"\n") or not _is_sound(data, separator):
+            data = _tidied(path, text[piece], separator, False).encode()
+        return _parse(data, separator, width)
 
     columns, pieces = None, line_runs(text, '"' in text)
     # A stray quotation mark may put a cut inside a cell, which is then left open.
@@ -89,7 +92,7 @@ def split_columns(path: FilePath, text: str, separator: str, width: int) -> list
     # Some programs never quote. A cell that merely starts with a mark then seems to span rows.
     if columns is None or (width > 1 and len(columns[0]) < text.count("\n", 0, -1) + 1):
         with suppress(pa.ArrowInvalid):
-            return _parse(text, separator, width, quoting=False)
+            return _parse(text.encode(), separator, width, quoting=False)
     return columns
 
 
@@ -105,19 +108,26 @@ def line_runs(text: str, has_quotes: bool = False) -> list[slice]:
     return list(map(slice, cuts, [*cuts[1:], None]))
 
 
-def _parse(text: str, separator: str, width: int, quoting: bool = True) -> list[pa.ChunkedArray]:
+def _parse(data: bytes, separator: str, width: int, quoting: bool = True) -> list[pa.ChunkedArray]:
     names = list(map(str, range(width)))
     return csv.read_csv(
-        pa.py_buffer(text.encode()),
+        pa.py_buffer(data),
         csv.ReadOptions(column_names=names, block_size=2**24, use_threads=False),
         csv.ParseOptions(
             delimiter=separator,
             quote_char=quoting and '"',
-            newlines_in_values='"' in text,
+            newlines_in_values=b'"' in data,
             ignore_empty_lines=False,
         ),
         csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
     ).columns
+
+
+def _is_sound(data: bytes, separator: str, then: str = "") -> bool:
+    """Whether Arrow would read the quotation marks as they were meant."""
+    ends = f"\n{re.escape(separator)}"
+    rows = f'^(("([^"]|"")*"| *([^" {ends}][^{ends}]*)?)[{ends}])*{then}$'
+    return b'"' not in data or bool(matches(from_bytes(data), rows)[0])
 
 
 def _tidied(path: FilePath, text: str, separator: str, lenient: bool) -> str:
@@ -125,18 +135,13 @@ def _tidied(path: FilePath, text: str, separator: str, lenient: bool) -> str:
     text = text if text.endswith("\n") else f"{text}\n"
     if separator == " ":
         text = re.sub(rf"(?m)({QUOTED})|^ +| +(?= |$)", r"\1", text)
-    ends = f"\n{re.escape(separator)}"
-    sound = f'^(("([^"]|"")*"| *([^" {ends}][^{ends}]*)?)[{ends}])*$'
-    if '"' not in text or matches(from_strings([text]), sound)[0]:
+    if '"' not in text or _is_sound(text.encode(), separator):
         return text
-    if (
-        '\\"' in text
-        and matches(
-            from_strings([doubled := text.replace('\\"', '""')]), f'{sound[:-1]}("[^"]*)?$'
-        )[0]
-    ):
-        text = doubled  # Spark and R put a backslash before a quotation mark inside a cell.
-    inner = f"[^{ends}]"
+    # Spark and R put a backslash before a quotation mark inside a cell.
+    if '\\"' in text:
+        doubled = text.replace('\\"', '""')
+        text = doubled if _is_sound(doubled.encode(), separator, '("[^"]*)?') else text
+    inner = f"[^\n{re.escape(separator)}]"
     if separator != " ":
         text = re.sub(f"(?<!{inner}) *+({QUOTED}) *+(?!{inner})", r"\1", text)
     run = re.compile(f'(?:[^"]++|(?<!{inner}){QUOTED}(?!{inner})|(?<={inner})")*+({inner}*)')

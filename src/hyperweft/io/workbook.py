@@ -12,9 +12,7 @@ from typing import Any
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
-import numpy as np
-import pyarrow as pa
-
+from hyperweft.basics.arrow import from_bytes
 from hyperweft.basics.checks import listing
 from hyperweft.basics.errors import FormatError
 from hyperweft.core.hypergraph import Hypergraph
@@ -75,13 +73,10 @@ def _check_extent(path: FilePath, archive: ZipFile) -> None:
 
 def _is_surely_small(content: bytes) -> bool:
     """By the lengths of the cells' references alone, which is far quicker than listing them."""
-    cell = pa.Array.from_buffers(
-        pa.large_binary(), 1, [None, *map(pa.py_buffer, (np.array([0, len(content)]), content))]
-    )
     for letters, width in ((1, 26), (2, 702), (3, 18_278)):
         digits = int(math.log10((FREE_COUNT + len(content)) / width))
         beyond = rf"""\sr\s*=\s*["']([A-Za-z]{{{letters + 1}}}|[A-Za-z]+\d{{{digits + 1}}})"""
-        if not matches(cell, beyond)[0]:
+        if not matches(from_bytes(content), beyond)[0]:
             return True
     return False
 

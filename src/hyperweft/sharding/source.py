@@ -2,16 +2,18 @@
 
 from collections.abc import Collection
 from dataclasses import fields, replace
+from typing import TYPE_CHECKING
 
 from hyperweft.backends.pool import Pool
 from hyperweft.basics.errors import InputError, NotDistributedError
 from hyperweft.basics.memory import parse_size
 from hyperweft.io.options import ReadOptions
 from hyperweft.io.roles import roles_in
-from hyperweft.sharding.hypergraph import ShardedHypergraph
-from hyperweft.sharding.memberships import shard_memberships
 from hyperweft.sharding.pieces import Pieces
 from hyperweft.sharding.table import ShardedTable
+
+if TYPE_CHECKING:
+    from hyperweft.sharding.hypergraph import ShardedHypergraph
 
 OPTIONS = {"header", "ignore", "id", "columns", "keep_case", "vertex", "edge", "weight"}
 OPTIONS |= {"unweighted", "undirected", "encoding", "shape"}
@@ -37,7 +39,7 @@ def pool_for(memory_limit: int | str | None) -> Pool:
 
 def shard_pieces(
     pool: Pool, pieces: Pieces, options: ReadOptions, held_out: Collection[str] = ()
-) -> ShardedHypergraph | ShardedTable:
+) -> "ShardedHypergraph | ShardedTable":
     for option in fields(options):
         if getattr(options, option.name) and option.name not in OPTIONS:
             raise NotDistributedError(f"--{option.name.replace('_', '-')}")
@@ -45,6 +47,8 @@ def shard_pieces(
         raise InputError("there are no rows")
     if not (parts := roles_in(pieces.head, options, held_out)):
         return ShardedTable.of(pool, pieces, options)
+    from hyperweft.sharding.memberships import shard_memberships  # This loads Numba and pandas.
+
     unused = ("weight", "pin_weight") * options.unweighted + ("direction",) * options.undirected
     h = shard_memberships(pool, pieces, {k: v for k, v in parts.items() if k not in unused})
     return replace(h, notes=pieces.head.notes + h.notes)

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from hyperweft.backends.pool import Pool
+from hyperweft.basics.arrow import from_numpy
 from hyperweft.basics.checks import counted
 from hyperweft.basics.errors import InputError
 from hyperweft.basics.memory import check_fits
@@ -146,7 +147,7 @@ class Chosen(NamedTuple):
     @classmethod
     def of(cls, piece: FileTable, places: np.ndarray) -> Self:
         numbers = places + 1 if piece.numbers is None else piece.numbers[places]
-        return cls(piece.arrow.take(places), places, numbers)
+        return cls(piece.arrow.take(from_numpy(places)), places, numbers)
 
     def after(self, records: int, rows: int) -> Self:
         return self._replace(positions=self.positions + records, numbers=self.numbers + rows)
@@ -166,5 +167,5 @@ def _chosen(piece: FileTable, choose: Callable[..., np.ndarray], first: int) -> 
 
 def _joined(parts: list[Chosen], kept: np.ndarray) -> Chosen:
     tables, positions, numbers = zip(*parts, strict=True)
-    rows = pa.concat_tables(tables, promote_options="permissive").take(kept)
+    rows = pa.concat_tables(tables, promote_options="permissive").take(from_numpy(kept))
     return Chosen(rows, np.concatenate(positions)[kept], np.concatenate(numbers)[kept])
