@@ -1,6 +1,7 @@
-"""Reading: edge lists beside `str.split`, and each reader's time and memory as files grow."""
+"""Readers, writers, converters and scores beside their peers, and how reading grows."""
 
 import io
+import json
 import subprocess
 import sys
 import tempfile
@@ -10,6 +11,7 @@ from functools import partial
 from itertools import chain, repeat
 from pathlib import Path
 from string import ascii_uppercase
+from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
@@ -35,6 +37,55 @@ def run(files: tuple[str, ...] = FILES) -> None:
             costs = [cost(make(Path(folder), kind, pins)) for pins in SIZES]
             cells = (f"{seconds:10.2f} s {size:8.0f} bytes a pin" for seconds, size in costs)
             print(f"  {kind:<12}{''.join(cells)}", flush=True)
+        beside_peers(Path(folder))
+    conversions()
+
+
+def beside_peers(folder: Path, pins: int = 10**6) -> None:
+    """A peer only parses or spells the file. It checks nothing, and numbers no ids."""
+    import pandas as pd
+    import scipy.io
+    import scipy.sparse as sp
+
+    peers: dict[str, tuple[str, Any, Any]] = {
+        "mtx": ("SciPy", partial(scipy.io.mmread, spmatrix=False), scipy.io.mmwrite),
+        "npz": ("SciPy", sp.load_npz, sp.save_npz),
+        "csv": ("pandas", pd.read_csv, lambda path, x: x.to_csv(path, index=False)),
+        "parquet": ("pandas", pd.read_parquet, lambda path, x: x.to_parquet(path)),
+        "json": (
+            "json",
+            lambda path: json.loads(path.read_bytes()),
+            lambda path, x: path.write_text(json.dumps(x)),
+        ),
+        "xlsx": ("pandas", partial(pd.read_excel, engine="calamine"), None),
+    }
+    for kind, (name, read, write) in peers.items():
+        path, out = make(folder, kind, pins), folder / f"out.{kind}"
+        race(f"read {kind}", partial(hw.read, path), {name: partial(read, path)}, repeats=1)
+        if write is not None:
+            theirs = {name: partial(write, out, read(path))}
+            race(f"write {kind}", partial(hw.write, hw.read(path), out), theirs, repeats=1)
+
+
+def conversions(pins: int = 10**6) -> None:
+    import xgi
+    from sklearn import metrics
+
+    h = hw.generators.planted_partition(pins // 20, pins // 7).hypergraph
+    edges = [[f"v{each}" for each in h.members(edge)] for edge in range(h.n_edges)]
+    ours, theirs = partial(hw.Hypergraph.from_edges, edges), {"XGI": partial(xgi.Hypergraph, edges)}
+    race("from_edges, string ids", ours, theirs, repeats=1)
+    race("to_xgi", partial(hw.to_xgi, ours()), theirs, repeats=1)
+    network = xgi.Hypergraph(edges)
+    theirs = {"its incidence_matrix": partial(xgi.incidence_matrix, network)}
+    race("from_xgi", partial(hw.from_xgi, network), theirs, repeats=1)
+    labels = np.random.default_rng(0).integers(10, size=(2, pins))
+    for score, peer in (
+        (hw.metrics.accuracy, metrics.accuracy_score),
+        (hw.metrics.adjusted_rand_index, metrics.adjusted_rand_score),
+        (hw.metrics.normalized_mutual_information, metrics.normalized_mutual_info_score),
+    ):
+        race(score.__name__, partial(score, *labels), {"scikit-learn": partial(peer, *labels)})
 
 
 def make(folder: Path, kind: str, pins: int) -> Path:
@@ -81,9 +132,11 @@ def cost(path: Path) -> tuple[float, float]:
 
 
 def _measure(path: Path) -> None:
+    from hyperweft.io.hif_scan import scan_hif
     from hyperweft.io.scan import scan_integers
 
     scan_integers(b"1")
+    scan_hif(b'{"metadata": {}, "nodes": [{"node": 1}]}')
     read, found = hw.read, []
     size = peak_bytes(lambda: found.append(read(path).n_pins))
     start = time.perf_counter()

@@ -30,6 +30,7 @@ from hyperweft.tables.neighbours import nearest_neighbours
 
 CLASSES = 5
 READ_CSV = "import sys, pandas; pandas.read_csv(sys.argv[1])"
+COPY_CSV = f"{READ_CSV}.to_csv(sys.argv[2], index=False)"
 
 
 def table(rows: int, numbers: int = 6, categories: int = 6) -> tuple[pd.DataFrame, np.ndarray]:
@@ -57,10 +58,11 @@ def reading(title: str, frame: pd.DataFrame, with_search: bool) -> None:
         points = (points.toarray() if sp.issparse(points) else points).astype(np.float32)
         return bins(), NearestNeighbors(n_neighbors=10, n_jobs=-1).fit(points).kneighbors_graph()
 
-    peers = {"bins only": bins} | (
-        {"bins and neighbours": bins_and_neighbours} if with_search else {}
+    race(title, lambda: hw.Hypergraph.from_table(frame), {"bins only": bins}, repeats=1)
+    peers = {"bins and neighbours": bins_and_neighbours} if with_search else {}
+    race(
+        "with its pins listed", lambda: hw.Hypergraph.from_table(frame).incidence, peers, repeats=1
     )
-    race(title, lambda: hw.Hypergraph.from_table(frame), peers, repeats=1)
 
 
 def long_table() -> None:
@@ -69,23 +71,47 @@ def long_table() -> None:
     text = pa.table({name: pa.array(frame[name]).cast(pa.string()) for name in frame})
     race("the same, every cell as text", lambda: hw.Hypergraph.from_table(text), {}, repeats=1)
     pins = hw.Hypergraph.from_table(frame).n_pins
-    print(f"  {peak_bytes(lambda: hw.Hypergraph.from_table(frame)) / pins:.0f} bytes a pin at most")
+    size = peak_bytes(lambda: hw.Hypergraph.from_table(frame).incidence)
+    print(f"  {size / pins:.0f} bytes a pin at most")
 
 
-def commands() -> None:
+def export(rows: int) -> pd.DataFrame:
+    """Twelve columns as a business would have them: ids, dates, money, quoted names and tags."""
+    rng = np.random.default_rng(0)
+    kind, words = rng.integers(4, size=rows), np.array(["tea", "jam", "milk", "rice", "soap"])
+    cities = np.array(["Zürich, CH", "São Paulo, BR", "New York, US", "Paris, FR", "Oslo, NO"])
+    return pd.DataFrame(
+        {
+            "customer_id": [f"C{number:07}" for number in range(rows)],
+            "joined": np.datetime64("2015-01-01") + rng.integers(3_000, size=rows).astype("m8[D]"),
+            "seen": np.datetime64("2023-01-01") + rng.integers(10**7, size=rows).astype("m8[s]"),
+            "age": rng.integers(18, 50, rows) + 10 * kind,
+            "score": rng.normal(3 * kind - 4),
+            "spend": [f"${each:,.2f}" for each in rng.lognormal(5 + kind)],
+            "city": cities[kind + rng.integers(2, size=rows)],
+            "active": rng.random(rows) < 0.2 + 0.2 * kind,
+            "zip": rng.integers(10_000, 10_900, rows),
+            "visits": rng.poisson(2 + kind),
+            "likes": rng.choice(words, rows) + "|" + rng.choice(words, rows),
+            "rate": np.where(rng.random(rows) < 0.05, np.nan, rng.random(rows).round(3)),
+        }
+    )
+
+
+def commands(frame: pd.DataFrame | None = None, clusters: bool = True) -> None:
     """Whole processes, imports included."""
     command = partial(python_process, "-m", "hyperweft")
+    frame = table(10**6)[0] if frame is None else frame
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "table.csv")
-        for rows, half in ((500, 6), (10**6, 6), (5_000, 500)):
-            frame = table(rows, half, half)[0]
-            write_table({name: pa.array(frame[name]) for name in frame}, path)
-            race(
-                f"hyperweft info, a CSV file of {rows:,} rows and {2 * half:,} mixed columns",
-                command("info", path),
-                {"pandas.read_csv only": python_process("-c", READ_CSV, path)},
-                repeats=1,
-            )
+        path, out = Path(folder, "table.csv"), Path(folder, "out.csv")
+        write_table({name: pa.array(frame[name]) for name in frame}, path)
+        title = f"{len(frame):,} rows and {frame.shape[1]:,} columns, from {frame.columns[0]}"
+        peers = {"pandas.read_csv": python_process("-c", READ_CSV, path)}
+        race(f"hyperweft info, {title}", command("info", path), peers, repeats=1)
+        if clusters:
+            peers = {"pandas, in and out": python_process("-c", COPY_CSV, path, out)}
+            job = command("cluster", path, "-o", out)
+            race("hyperweft cluster -o", job, peers, repeats=1, warm_up=False)
 
 
 def other_tables() -> None:
@@ -171,5 +197,8 @@ def run() -> None:
     long_table()
     other_tables()
     commands()
+    commands(export(10**6))
+    commands(table(500)[0], clusters=False)
+    commands(table(5_000, 500, 500)[0], clusters=False)
     neighbours()
     estimators()
