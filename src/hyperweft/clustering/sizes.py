@@ -6,8 +6,7 @@ from hyperweft.core.pins import number_by_size
 
 
 def made_up_to(k: int, labels: np.ndarray, confidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Number the clusters by size, after giving each empty one a vertex that fits nowhere well."""
-    labels = number_by_size(labels)
+    """From clusters numbered by size: give each missing one a vertex that fits nowhere well."""
     if missing := k - 1 - labels.max():
         order = np.argsort(confidence, kind="stable")[::-1]
         order = order[labels[order] >= 0]

@@ -17,6 +17,12 @@ def some(count: int, most: int, rng: np.random.Generator) -> np.ndarray:
     return np.arange(count) if count <= most else np.sort(rng.choice(count, most, replace=False))
 
 
+def highest(scores: np.ndarray) -> np.ndarray:
+    """`scores.argmax(axis=0)`, several times faster where there are few rows."""
+    ranks = np.arange(len(scores), 0, -1, dtype=np.min_scalar_type(len(scores)))[:, None]
+    return len(scores) - ((scores == scores.max(axis=0)) * ranks).max(axis=0, initial=1).astype(int)
+
+
 def lengths_of(block: np.ndarray) -> np.ndarray:
     """The length of each row, as a column that is safe to divide by."""
     return np.sqrt(np.einsum("...i,...i->...", block, block))[..., None].clip(min=1e-15)

@@ -1,8 +1,9 @@
 """A table as a mixture reads it: amounts on a chosen scale, and nominal variables."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
+from itertools import compress, groupby
 from typing import Self
 
 import numpy as np
@@ -57,8 +58,27 @@ class Cells:
         )
 
     @cached_property
+    def widths(self) -> np.ndarray:
+        """How many numbers each row has."""
+        return self.observed.sum(axis=0)
+
+    @cached_property
     def incomplete(self) -> np.ndarray:
-        return np.flatnonzero(~self.observed.all(axis=0))
+        """The rows that lack numbers, in ascending order of their `widths`."""
+        return np.argsort(self.widths, kind="stable")[
+            : np.count_nonzero(self.widths < len(self.blur))
+        ]
+
+    @cached_property
+    def missing(self) -> np.ndarray:
+        """Amounts by `incomplete` rows: 1 where there is no number."""
+        return 1 - self.observed.take(self.incomplete, 1).astype(np.float32)
+
+    @cached_property
+    def odds(self) -> np.ndarray:
+        """Each value's share of its variable, over all rows."""
+        totals = self.values.sum(axis=0) + 0.5
+        return totals / self.by_variable(totals)
 
     def by_variable(self, by_value: np.ndarray) -> np.ndarray:
         """In place of each value's entry, on the last axis, the sum over its variable's values."""
@@ -106,13 +126,14 @@ class Amount:
     def amounts(self, table: EncodedTable) -> np.ndarray:
         """NaN for a missing cell or an atom."""
         values = self.read(table)
-        return np.where(np.isin(values, self.atoms), np.nan, values)
+        return np.where(np.isin(values, self.atoms), np.nan, values) if len(self.atoms) else values
 
     def scores(self, amounts: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore"):
             values = amounts / self.bend - self.origin / self.bend
         if self.curved:
-            values = np.copysign(np.log1p(np.abs(values)), values)
+            sizes = np.minimum(np.abs(values), 1e38).astype(np.float32)
+            values = np.copysign(np.log(sizes + 1), values)
         return ((values - self.centre) / self.spread).clip(-1e6, 1e6)
 
 
@@ -131,12 +152,6 @@ class Nominal:
 
     def keeping(self, values: np.ndarray) -> Self:
         return replace(self, reading=self.reading[:, np.flatnonzero(values)])
-
-    def values(self, table: EncodedTable) -> sp.csr_array:
-        cells = table.cells[self.column]
-        if sp.issparse(cells):
-            return cells @ self.reading[:-2]
-        return self.reading[self.codes(table)]
 
     def codes(self, table: EncodedTable) -> np.ndarray:
         if not len(self.atoms):
@@ -174,12 +189,44 @@ class Variables:
         numbers[far] = np.copysign(
             FAR * (1 + np.log(np.abs(numbers[far]) / FAR) / 10), numbers[far]
         )
-        blocks = [each.values(table) for each in self.nominals]
+        widths = [each.reading.shape[1] for each in self.nominals]
         return Cells(
             np.where(observed, numbers, 0),
             observed,
             np.array([each.blur for each in self.amounts], np.float32),
-            sp.hstack([sp.csr_array((len(table), 0)), *blocks], "csr", np.float32),
-            np.repeat(np.arange(len(blocks)), [each.shape[1] for each in blocks]),
+            values_of(self.nominals, table),
+            np.repeat(np.arange(len(widths)), widths),
             self.weight,
         )
+
+
+def values_of(nominals: Sequence[Nominal], table: EncodedTable) -> sp.csr_array:
+    """Rows by the values of these variables."""
+    blocks = []
+    for are_bags, run in groupby(nominals, lambda each: sp.issparse(table.cells[each.column])):
+        alike = list(run)
+        if are_bags:
+            blocks += [table.cells[each.column] @ each.reading[:-2] for each in alike]
+        else:
+            blocks.append(_categories(alike, table))
+    if len(blocks) == 1:
+        return blocks[0].astype(np.float32, copy=False)
+    return sp.hstack([sp.csr_array((len(table), 0)), *blocks], "csr", np.float32)
+
+
+def _categories(nominals: list[Nominal], table: EncodedTable) -> sp.csr_array:
+    """A cell has one value at most, so all rows can be laid out alike."""
+    shape, first = (len(nominals), len(table)), 0
+    places, weights = np.empty(shape, np.int32), np.empty(shape, np.float32)
+    for row, nominal in enumerate(nominals):
+        reading, codes = nominal.reading, nominal.codes(table).astype(np.intp)
+        held = np.where(np.diff(reading.indptr), reading.indptr[:-1], -1)
+        places[row] = (first + np.append(reading.indices, 0)[held]).astype(np.int32).take(codes)
+        weights[row] = np.append(reading.data, 0)[held].astype(np.float32).take(codes)
+        first += reading.shape[1]
+    starts = np.arange(len(table) + 1, dtype=np.int32 if places.size < 2**31 else int) * len(
+        nominals
+    )
+    values = sp.csr_array((weights.T.ravel(), places.T.ravel(), starts), (len(table), first))
+    values.eliminate_zeros()
+    return values

@@ -60,7 +60,9 @@ class MergedMixture:
     def probabilities(self, cells: Cells) -> np.ndarray:
         """Clusters by rows."""
         members = self.clusters == np.arange(self.n_clusters)[:, None]
-        odds = (members @ self.mixture.predict(cells)) ** (1 / self.temperature)
+        odds = members @ self.mixture.predict(cells)
+        if self.temperature != 1:
+            odds = np.exp(np.log(odds) / np.float32(self.temperature))
         return odds / odds.sum(axis=0)
 
     def labels(self, cells: Cells) -> np.ndarray:
@@ -72,7 +74,7 @@ class MergedMixture:
         width = len(self.mixture) * (1 + len(self.variables.amounts))
         step = max(CHUNK_ENTRIES // width, 1_000)
         starts = range(0, max(len(rows), 1), step)
-        return np.concatenate(in_parallel(lambda at: measure(rows[at : at + step]), starts))
+        return np.concatenate(in_parallel(lambda at: measure(rows[at : at + step]).T, starts), -1).T
 
 
 def _filled(rows: EncodedTable, columns: Iterable[int]) -> np.ndarray:

@@ -12,12 +12,15 @@ Computing 10. Hunt and Jorgensen (2003), Mixture model clustering for mixed data
 information. Computational Statistics & Data Analysis 41.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import gammaln
 
+from hyperweft.models.algebra import highest
 from hyperweft.models.cells import Cells
 
 # ν for each dimension, from four up. Any less, and the tails would take up differences of spread.
@@ -31,6 +34,7 @@ TOLERANCE = 3e-4
 # Conjugate gradients fill in a row exactly if it lacks no more numbers than this.
 FILLING_STEPS = 3
 TINY = 1e-10
+ONE = np.ones((1, 1), np.float32)
 
 
 class Covariance(NamedTuple):
@@ -47,11 +51,11 @@ TIED = Covariance("tied", correlated=True, tied=True)
 FULL = Covariance("full", correlated=True, tied=False)
 
 
-@dataclass(frozen=True, eq=False)
-class Expectation:
+class Expectation(NamedTuple):
     """What an E-step infers about the rows. The first axis is for the components.
 
     Attributes:
+        scores: log p(component, row).
         trust: The weight that the tails leave to a row.
         fills: The expected missing numbers of the incomplete rows, if numbers are correlated.
         doubts: The variance of such a number.
@@ -59,11 +63,29 @@ class Expectation:
     """
 
     responsibilities: np.ndarray
-    trust: np.ndarray | float = 1.0
-    fills: np.ndarray | float = 0.0
-    doubts: np.ndarray | float = 1.0
-    tails: float = 9.0
-    log_likelihood: float = -np.inf
+    scores: np.ndarray
+    trust: np.ndarray
+    fills: np.ndarray
+    doubts: np.ndarray
+    tails: float
+    log_likelihood: float
+
+    @classmethod
+    def of(cls, scores: np.ndarray, inferred: Sequence[np.ndarray], tails: float) -> Self:
+        best = scores.max(axis=0)
+        odds = scores - best
+        # The floor keeps denormal numbers, which are slow, out of later sums.
+        totals = np.exp(np.maximum(odds, -40, out=odds), out=odds).sum(axis=0)
+        odds *= 1 / totals
+        likelihood = float((best + np.log(totals)).sum(dtype=float))
+        trust, fills, doubts = inferred
+        return cls(odds, scores, trust, fills, doubts, tails, likelihood)
+
+    def keeping(self, components: np.ndarray) -> Self:
+        inferred = [
+            a if len(a) == 1 else a[components] for a in (self.trust, self.fills, self.doubts)
+        ]
+        return self.of(self.scores[components], inferred, self.tails)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +129,7 @@ class StudentMixture:
         moments = _correlated_moments if covariance.correlated else _diagonal_moments
         means, scales = moments(cells, expected, covariance.tied)
         counts = expected.responsibilities @ cells.counts
-        counts += _concentrations(cells, counts)
+        counts += _concentrations(cells)
         log_odds = np.log(counts / cells.by_variable(counts))
         return cls(sizes / sizes.sum(), means, scales, expected.tails, log_odds)
 
@@ -117,28 +139,27 @@ class StudentMixture:
 
     def expect(self, cells: Cells) -> Expectation:
         """The E-step."""
-        scores, expected = self.log_joint(cells)
-        best = scores.max(axis=0)
-        # The floor keeps denormal numbers, which are slow, out of later sums.
-        odds = np.exp(np.maximum(scores - best, -40))
-        totals = odds.sum(axis=0)
-        likelihood = float(np.sum(best + np.log(totals), dtype=float))
-        return replace(expected, responsibilities=odds / totals, log_likelihood=likelihood)
-
-    def log_joint(self, cells: Cells) -> tuple[np.ndarray, Expectation]:
-        """log p(component, row), and all that the E-step infers but the responsibilities."""
-        scores = self.log_odds @ cells.counts.T + np.log(self.shares)[:, None]
+        scores = np.log(self.shares)[:, None]
+        if self.log_odds.size or not self.means.size:
+            scores = self.log_odds @ cells.counts.T + scores
         if not self.means.size:
-            return scores, Expectation(scores)
+            return Expectation.of(scores, (ONE, ONE, ONE), self.tails)
         measure = self._correlated if self.scales.ndim == 3 else self._diagonal
-        distances, log_volumes, fills, doubts = measure(cells)
-        widths = cells.observed.sum(axis=0)
-        stretch = 1 + distances.clip(min=0) / np.float32(self.tails)
-        scores += cells.weight * (_log_student(stretch, widths, self.tails) - log_volumes / 2)
-        trust = (1 + widths / self.tails).astype(np.float32) / stretch
-        sample = np.arange(0, len(cells), 1 + len(cells) // 400)
-        own = distances[scores[:, sample].argmax(axis=0), sample].clip(min=0)
-        return scores, Expectation(scores, trust, fills, doubts, _best_tails(own, widths[sample]))
+        stretch, log_volumes, fills, doubts = measure(cells)
+        np.maximum(stretch, 0, out=stretch)
+        sample, width = slice(0, None, 1 + len(cells) // 400), len(cells.blur)
+        distances = stretch[:, sample].copy()
+        stretch *= np.float32(1 / self.tails)
+        stretch += 1
+        widths = cells.widths if len(cells.incomplete) else [width]
+        heights, powers, trusts = _student(self.tails, width).take(widths, axis=1)
+        densities = np.log(stretch)
+        densities *= np.float32(-cells.weight) * powers
+        densities += np.float32(cells.weight) * (heights - log_volumes / 2)
+        densities += scores
+        own = distances[highest(densities[:, sample].copy()), np.arange(distances.shape[1])]
+        inferred = np.divide(trusts, stretch, out=stretch), fills, doubts
+        return Expectation.of(densities, inferred, _best_tails(own, cells.widths[sample]))
 
     def misfits(self, cells: Cells) -> np.ndarray:
         """Each row's deviance in the component that it suits best, as a standard score.
@@ -152,32 +173,35 @@ class StudentMixture:
         variances = 1 + cells.by_variable(odds * np.square(surprises)) @ cells.counts.T
         if self.means.size:
             measure = self._correlated if self.scales.ndim == 3 else self._diagonal
-            widths = cells.observed.sum(axis=0)
+            widths = cells.widths
             excess, variances = excess + measure(cells)[0] - widths, variances + 2 * widths
         return (excess / np.sqrt(variances)).min(axis=0)
 
-    def _diagonal(self, cells: Cells) -> tuple[np.ndarray, np.ndarray, float, float]:
+    def _diagonal(self, cells: Cells) -> tuple[np.ndarray, ...]:
         """Squared Mahalanobis distances, and log |Σ|, over each row's observed numbers."""
-        terms = np.hstack([np.square(self.means), -2 * self.means, np.ones_like(self.means)])
-        distances = (terms / np.tile(self.scales, 3)) @ cells.powers
-        return distances, np.log(self.scales) @ cells.powers[: len(cells.blur)], 0.0, 1.0
+        inverse = np.broadcast_to(1 / self.scales, self.means.shape)
+        pulls = inverse * self.means
+        distances = np.concatenate([pulls * self.means, -2 * pulls, inverse], axis=1) @ cells.powers
+        observed = cells.powers[: len(cells.blur), : None if len(cells.incomplete) else 1]
+        return distances, np.log(self.scales) @ observed, ONE, ONE
 
     def _correlated(self, cells: Cells) -> tuple[np.ndarray, ...]:
         """The same. Of several missing numbers, the volume is that of a mean-field posterior."""
-        precisions = np.linalg.inv(self.scales).astype(np.float32)
-        own, observed = np.einsum("kdd->kd", precisions), cells.powers[: len(cells.blur)]
-        pulls, pulled_means = precisions @ cells.numbers, precisions @ self.means[:, :, None]
-        distances = np.einsum("kdn,dn->kn", pulls, cells.numbers) + (own * cells.blur) @ observed
-        centres = (self.means[:, None] @ pulled_means)[:, 0]
-        distances = distances + centres - 2 * pulled_means[:, :, 0] @ cells.numbers
-        log_volumes = np.linalg.slogdet(self.scales)[1].astype(np.float32)[:, None]
-        fills = np.zeros((len(self), len(cells.blur), 0), np.float32)
+        precisions, width = np.linalg.inv(self.scales).astype(np.float32), len(cells.blur)
+        own, means = precisions.diagonal(0, 1, 2), self.means.astype(np.float32)
+        pulls = (precisions.reshape(-1, width) @ cells.numbers).reshape(*own.shape, -1)
+        pulled_means = (precisions @ means[:, :, None])[:, :, 0]
+        terms = np.broadcast_to(own * cells.blur, means.shape), -2 * pulled_means
+        distances = np.concatenate(terms, axis=1) @ cells.powers[: 2 * width]
+        distances += np.einsum("kdn,dn->kn", pulls, cells.numbers)
+        distances += (means * pulled_means).sum(axis=1, keepdims=True)
+        log_volumes, fills = np.linalg.slogdet(self.scales)[1].astype(np.float32)[:, None], ONE
         if len(rows := cells.incomplete):
-            missing = 1 - observed[:, rows]
-            slopes = (pulled_means - pulls[:, :, rows]) * missing
-            fills = _solve_missing(precisions, slopes, missing)
+            slopes = (pulled_means[:, :, None] - pulls.take(rows, 2)) * cells.missing
+            fills = _solve_missing(precisions, means, slopes, cells)
             distances[:, rows] -= np.einsum("kdn,kdn->kn", slopes, fills)
-            log_volumes = log_volumes + np.log(own) @ (1 - observed)
+            log_volumes = np.repeat(log_volumes, len(cells), axis=1)
+            log_volumes[:, rows] += np.log(own) @ cells.missing
         return distances, log_volumes, fills, 1 / own
 
 
@@ -194,7 +218,7 @@ class Fit:
 
     @property
     def labels(self) -> np.ndarray:
-        return self.responsibilities.argmax(axis=0)
+        return highest(self.responsibilities)
 
 
 def one_component() -> StudentMixture:
@@ -209,18 +233,24 @@ def fit_mixture(
     """Up to so many `steps` of EM, from responsibilities or from another mixture."""
     if isinstance(start, np.ndarray):
         # Only the diagonal M-step can do without the missing numbers' expectations.
-        first = Expectation(start.astype(np.float32))
+        first = Expectation(start.astype(np.float32), ONE, ONE, ONE, ONE, 9.0, -np.inf)
         start = StudentMixture.fit(cells, first, DIAGONAL if len(cells.incomplete) else covariance)
-    expected, gain, taken = start.expect(cells), np.inf, 0
     if covariance.correlated and start.scales.ndim == 2:
-        diagonal = replace(start, scales=start.scales[:, None] * np.eye(len(cells.blur)))
-        expected = diagonal.expect(cells)
+        start = replace(start, scales=start.scales[:, None] * np.eye(len(cells.blur)))
+    return continued(cells, start.expect(cells), covariance, steps)[0]
+
+
+def continued(
+    cells: Cells, expected: Expectation, covariance: Covariance, steps: int
+) -> tuple[Fit, Expectation]:
+    """The same from an E-step, and with the last one."""
+    gain, taken = np.inf, 0
     while taken < steps and gain >= TOLERANCE:
         model, before = StudentMixture.fit(cells, expected, covariance), expected.log_likelihood
         expected, taken = model.expect(cells), taken + 1
         gain = abs(expected.log_likelihood - before) / len(cells)
     score = expected.log_likelihood - _penalty(cells, model, expected.responsibilities, covariance)
-    return Fit(model, covariance, expected.responsibilities, score, taken, gain)
+    return Fit(model, covariance, expected.responsibilities, score, taken, gain), expected
 
 
 def _penalty(
@@ -234,7 +264,7 @@ def _penalty(
     if not covariance.tied and width:
         numbers += _price_of_own_scales(model, rows)
     counts = (responsibilities @ cells.counts).astype(float)
-    prior = _concentrations(cells, counts)
+    prior = _concentrations(cells).astype(float)
     totals, masses = cells.by_variable(counts), cells.by_variable(prior)
     evidence = gammaln(counts + prior) - gammaln(prior)
     evidence -= (gammaln(totals + masses) - gammaln(masses)) * prior / masses
@@ -259,18 +289,18 @@ def _price_of_own_scales(model: StudentMixture, rows: np.ndarray) -> float:
     return float(prior * misfit + count * np.log1p(rows / prior).sum()) / 2
 
 
-def _concentrations(cells: Cells, counts: np.ndarray) -> np.ndarray:
+def _concentrations(cells: Cells) -> np.ndarray:
     """The Dirichlet prior: the overall odds, as firmly held as the variable has many values."""
-    totals = counts.sum(axis=0) + 0.5
     masses = np.maximum(np.bincount(cells.owners) / 2, PRIOR_ROWS)[cells.owners]
-    return (masses * totals / cells.by_variable(totals)).astype(counts.dtype)
+    return (masses * cells.odds).astype(np.float32)
 
 
 def _diagonal_moments(cells: Cells, expected: Expectation, tied: bool) -> tuple[np.ndarray, ...]:
     weights, width = expected.responsibilities, len(cells.blur)
-    totals, sums, squares = np.split((weights * expected.trust) @ cells.powers.T, 3, axis=1)
+    moments = (weights * expected.trust) @ cells.powers.T
+    totals, sums, squares = moments.reshape(len(weights), 3, width).swapaxes(0, 1)
     means, rows = sums / (totals + 1e-3), weights @ cells.powers[:width].T
-    scatter = (squares - means * sums).clip(min=rows * cells.blur / 2)
+    scatter = np.maximum(squares - means * sums, rows * cells.blur / 2)
     pooled = (scatter.sum(axis=0) + cells.blur) / (rows.sum(axis=0) + 1)
     return means, pooled[None] if tied else (scatter + PRIOR_ROWS * pooled) / (rows + PRIOR_ROWS)
 
@@ -281,16 +311,17 @@ def _correlated_moments(cells: Cells, expected: Expectation, tied: bool) -> tupl
         expected.responsibilities * expected.trust,
         expected.responsibilities.sum(axis=1),
     )
-    totals, sums = weights.sum(axis=1)[:, None] + 1e-3, weights @ numbers.T
-    hidden = weights @ cells.powers[:width].T * cells.blur
-    scatter = (numbers * (weights.sum(axis=0)[None] if tied else weights)[:, None]) @ numbers.T
+    totals, moments = weights.sum(axis=1)[:, None] + 1e-3, weights @ cells.powers[: 2 * width].T
+    hidden, sums = moments[:, :width] * cells.blur, moments[:, width:]
+    weighted = numbers * (weights.sum(axis=0)[None] if tied else weights)[:, None]
+    scatter = (weighted.reshape(-1, len(cells)) @ numbers.T).reshape(-1, width, width)
     parts = np.zeros((len(rows), width, width))
     if len(some := cells.incomplete):
-        weighted = expected.fills * weights[:, None, some]
-        sums += weighted.sum(axis=2)
-        cross = weighted @ (numbers[:, some] + expected.fills / 2).mT
+        weighted = expected.fills * weights.take(some, 1)[:, None]
+        sums += weighted @ np.ones(len(some), np.float32)
+        cross = weighted @ (2 * numbers.take(some, 1) + expected.fills).mT / 2
         parts += cross + cross.mT
-        hidden += expected.responsibilities[:, some] @ ~cells.observed[:, some].T * expected.doubts
+        hidden += expected.responsibilities.take(some, 1) @ cells.missing.T * expected.doubts
     means = sums / totals
     parts += hidden[:, None] * np.eye(width) - means[:, None].astype(float) * sums[:, :, None]
     pooled = (scatter.sum(axis=0) + parts.sum(axis=0)) / rows.sum()
@@ -301,36 +332,60 @@ def _correlated_moments(cells: Cells, expected: Expectation, tied: bool) -> tupl
     volumes = (np.sum(scatter * np.linalg.inv(pooled), axis=(1, 2)) / width + PRIOR_ROWS) / (
         rows + PRIOR_ROWS
     )
-    shape = np.tensordot(1 / volumes, scatter, 1) / rows.sum()
+    shape = (scatter / volumes[:, None, None]).sum(axis=0) / rows.sum()
     return means, (scatter + prior * volumes[:, None, None] * shape) / (rows + prior)[:, None, None]
 
 
-def _solve_missing(precisions: np.ndarray, slopes: np.ndarray, missing: np.ndarray) -> np.ndarray:
+def _solve_missing(
+    precisions: np.ndarray, means: np.ndarray, slopes: np.ndarray, cells: Cells
+) -> np.ndarray:
     """Conjugate gradients on each row's missing block of each precision matrix, all at once."""
-    solution, residual = np.zeros_like(slopes), slopes.copy()
-    direction, before = np.zeros_like(slopes), np.float32(1)
-    for _ in range(min(FILLING_STEPS, int(missing.sum(axis=0).max()))):
-        scaled = residual / np.einsum("kdd->kd", precisions)[:, :, None]
-        norms = np.einsum("kdn,kdn->kn", residual, scaled)[:, None] + TINY
-        direction, before = scaled + norms / before * direction, norms
-        image = precisions @ direction * missing
+    # A row with no number needs no step, and one that lacks m needs no more than m.
+    widths, width = cells.widths[cells.incomplete], len(cells.blur)
+    first, last = np.searchsorted(widths, [1, width - 1])
+    inverse = 1 / precisions.diagonal(0, 1, 2)[:, :, None]
+    fills = slopes * inverse
+    fills[:, :, :first] = means[:, :, None]
+    if first >= last:
+        return fills
+    residual, missing = slopes[:, :, first:last].copy(), cells.missing[:, first:last].copy()
+    solution, direction = np.zeros_like(residual), fills[:, :, first:last].copy()
+    norms = np.einsum("kdn,kdn->kn", residual, direction)[:, None] + TINY
+    for left in reversed(range(min(FILLING_STEPS, width - widths[first]))):
+        image = precisions @ direction
         step = norms / (np.einsum("kdn,kdn->kn", direction, image)[:, None] + TINY)
-        solution += step * direction
-        residual -= step * image
-    return solution
+        direction *= step
+        solution += direction
+        if left:
+            image *= missing
+            image *= step
+            residual -= image
+            scaled, before = np.multiply(residual, inverse, out=image), norms
+            norms = np.einsum("kdn,kdn->kn", residual, scaled)[:, None] + TINY
+            direction *= norms / (before * step)
+            direction += scaled
+    fills[:, :, first:last] = solution
+    return fills
 
 
-def _log_student(stretch: np.ndarray, widths: np.ndarray, tails: float) -> np.ndarray:
-    """The log density at 1 + distance²/ν, in each row's number of dimensions, for |Σ| = 1."""
-    halves = np.arange(widths.max(initial=0) + 1) / 2
+@cache
+def _student(tails: float, width: int) -> np.ndarray:
+    """For 0 to `width` dimensions: the peak's log density, the tails' power, and the most trust."""
+    halves = np.arange(width + 1) / 2
     heights = gammaln(tails / 2 + halves) - gammaln(tails / 2) - halves * np.log(tails * np.pi)
-    powers = (tails / 2 + halves).astype(np.float32)
-    return heights.astype(np.float32)[widths] - powers[widths] * np.log(stretch)
+    return np.array([heights, tails / 2 + halves, 1 + 2 * halves / tails], np.float32)
+
+
+@cache
+def _options(width: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each ν, and its heights."""
+    options = DEGREES_OF_FREEDOM * max(width, 4)
+    return options.astype(np.float32)[:, None], np.array([_student(v, width)[0] for v in options])
 
 
 def _best_tails(distances: np.ndarray, widths: np.ndarray) -> float:
-    options = DEGREES_OF_FREEDOM * max(widths.max(), 4)
-    tails, halves = options[:, None], np.arange(widths.max() + 1) / 2
-    heights = gammaln(tails / 2 + halves) - gammaln(tails / 2) - halves * np.log(tails)
-    falls = np.log1p(distances / tails) * (tails + widths)
-    return float(options[(heights @ np.bincount(widths) - falls.sum(1) / 2).argmax()])
+    counts = np.bincount(widths)
+    tails, heights = _options(len(counts) - 1)
+    logs = np.log(distances / tails + 1)
+    falls = logs.sum(axis=1) * tails[:, 0] + logs @ widths.astype(np.float32)
+    return float(tails[(heights @ counts - falls / 2).argmax(), 0])

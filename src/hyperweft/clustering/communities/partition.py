@@ -10,11 +10,12 @@ from scipy.special import gammaln
 
 from hyperweft.backends.row_ranges import shards_of
 from hyperweft.backends.scipy_backend import class_matrix
-from hyperweft.basics.chunks import by_chunks, group_totals, rowwise
+from hyperweft.basics.chunks import group_totals, rowwise
 from hyperweft.basics.threads import in_parallel, slices, thread_count
 from hyperweft.clustering.communities import kernels
 from hyperweft.clustering.communities.level import SHORT_LIST
 from hyperweft.clustering.communities.network import EXACT, KINDS, Network
+from hyperweft.clustering.memberships import memberships_of
 from hyperweft.models import dirichlet_multinomial as model
 
 # Past so many pins, vertices choose in batches, each on all threads, and move after each batch.
@@ -159,23 +160,9 @@ class Partition:
         moved = np.mean(
             [self.sweep(True, self.k if fixed else 1, (best, masses)) for _ in range(sweeps)]
         )
-
-        def packed(rows: slice) -> tuple[np.ndarray, ...]:
-            """A vertex that no edge speaks of stays where it is."""
-            clusters, own = best[rows], masses[rows]
-            clusters[:, 0] = np.where(clusters[:, 0] < 0, self.labels[rows], clusters[:, 0])
-            own[:, 0] += 1e-30
-            listed = np.flatnonzero(own > 0)
-            owners, values = listed // shape[1], own.take(listed).astype(float)
-            return (
-                values / np.bincount(owners, values)[owners],
-                clusters.take(listed),
-                np.bincount(owners),
-            )
-
-        shares, clusters, counts = map(np.concatenate, zip(*by_chunks(packed, best), strict=True))
-        starts = np.append(0, np.cumsum(counts)).astype(np.int32 if best.size < 2**31 else int)
-        return sp.csr_array((shares, clusters, starts), (len(best), self.k)), float(moved)
+        unlisted = np.flatnonzero(best[:, 0] < 0)
+        best[unlisted, 0], masses[unlisted, 0] = self.labels[unlisted], 1
+        return memberships_of(masses, self.k, best), float(moved)
 
     def partners(self) -> tuple[np.ndarray, np.ndarray]:
         """For each cluster, the best one to merge with, and the nats that the edges would save."""

@@ -8,7 +8,6 @@ for merging Gaussian mixture components).
 from typing import NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 from scipy.special import xlogy
 
 from hyperweft.clustering.tables.amounts import LEAST_ROWS
@@ -41,7 +40,7 @@ def groups_of(
     cells: Cells, model: StudentMixture, rng: np.random.Generator, least: Valley = GAP
 ) -> np.ndarray:
     """Each component's group, or -1 for one that is only stray rows, or a haze around groups."""
-    scores = model.log_joint(cells)[0]
+    scores = model.expect(cells).scores
     k, sizes = len(scores), np.bincount(scores.argmax(axis=0), minlength=len(scores))
     kept = sizes >= min(LEAST_ROWS, int(sizes.max()))
     scores[~kept] = -np.inf
@@ -112,7 +111,7 @@ def _discriminant(
     gram = features @ features.T
     # Rounding is noise on the axis too, so a coarse variable cannot decide it alone.
     ridge = len(side) * (steps**2 / 12 + 1e-6) + gram.diagonal() * len(gram) / len(side) / 10
-    solved, target = np.linalg.solve(gram + np.diag(ridge), features), side - side.mean()
+    solved, target = np.linalg.inv(gram + np.diag(ridge)) @ features, side - side.mean()
     axis, leverage = solved @ target, np.einsum("dn,dn->n", solved, features)
     places = (axis @ features - leverage * target) / (1 - leverage)
     places += np.abs(axis * steps).max() * (rng.random(len(side)) - 0.5)
@@ -131,13 +130,19 @@ def _step(values: np.ndarray) -> float:
 
 def _log_odds(cells: Cells, sides: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """What each nominal says of each row's side, by the other rows; and its widest step."""
-    counts = sides @ cells.values + 1
-    totals, held = cells.by_variable(counts), cells.values.tocoo()
-    own = sides[:, held.row] * held.data
-    logs = np.log((counts[:, held.col] - own).clip(min=1) / totals[:, held.col])
+    counts = (cells.values.T @ sides.T).T + 1
+    totals, values = cells.by_variable(counts), cells.values
+    rows, columns = (
+        np.repeat(np.arange(len(cells)), np.diff(values.indptr)),
+        values.indices.astype(int),
+    )
+    own = sides.take(rows, 1) * values.data
+    logs = np.log(np.maximum(counts.take(columns, 1) - own, 1) / totals.take(columns, 1))
     shape = cells.owners.max(initial=-1) + 1, len(cells)
-    places = cells.owners[held.col], held.row
-    odds = sp.coo_array(((logs[1] - logs[0]) * held.data, places), shape).toarray()
+    places = cells.owners.take(columns) * len(cells) + rows
+    odds = np.bincount(places, (logs[1] - logs[0]) * values.data, shape[0] * shape[1]).reshape(
+        shape
+    )
     used = counts.sum(axis=0) > 2
     by_value, owners = np.diff(np.log(counts / totals), axis=0)[0, used], cells.owners[used]
     order, steps = np.lexsort((by_value, owners)), np.zeros(shape[0])

@@ -5,11 +5,12 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import scipy.sparse as sp
 
 from hyperweft.basics.checks import counted
+from hyperweft.basics.chunks import rowwise
 from hyperweft.basics.errors import InputError
 from hyperweft.basics.serial_algebra import serial_algebra
+from hyperweft.clustering.memberships import memberships_of
 from hyperweft.clustering.sizes import made_up_to
 from hyperweft.clustering.stability import stability_of
 from hyperweft.clustering.tables.notes import notes_on
@@ -56,14 +57,17 @@ def segments(
 
     fits = [finished(found.variables, each, larger) for each in divisions]
     chances = [model.predict(hypergraph.table) for model, _, _ in fits]
-    levels = [number_by_size(likeliest(each)) for each in chances]
+    winners = [likeliest(each) for each in chances]
+    levels = [number_by_size(each) for each in winners]
     model, steps, gain = fits[level]
-    model, probabilities = _by_size(model, chances[level], levels[level])
+    model, probabilities = _by_size(model, chances[level], winners[level], levels[level])
     supported, structured = int(levels[level].max()) + 1, _is_structured(found)
     if not structured:
         sizes = np.bincount(levels[level] + 1)[1:]
         probabilities = np.outer(levels[level] >= 0, sizes / sizes.sum())
-    own = probabilities[np.arange(len(probabilities)), levels[level]].astype(float)
+    own = rowwise(
+        lambda p, at: p[np.arange(len(p)), at].astype(float), probabilities, levels[level]
+    )
     if np.count_nonzero(levels[level] >= 0) < (k or 0):  # Every row is needed to make up k.
         spare = active & (levels[level] < 0)
         levels[level][spare], probabilities[spare] = 0, 1 / supported
@@ -89,7 +93,7 @@ def segments(
         cut=partial(_cut, hypergraph, laplacian, labels),
         spectrum=partial(_eigenvalues, hypergraph, laplacian, count),
         confidence=confidence,
-        memberships=_sparse(probabilities, count),
+        memberships=memberships_of(probabilities, count, least=NEGLIGIBLE),
         levels=tuple(levels),
         verdict=found.verdict,
         structured=structured,
@@ -138,22 +142,16 @@ def _weights(hypergraph: Hypergraph) -> Weights:
 
 
 def _by_size(
-    model: MergedMixture, chances: np.ndarray, labels: np.ndarray
+    model: MergedMixture, chances: np.ndarray, winners: np.ndarray, labels: np.ndarray
 ) -> tuple[MergedMixture, np.ndarray]:
     """The model and its `chances`, numbered as `labels` are. A cluster that won no row goes."""
     numbers = np.full(model.n_clusters + 1, -1)
-    numbers[likeliest(chances)] = labels
+    numbers[winners] = labels
     clusters = numbers[model.clusters]
     mixture = model.mixture.keeping(clusters >= 0)
-    chances = chances[:, np.argsort(numbers[:-1], kind="stable")[-labels.max() - 1 :]]
+    order = np.argsort(numbers[:-1], kind="stable")[-labels.max() - 1 :]
+    chances = rowwise(lambda part: part[:, order], chances)
     return replace(model, mixture=mixture, clusters=clusters[clusters >= 0]), chances
-
-
-def _sparse(probabilities: np.ndarray, k: int) -> sp.csr_array:
-    kept = np.where(probabilities < NEGLIGIBLE, 0, probabilities)
-    matrix = sp.csr_array(kept / (kept @ np.ones(kept.shape[1])).clip(min=NEGLIGIBLE)[:, None])
-    matrix.resize((len(kept), k))
-    return matrix
 
 
 def _cut(hypergraph: Hypergraph, laplacian: str, labels: np.ndarray) -> float:

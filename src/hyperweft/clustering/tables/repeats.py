@@ -95,7 +95,7 @@ def _bands(cells: Cells) -> dict[int, int]:
 
 def restated(cells: Cells, mixture: StudentMixture, clusters: np.ndarray) -> list[int]:
     """The nominal variables that the clusters follow although the other variables hardly would."""
-    scores, found = mixture.log_joint(cells)[0], []
+    scores, found = mixture.expect(cells).scores, []
     labels = clusters[scores.argmax(axis=0)]
     for variable in np.flatnonzero(np.bincount(cells.owners) <= TESTED_VALUES).tolist():
         values = cells.values[:, np.flatnonzero(cells.owners == variable)]

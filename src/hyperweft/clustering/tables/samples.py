@@ -1,10 +1,14 @@
 """A table of any length is searched and fitted on samples of its rows, and searched again."""
 
+import math
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from hyperweft.basics.chunks import rowwise
+from hyperweft.basics.processes import Processes
 from hyperweft.basics.progress import on_progress, report
 from hyperweft.basics.serial_algebra import serial_algebra
 from hyperweft.clustering.stability import agreement, stability_of
@@ -12,6 +16,7 @@ from hyperweft.clustering.tables.resampling import Division, resample
 from hyperweft.clustering.tables.segmentation import segmentation
 from hyperweft.clustering.tables.variables import Weights
 from hyperweft.core.results.clustering import Stability
+from hyperweft.models.algebra import highest, some
 from hyperweft.models.cells import Variables
 from hyperweft.models.merged_mixture import MergedMixture
 from hyperweft.models.student_mixture import fit_mixture, one_component
@@ -21,7 +26,7 @@ from hyperweft.tables.table import EncodedTable
 SEARCH_ROWS, ROWS_A_CLUSTER, FIT_ROWS = 3_000, 20, 20_000
 LAST_STEPS = 300
 # Refits go on while the standard error of their mean agreement is above this.
-LEAST_REFITS, MOST_REFITS, PRECISION = 6, 12, 0.045
+LEAST_REFITS, MOST_REFITS, PRECISION = 6, 12, 0.035
 # Fewer will do if they all agree this well.
 BEYOND_DOUBT = 0.97
 
@@ -55,29 +60,41 @@ class Samples:
 
         If the model is not of the default level, it is compared with each refit's nearest level.
         """
-        rng = np.random.default_rng(seed)
+        rng, refits = np.random.default_rng(seed), list[np.ndarray]()
         judged = self.to_fit(rng)
+        labels = likeliest(model.predict(judged))
 
-        def refit() -> np.ndarray:
+        def sampled() -> tuple[EncodedTable, EncodedTable, np.random.Generator]:
             part = replace(self, rows=self.rows[resample(len(self.rows), rng)])
-            with on_progress(None):
-                found = segmentation(part.to_search(rng), self.weights, self.k, rng)
-            division = found.choice.chosen if found.choice else None
-            if found.choice and not is_default:
-                division = min(found.choice.levels, key=lambda each: abs(each.k - model.n_clusters))
-            again = finished(found.variables, division, part.to_fit(rng)).model
-            return likeliest(again.predict(judged))
+            return part.to_search(rng), part.to_fit(rng), rng.spawn(1)[0]
 
-        labels, refits = likeliest(model.predict(judged)), list[np.ndarray]()
-        while _needs_more([agreement(labels, each) for each in refits]):
-            report("Measuring stability", len(refits) / MOST_REFITS)
-            refits.append(refit())
+        work = partial(_refit, self.weights, self.k, None if is_default else model.n_clusters)
+        with Processes(work) as processes:
+            while count := _more_needed([agreement(labels, each) for each in refits]):
+                report("Measuring stability", len(refits) / MOST_REFITS)
+                models = processes.map([sampled() for _ in range(count)])
+                refits += [likeliest(each.predict(judged)) for each in models]
         return stability_of(labels, refits)
 
     def _some(self, count: int, rng: np.random.Generator) -> EncodedTable:
-        if len(self.rows) <= count:
-            return self.table[self.rows]
-        return self.table[np.sort(rng.choice(self.rows, count, replace=False))]
+        return self.table.without_neighbours()[self.rows[some(len(self.rows), count, rng)]]
+
+
+@serial_algebra()
+def _refit(
+    weights: Weights,
+    k: int | None,
+    near: int | None,
+    samples: tuple[EncodedTable, EncodedTable, np.random.Generator],
+) -> MergedMixture:
+    """The model of the default level, or of the level whose k is nearest to `near`."""
+    searched, fitted, rng = samples
+    with on_progress(None):
+        found = segmentation(searched, weights, k, rng)
+    division = found.choice.chosen if found.choice else None
+    if found.choice and near:
+        division = min(found.choice.levels, key=lambda each: abs(each.k - near))
+    return finished(found.variables, division, fitted).model
 
 
 def finished(variables: Variables, division: Division | None, table: EncodedTable) -> Finished:
@@ -93,11 +110,11 @@ def finished(variables: Variables, division: Division | None, table: EncodedTabl
 
 def likeliest(chances: np.ndarray) -> np.ndarray:
     """Each row's cluster, or -1 if it has no chances."""
-    columns = chances.argmax(axis=1)
-    return np.where(chances[np.arange(len(chances)), columns] > 0, columns, -1)
+    return rowwise(lambda part: np.where(part.T.any(axis=0), highest(part.T), -1), chances)
 
 
-def _needs_more(scores: list[float]) -> bool:
-    if len(scores) < LEAST_REFITS:
-        return len(scores) < LEAST_REFITS / 2 or min(scores) < BEYOND_DOUBT
-    return len(scores) < MOST_REFITS and np.std(scores, ddof=1) > PRECISION * len(scores) ** 0.5
+def _more_needed(scores: list[float]) -> int:
+    if not scores or (len(scores) < LEAST_REFITS and min(scores) < BEYOND_DOUBT):
+        return LEAST_REFITS // 2
+    enough = min(math.ceil(np.var(scores, ddof=1) / PRECISION**2), MOST_REFITS)
+    return max(enough - len(scores), 0)

@@ -11,6 +11,7 @@ from typing import Self
 
 import numpy as np
 
+from hyperweft.models.algebra import highest
 from hyperweft.models.cells import Cells
 from hyperweft.models.student_mixture import (
     DIAGONAL,
@@ -20,6 +21,7 @@ from hyperweft.models.student_mixture import (
     Covariance,
     Fit,
     StudentMixture,
+    continued,
     fit_mixture,
 )
 from hyperweft.solvers.kmeans import seed_centres
@@ -61,11 +63,13 @@ class Descent:
 
     @classmethod
     def _down_from(cls, fit: Fit, cells: Cells, whitening: float) -> Self:
-        covariance = fit.covariance
-        fits = {len(fit.model): fit}
+        covariance, fits, expected = fit.covariance, {len(fit.model): fit}, fit.model.expect(cells)
         while len(fit.model) > 1:
-            fewer = _without_weakest(cells, fit.model, 1 + len(fit.model) // 12, stops_short=True)
-            fits[len(fewer)] = fit = fit_mixture(cells, fewer, covariance, STEPS)
+            kept = _strongest(
+                expected.scores, fit.model, 1 + len(fit.model) // 12, stops_short=True
+            )
+            fit, expected = continued(cells, expected.keeping(kept), covariance, STEPS)
+            fits[len(kept)] = fit
         return cls(cells, covariance, whitening, fits)
 
     @property
@@ -95,8 +99,11 @@ class Descent:
         """With k components, or all that there are."""
         if k not in self._polished:
             above = min((each for each in self.fits if each >= k), default=max(self.fits))
-            start = _without_weakest(self.cells, self.fits[above].model, above - k)
-            self._polished[k] = fit_mixture(self.cells, start, self.covariance, POLISHING_STEPS)
+            model = self.fits[above].model
+            start = model.expect(self.cells)
+            if above > k:
+                start = start.keeping(_strongest(start.scores, model, above - k))
+            self._polished[k] = continued(self.cells, start, self.covariance, POLISHING_STEPS)[0]
         return self._polished[k]
 
     def restarted(self, k: int, hints: list[StudentMixture], rng: np.random.Generator) -> Fit:
@@ -178,30 +185,29 @@ def k_means(points: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
     """One short run, as responsibilities. An empty cluster is left out."""
     centres = seed_centres(points, np.ones(len(points), np.float32), k, rng)
     for _ in range(STEPS):
-        labels = (points @ centres.T - np.square(centres).sum(axis=1) / 2).argmax(axis=1)
+        labels = highest(centres @ points.T - np.square(centres).sum(axis=1)[:, None] / 2)
         members = (labels == np.flatnonzero(np.bincount(labels))[:, None]).astype(np.float32)
         centres = members @ points / members.sum(axis=1)[:, None]
     return members
 
 
-def _without_weakest(
-    cells: Cells, model: StudentMixture, count: int, stops_short: bool = False
-) -> StudentMixture:
-    """Drop the components whose rows the others explain best, one by one.
+def _strongest(
+    scores: np.ndarray, model: StudentMixture, count: int, stops_short: bool = False
+) -> np.ndarray:
+    """The components less `count`, dropped one by one: those whose rows the others explain best.
 
     It `stops_short` of one that is much stronger than the first, so that a descent skips no elbow.
     """
-    if count <= 0:
-        return model
-    scores, kept, limit = model.log_joint(cells)[0], np.arange(len(model)), np.inf
+    kept, rows, limit = np.arange(len(model)), scores.shape[1], np.inf
     for _ in range(count):
-        others, labels = scores[kept], scores[kept].argmax(axis=0)
-        best = others.max(axis=0)
-        others[labels, np.arange(len(cells))] = -np.inf
-        losses = np.bincount(labels, np.logaddexp(0, best - others.max(axis=0)), len(kept))
-        losses += len(cells) * np.log1p(-model.shares[kept].clip(max=1 - 1e-6))
+        others = scores[kept]
+        labels, best = highest(others), others.max(axis=0)
+        others[labels, np.arange(rows)] = -np.inf
+        margins = best - others.max(axis=0)
+        losses = np.bincount(labels, margins + np.log(1 + np.exp(-margins)), len(kept))
+        losses += rows * np.log1p(-model.shares[kept].clip(max=1 - 1e-6))
         if stops_short and losses.min() > limit:
             break
-        limit = min(limit, 2 * abs(losses.min()) + np.log(len(cells)))
+        limit = min(limit, 2 * abs(losses.min()) + np.log(rows))
         kept = np.delete(kept, losses.argmin())
-    return model.keeping(kept)
+    return kept

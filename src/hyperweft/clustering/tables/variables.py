@@ -7,7 +7,7 @@ import scipy.sparse as sp
 
 from hyperweft.clustering.tables.amounts import atoms_of, scaled
 from hyperweft.clustering.tables.answers import ranks_of
-from hyperweft.models.cells import Amount, Nominal, Variables
+from hyperweft.models.cells import Amount, Nominal, Variables, values_of
 from hyperweft.tables.table import EncodedTable
 
 Weights = list[np.ndarray]
@@ -39,7 +39,7 @@ def variables_of(table: EncodedTable, weights: Weights) -> Variables:
         heeded = weights[each.column].any()
         if heeded and len(seen) and seen.min() < seen.max():
             fitted.append(scaled(each, values, one))
-    nominals = [each.keeping(_rows(each.values(table)) >= 2) for each in nominals]
+    nominals = [each.keeping(_rows(values_of([each], table)) >= 2) for each in nominals]
     return Variables(tuple(fitted), tuple(each for each in nominals if each.reading.shape[1] > 1))
 
 
