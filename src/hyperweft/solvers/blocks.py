@@ -54,8 +54,8 @@ def multiply(tall: np.ndarray, small: np.ndarray) -> np.ndarray:
     """`tall @ small`, on this thread."""
     result = np.empty((len(tall), small.shape[1]), tall.dtype)
     small = np.ascontiguousarray(small, tall.dtype)
-    for rows in _serial_pieces(len(tall), small.size):
-        np.matmul(tall[rows], small, out=result[rows])
+    for part, out in _serial_pieces(small.size, tall, result):
+        np.matmul(part, small, out=out)
     return result
 
 
@@ -65,10 +65,8 @@ def gram(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     def work(chunk: slice) -> np.ndarray:
         # On a copy, since NumPy would send AᵀA to a routine that is slow for narrow blocks.
         a, b = left[chunk], right[chunk].copy() if left is right else right[chunk]
-        total = np.zeros((a.shape[1], b.shape[1]))
-        for rows in _serial_pieces(len(a), total.size):
-            total += a[rows].T @ b[rows]
-        return total
+        pieces = _serial_pieces(a.shape[1] * b.shape[1], a, b)
+        return sum((x.mT @ y).sum(axis=0, dtype=float) for x, y in pieces)  # type: ignore[return-value]
 
     return np.sum(by_chunks(work, right), axis=0)
 
@@ -104,6 +102,9 @@ def subtract_product(target: np.ndarray, tall: np.ndarray, small: np.ndarray) ->
     by_chunks(work, target)
 
 
-def _serial_pieces(length: int, entries: int) -> list[slice]:
+def _serial_pieces(entries: int, *arrays: np.ndarray) -> list[list[np.ndarray]]:
+    """Stacks of equal pieces of the arrays' rows, and then the rest: a call for each."""
     step = max(32, SERIAL_PRODUCT // max(1, entries))
-    return [slice(i, i + step) for i in range(0, length, step)]
+    count = len(arrays[0]) // step
+    whole = [each[: count * step].reshape(count, step, each.shape[1]) for each in arrays]
+    return [whole] * bool(count) + [[each[None, count * step :] for each in arrays]]
