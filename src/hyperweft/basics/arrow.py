@@ -29,12 +29,19 @@ def to_numpy(column: Any) -> np.ndarray:
 
 def text_buffers(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     """For `large_string`: cell i is `characters[starts[i]:starts[i + 1]]`, in UTF-8."""
+    starts = text_offsets(text)
+    return starts - starts[0] if starts[0] else starts, text_bytes(text)
+
+
+def text_bytes(text: pa.Array) -> np.ndarray:
+    starts = text_offsets(text)
+    return np.frombuffer(text.buffers()[2] or b"", np.uint8)[starts[0] : starts[-1]]
+
+
+def text_offsets(text: pa.Array) -> np.ndarray:
     if not len(text):
-        return np.zeros(1, np.int64), np.zeros(0, np.uint8)
-    _, offsets, data = text.buffers()
-    starts = np.frombuffer(offsets, np.int64, len(text) + 1, 8 * text.offset)
-    characters = np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]]
-    return starts - starts[0] if starts[0] else starts, characters
+        return np.zeros(1, np.int64)
+    return np.frombuffer(text.buffers()[1], np.int64, len(text) + 1, 8 * text.offset)
 
 
 def from_numpy(values: np.ndarray, present: np.ndarray | None = None) -> pa.Array:

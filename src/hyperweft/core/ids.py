@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from hyperweft.basics.checks import plain
+from hyperweft.basics.chunks import rowwise
 from hyperweft.basics.errors import InputError
 
 # Fewer are numbered before Arrow has been imported.
@@ -93,9 +94,9 @@ def in_order_of(
     if (firsts[:-1] == len(mentions)).any():
         return ids, positions
     order = np.argsort(firsts[:-1])
-    ranks = np.full(len(ids) + 1, -1)
+    ranks = np.full(len(ids) + 1, -1, np.int32 if len(ids) < 2**31 else np.int64)
     ranks[order] = np.arange(len(ids))
-    return ids[order], ranks[positions]
+    return ids[order], rowwise(ranks.take, positions)
 
 
 def locate(ids: np.ndarray, wanted: np.ndarray) -> np.ndarray:

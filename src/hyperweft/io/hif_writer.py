@@ -14,7 +14,7 @@ from hyperweft.core.hypergraph import Attributes, Hypergraph
 from hyperweft.core.ids import as_ids
 from hyperweft.core.records import pin_records, portable_ids
 from hyperweft.io.hif import RESERVED, TYPE_KEY, WEIGHT_ATTRIBUTE, implied_type, weights_in_attrs
-from hyperweft.io.json_text import json_cells, json_objects, json_of, write_list
+from hyperweft.io.json_text import NEXT_ITEM, json_cells, json_objects, json_of, write_list
 
 RUN_RECORDS = 2**15
 
@@ -65,7 +65,7 @@ def _records(ids: Ids, fields: Attributes, own: tuple[str, ...]) -> Iterator[pa.
             attrs = json_objects({_as_given(name): each for name, each in cells.items()})
             nothing, null = from_strings(["{}", ""], np.array([True, False]))
             members["attrs"] = pc.if_else(pc.equal(attrs, nothing), null, attrs)
-        return json_objects(members)
+        return json_objects(members, NEXT_ITEM)
 
     count = len(next(iter(ids.values()))[1])
     return in_order(spelled, slices(count, count // RUN_RECORDS + 1))

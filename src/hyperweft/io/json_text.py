@@ -8,10 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hyperweft.basics.arrow import from_numpy, from_strings, text_buffers
+from hyperweft.basics.arrow import from_numpy, from_strings, text_bytes
 from hyperweft.io.table import as_text
 from hyperweft.tables.text import floats, holds_any, is_text
 
+NEXT_ITEM = ",\n"
 ESCAPED = '"\\' + "".join(map(chr, range(32)))
 
 
@@ -55,19 +56,22 @@ def json_cells(column: Any) -> pa.Array:
     return _one_by_one(column.to_pylist())
 
 
-def json_objects(members: Mapping[str, pa.Array]) -> pa.Array:
+def json_objects(members: Mapping[str, pa.Array], opening: str = "") -> pa.Array:
     """From some columns of JSON text. A null leaves its key out."""
-    parts = [joined(f", {json_of(key)}: ", cells) for key, cells in members.items()]
-    nothing = from_strings([""])[0]
-    body = pc.binary_join_element_wise(*parts, nothing, null_handling="replace")
-    return joined("{", pc.utf8_slice_codeunits(body, 2), "}")
+    parts: list[Any] = []
+    for key, cells in members.items():
+        member = f", {json_of(key)}: ", cells
+        parts += [joined(*member).fill_null(from_strings([""])[0])] if cells.null_count else member
+    if isinstance(parts[0], str):
+        return joined(f"{opening}{{{parts[0][2:]}", *parts[1:], "}")
+    return joined(f"{opening}{{", pc.utf8_slice_codeunits(joined(*parts), 2), "}")
 
 
 def write_list(runs: Iterable[pa.Array], stream: IO[bytes]) -> bool:
-    """The items of a list, one a line. Tells whether there were any."""
+    """The items of a list, which all open with `NEXT_ITEM`. Tells whether there were any."""
     skipped = 1
     for run in filter(len, runs):
-        stream.write(text_buffers(joined(",\n", run))[1][skipped:].data)
+        stream.write(text_bytes(run)[skipped:].data)
         skipped = 0
     return not skipped
 

@@ -8,7 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hyperweft.basics.arrow import from_numpy, from_strings, text_buffers, to_numpy
+from hyperweft.basics.arrow import (
+    from_numpy,
+    from_strings,
+    text_bytes,
+    to_numpy,
+)
 from hyperweft.basics.chunks import by_chunks
 from hyperweft.basics.errors import FormatError
 from hyperweft.basics.threads import in_order, in_parallel
@@ -110,9 +115,9 @@ def write_lines(
         part = starts[first : first + BATCH_LINES + 1].astype(np.int64)
         members = words.take(from_numpy(indices[part[0] : part[-1]]))
         lists = pa.LargeListArray.from_arrays(from_numpy(part - part[0]), members)
-        return text_buffers(
+        return text_bytes(
             pc.binary_join_element_wise(pc.binary_join(lists, mark), newline, nothing)
-        )[1]
+        )
 
     stream.writelines(x.data for x in in_order(lines, range(0, len(starts) - 1, BATCH_LINES)))
 
@@ -128,7 +133,7 @@ def _separator(texts: pa.Array, marks: list[str]) -> str:
 
 def _signs(texts: pa.Array) -> bytes:
     """The different bytes of the texts that may be separators, quotation marks or spaces."""
-    characters = text_buffers(texts)[1]
+    characters = text_bytes(texts)
 
     def counts(run: slice) -> np.ndarray:
         some = characters[run]

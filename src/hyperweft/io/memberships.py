@@ -20,7 +20,7 @@ from hyperweft.io.losses import losses
 from hyperweft.io.output import Columns
 from hyperweft.io.table import FileTable, filled_text, id_texts
 from hyperweft.tables.numbers import EITHER, parse_numbers
-from hyperweft.tables.text import first, is_filled, matches
+from hyperweft.tables.text import by_runs, first, is_filled, matches
 
 NOT_FINITE = "(?i)^[-+]?(inf|nan)$"
 
@@ -40,7 +40,8 @@ def read_memberships(table: FileTable, parts: dict[str, str]) -> Hypergraph:
     vertices, rows = in_order_of(vertices, rows, rows[columns < 0])
     edges, columns = in_order_of(edges, columns, columns)
     full = (rows >= 0) & (columns >= 0)
-    pins = pins_of_pairs(rows[full], columns[full], len(vertices), len(edges))
+    pairs = (rows, columns) if full.all() else (rows[full], columns[full])
+    pins = pins_of_pairs(*pairs, len(vertices), len(edges))
 
     if partial := np.count_nonzero(~full):
         notes.append(f"{counted(partial, 'row')} named only a vertex or only an edge.")
@@ -49,7 +50,7 @@ def read_memberships(table: FileTable, parts: dict[str, str]) -> Hypergraph:
     if len(parts) == 2:
         return h
 
-    places = pin_numbers(pins, columns[full], rows[full])
+    places = pin_numbers(pins, *pairs[::-1])
     if "weight" in parts:
         given, weights = read_weights(table, parts["weight"], full), np.ones(len(edges))
         weights[columns[columns >= 0]] = given[columns >= 0]
@@ -128,18 +129,21 @@ def write_memberships(
         if ids.dtype == object and _integers(found[positions]) != _integers(ids):
             lost.append(f"which {part} ids are integers and which are text")
 
-    pins, directions = np.arange(h.n_pins), None
+    by_edge, directions = h.pins.by_edge, None
+    pins: Any = slice(None)
     if h.is_directed:
         pins, directions = directed_pins(h.pin_attributes["tail"], h.pin_attributes["head"])
-    # Each row's vertex, edge and place in `pins`, or -1; the empty edges go in between.
-    edges = np.repeat(np.arange(h.n_edges), h.edge_sizes)[pins]
-    rows = np.array([h.pins.by_edge.indices[pins], edges, np.arange(len(pins))])
-    empty = np.flatnonzero(h.edge_sizes == 0)
-    rows = np.insert(rows, np.searchsorted(edges, empty), _partial_rows(1, empty), axis=1)
     declared = np.arange(h.n_vertices)
     if (read_back["vertex"][1] == declared).all():  # Ascending ids come back in order anyway.
-        declared = declared[np.bincount(h.pins.by_edge.indices, minlength=h.n_vertices) == 0]
-    vertex, edge, place = np.append(rows, _partial_rows(0, declared), axis=1)
+        declared = declared[np.bincount(by_edge.indices, minlength=h.n_vertices) == 0]
+    # Each row's vertex, edge and place in `pins`, or -1; the empty edges go in between.
+    edge = np.repeat(np.arange(h.n_edges, dtype=by_edge.indices.dtype), h.edge_sizes)[pins]
+    vertex, place = by_edge.indices[pins], np.arange(len(edge), dtype=edge.dtype)
+    if len(empty := np.flatnonzero(h.edge_sizes == 0)) or len(declared):
+        at = np.append(np.searchsorted(edge, empty), np.full(len(declared), len(edge)))
+        vertex = np.insert(vertex, at, np.pad(declared, (len(empty), 0), constant_values=-1))
+        edge = np.insert(edge, at, np.pad(empty, (0, len(declared)), constant_values=-1))
+        place = np.insert(place, at, -1)
 
     columns = {"vertex": _take(spelled["vertex"], vertex), "edge": _take(spelled["edge"], edge)}
     if (h.weights != 1).any():
@@ -159,12 +163,6 @@ def _integers(ids: np.ndarray) -> list[bool]:
     return [isinstance(each, int) for each in ids.tolist()]
 
 
-def _partial_rows(part: int, positions: np.ndarray) -> np.ndarray:
-    rows = np.full((3, len(positions)), -1)
-    rows[part] = positions
-    return rows
-
-
 def _spell_numbers(numbers: np.ndarray, is_typed: bool) -> pa.Array:
     """In text, NaN must not become an empty cell."""
     array = from_numpy(np.asarray(numbers, float))
@@ -172,4 +170,4 @@ def _spell_numbers(numbers: np.ndarray, is_typed: bool) -> pa.Array:
 
 
 def _take(values: pa.Array, positions: np.ndarray) -> pa.Array:
-    return values.take(from_numpy(positions, positions >= 0))
+    return by_runs(values.take, from_numpy(positions, positions >= 0))

@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hyperweft.basics.arrow import from_strings, text_buffers, to_numpy
+from hyperweft.basics.arrow import from_strings, text_bytes, to_numpy
 from hyperweft.basics.checks import listing
 from hyperweft.basics.errors import FormatError
 from hyperweft.basics.threads import in_order
 from hyperweft.io.files import FilePath, extension, writing
 from hyperweft.io.formulas import disarm, may_hold_formulas
-from hyperweft.io.json_text import json_cells, json_objects, write_list
+from hyperweft.io.json_text import NEXT_ITEM, json_cells, json_objects, write_list
 from hyperweft.io.spreadsheet import Sheets, write_workbook
 from hyperweft.io.table import FileTable, as_text
 from hyperweft.tables.text import holds_any
@@ -60,7 +60,7 @@ def write_csv(columns: Columns, stream: IO[bytes], separator: str = ",") -> None
     def lines(batch: pa.RecordBatch) -> np.ndarray:
         cells = [_cells(each, separator).fill_null(nothing) for each in batch.columns]
         cells[-1] = pc.binary_join_element_wise(cells[-1], newline, nothing)
-        return text_buffers(pc.binary_join_element_wise(*cells, comma))[1]
+        return text_bytes(pc.binary_join_element_wise(*cells, comma))
 
     stream.writelines(each.data for each in in_order(lines, batches))
 
@@ -89,7 +89,7 @@ def _write_json(columns: Columns, stream: IO[bytes]) -> None:
 
     def records(batch: pa.RecordBatch) -> pa.Array:
         cells = (json_cells(each).fill_null(from_strings(["null"])[0]) for each in batch.columns)
-        return json_objects(dict(zip(batch.column_names, cells, strict=True)))
+        return json_objects(dict(zip(batch.column_names, cells, strict=True)), NEXT_ITEM)
 
     stream.write(b"[")
     has_rows = write_list(in_order(records, _batches(columns, BATCH_ROWS)[1]), stream)

@@ -25,7 +25,7 @@ from hyperweft.tables.lists import are_spaced_choices, are_ticked_digits, list_m
 from hyperweft.tables.no_answer import no_answer_codes
 from hyperweft.tables.numbers import CURRENCY, CURRENCY_CODES, Parsed, parse_numbers
 from hyperweft.tables.prose import are_addresses, are_names, is_prose
-from hyperweft.tables.text import as_arrow, is_text, matches, sample_of, strays, trimmed
+from hyperweft.tables.text import as_arrow, holds_any, is_text, matches, sample_of, strays, trimmed
 from hyperweft.tables.tokens import is_list, read_tokens
 
 STYLES = {
@@ -177,6 +177,8 @@ def _is_categorical(cells: Any) -> bool:
 
 def _apparent_kind(text: pa.Array) -> str | None:
     """From a sample, so that a column of words is soon seen to be one."""
+    if not holds_any(text, "0123456789\uff10"):
+        return None
     sample = pc.unique(sample_of(text))
     if len(sample) and matches(sample, SHORT_NUMBER).all():
         return "number"

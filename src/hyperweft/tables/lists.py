@@ -35,7 +35,7 @@ def list_mark(text: pa.Array) -> str | None:
 def are_spaced_choices(text: pa.Array) -> bool:
     """Whether cells are combinations of a few words, as survey tools write what was ticked."""
     sample = sample_of(text, 2_000)
-    if not matches(sample, " ").any():
+    if not holds_any(sample, " "):
         return False
     words = len(pc.unique(pc.utf8_split_whitespace(sample).flatten()))
     return 1.5 * words < len(pc.unique(sample)) and _parts_a_list(sample, " ")
@@ -44,7 +44,7 @@ def are_spaced_choices(text: pa.Array) -> bool:
 def are_ticked_digits(text: pa.Array) -> bool:
     """Whether cells such as 1,3 are choices, which always ascend, and no decimal fractions."""
     cells = pc.unique(sample_of(text))
-    if not len(cells) or not matches(cells, r"^[1-9](,[1-9])*$").all():
+    if not holds_any(cells, ",") or not matches(cells, r"^[1-9](,[1-9])*$").all():
         return False
     lists = [cell.split(",") for cell in cells.to_pylist() if len(cell) > 1]
     return len({each[-1] for each in lists}) > 1 and all(

@@ -1,5 +1,6 @@
 """Numbers as people type them: 1,234.50, 1.234,50, 1 234, $12, (12), 15%, 3 kg."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -8,9 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hyperweft.basics.checks import listing
-from hyperweft.basics.spelling import PLACEHOLDER
 from hyperweft.tables.forms import Forms
-from hyperweft.tables.text import first, floats, is_given, matches, replaced
+from hyperweft.tables.text import first, floats, holds_any, is_given, matches, replaced
 
 CURRENCY_CODES = "USD|EUR|GBP|JPY|CHF|CAD|AUD|CNY|INR|SEK|NOK|DKK|PLN|zł|kr"
 # Spelled out, since Unicode's own classes take milliseconds to compile.
@@ -73,12 +73,14 @@ def either_of(chosen: np.ndarray, other: np.ndarray) -> np.ndarray:
 def _plain(text: pa.Array, style: str | None) -> Parsed | None:
     """The usual case, a column as a program writes it, at the speed of Arrow's own parser."""
     head = text[:200]
-    known = ~matches(head, PLACEHOLDER)
-    shown = bool((matches(head, r"\.\d") & ~matches(head, EITHER)).any())
+    known = is_given(head)
+    shown = any(
+        re.search(r"\.\d", cell) and not re.match(EITHER, cell) for cell in head.to_pylist()
+    )
     if matches(head, r"^[-+]?[\d.]+([eE][-+]?\d+)?$")[known].all():
         with suppress(pa.ArrowInvalid):
             values = floats(text, is_given(text))
-            if shown or style or not pc.any(pc.match_substring(text, ".")).as_py():
+            if shown or style or not holds_any(text, "."):
                 return Parsed(values, "decimal-point" if shown else style, shown)
     return None
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from hyperweft.basics.arrow import from_numpy, to_numpy
 from hyperweft.basics.spelling import name_words
-from hyperweft.tables.text import matches, replaced, sample_of
+from hyperweft.tables.text import holds_any, matches, replaced, sample_of
 from hyperweft.tables.tokens import UNSPACED, split_words
 
 EMAIL = r"[^\s@<>(),;]+@[^\s@<>(),;]+\.[A-Za-z]{2,}"
@@ -29,7 +29,7 @@ SENTENCE = 6
 def are_addresses(text: pa.Array) -> bool:
     """Whether the cells are e-mail addresses."""
     sample = sample_of(text, 100)
-    return bool(len(sample)) and matches(sample, rf"^([^@]{{0,60}}<)?{EMAIL}>?$").mean() > 0.5
+    return holds_any(sample, "@") and matches(sample, rf"^([^@]{{0,60}}<)?{EMAIL}>?$").mean() > 0.5
 
 
 def are_names(name: Any, sample: pa.Array) -> bool:

@@ -7,8 +7,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hyperweft.basics.arrow import from_numpy, from_strings, text_buffers, to_numpy, whole
+from hyperweft.basics.arrow import (
+    from_numpy,
+    from_strings,
+    text_buffers,
+    text_bytes,
+    text_offsets,
+    to_numpy,
+    whole,
+)
 from hyperweft.basics.checks import is_missing
+from hyperweft.basics.chunks import rowwise
 from hyperweft.basics.spelling import PLACEHOLDER
 from hyperweft.basics.threads import in_parallel, slices, thread_count
 
@@ -38,14 +47,14 @@ def trimmed(array: pa.Array) -> pa.Array:
     text = whole(array).cast(pa.large_string())
     text = text.fill_null(from_strings([""])[0]) if text.null_count else text
     # With a sign, the bytes beyond ASCII lie below the space too.
-    is_tight = text_buffers(text)[1].view(np.int8).min(initial=127) > ord(" ")
+    is_tight = text_bytes(text).view(np.int8).min(initial=127) > ord(" ")
     return text if is_tight else pc.utf8_trim_whitespace(text)
 
 
 def is_filled(texts: Any) -> np.ndarray:
     if isinstance(texts, pa.Array) and pa.types.is_large_string(texts.type):
-        starts = text_buffers(texts)[0]
-        return starts[1:] > starts[:-1]
+        starts = text_offsets(texts)
+        return rowwise(np.greater, starts[1:], starts[:-1])
     return to_numpy(pc.binary_length(texts)) > 0
 
 
@@ -63,8 +72,8 @@ def is_given(text: pa.Array) -> np.ndarray:
 
 
 def holds_any(text: pa.Array, marks: str) -> bool:
-    """Whether some cell has one of these ASCII characters."""
-    characters = text_buffers(text.cast(pa.large_string()))[1].tobytes()
+    """Whether some cell has one of these characters, or one of their bytes."""
+    characters = text_bytes(text.cast(pa.large_string())).tobytes()
     return any(mark in characters for mark in marks.encode())
 
 
@@ -77,6 +86,8 @@ def by_runs(function: Callable[[pa.Array], pa.Array], column: pa.Array) -> pa.Ar
 
 
 def matches(text: pa.Array, pattern: str) -> np.ndarray:
+    if not len(text):  # Compiling a pattern takes longer than trying it on a short column.
+        return np.zeros(0, bool)
     return to_numpy(by_runs(lambda run: pc.match_substring_regex(run, pattern), text))
 
 
@@ -104,7 +115,7 @@ def sample_of(text: pa.Array, count: int = 1_000) -> pa.Array:
 def strays(text: pa.Array, values: np.ndarray) -> pa.Array:
     """The cells that gave no value, though they do not say that they are missing."""
     rest = text.filter(from_numpy(np.isnan(values)))
-    return rest.filter(from_numpy(~matches(rest, PLACEHOLDER)))
+    return rest.filter(from_numpy(is_given(rest)))
 
 
 def first(text: pa.Array, mask: np.ndarray) -> str:
