@@ -102,6 +102,16 @@ def test_neighbours_on_the_map_share_a_cluster(k, size):
     assert np.allclose([places.min(axis=0), places.max(axis=0)], [[0, 0], [1, 1]])
 
 
+def test_a_long_table_is_mapped_from_a_sample(monkeypatch):
+    monkeypatch.setattr(layout, "WALKED_ROWS", 300)
+    codes, rng = np.arange(2_000) // 500, np.random.default_rng(0)
+    hypergraph = hw.Hypergraph.from_table(rng.normal(6 * np.eye(4)[codes]))
+    chosen = layout.sample(codes, 200, rng)
+    places = layout.by_likeness(hypergraph, codes, chosen, rng)
+    nearest = cdist(places, places).argsort(axis=1)[:, 1]
+    assert (codes[chosen] == codes[chosen][nearest]).mean() > 0.9
+
+
 def test_a_tiny_class_is_in_the_sample():
     codes = (np.arange(100_000) < 5).astype(int)
     chosen = layout.sample(codes, 500, np.random.default_rng(0))

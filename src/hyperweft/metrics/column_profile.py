@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from hyperweft.basics.threads import in_parallel
 from hyperweft.tables.bins import Bins, natural_values
 from hyperweft.tables.column import Column
 from hyperweft.tables.encoder import ORDERED
@@ -49,13 +50,14 @@ def profile_columns(table: EncodedTable, members: sp.csr_array) -> list[ColumnPr
     """The most telling first. `members` is a 0/1 matrix of groups by rows; groups may overlap."""
     everyone = sp.csr_array(np.ones((1, len(table))))
     members = sp.vstack([members, everyone], format="csr", dtype=float)
-    profiles = [
-        _of_numbers(column, cells, members)
-        if isinstance(column, Bins) and column.kind in ORDERED
-        else _of_values(column, cells, members)
-        for column, cells in zip(table.columns, table.cells, strict=True)
-        if column.values and column.kind != "neighbours"
-    ]
+
+    def profile(position: int) -> ColumnProfile:
+        column, cells = table.columns[position], table.cells[position]
+        if isinstance(column, Bins) and column.kind in ORDERED:
+            return _of_numbers(column, cells, members)
+        return _of_values(column, cells, members)
+
+    profiles = in_parallel(profile, np.unique(table.encoder.without_neighbours().edge_columns))
     return sorted(profiles, key=lambda each: -each.strength)
 
 

@@ -7,9 +7,12 @@ from scipy.spatial.distance import cdist
 
 from hyperweft.backends.choice import backend_for
 from hyperweft.core.hypergraph import Hypergraph
+from hyperweft.tables.pins import TablePins
 
 CLASS_COLUMNS = 12
 NOISE_COLUMNS = 6
+# A longer table is walked on a sample, since its edges are just as well filled by that.
+WALKED_ROWS = 50_000
 
 
 def sample(codes: np.ndarray, limit: int, rng: np.random.Generator) -> np.ndarray:
@@ -30,7 +33,12 @@ def by_likeness(
     A vertex is described by where short random walks from it end: in which classes and, through
     random projections, on which vertices. That takes a few passes over the pins and no solver.
     """
-    backend, weights = backend_for(hypergraph.pins), hypergraph.weights
+    pins, weights = hypergraph.pins, hypergraph.weights
+    if hypergraph.table is not None and len(codes) > WALKED_ROWS:
+        rows = np.union1d(chosen, rng.choice(len(codes), WALKED_ROWS, replace=False))
+        pins, codes = TablePins(hypergraph.table[rows]), codes[rows]
+        chosen = rows.searchsorted(chosen)
+    backend = backend_for(pins)
     couplings = (weights / backend.edge_sizes().clip(min=1))[:, None]
     degrees = backend.vertex_sums(np.array(weights))[:, None]
     degrees[degrees == 0] = 1

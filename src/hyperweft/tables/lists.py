@@ -43,8 +43,10 @@ def are_spaced_choices(text: pa.Array) -> bool:
 
 def are_ticked_digits(text: pa.Array) -> bool:
     """Whether cells such as 1,3 are choices, which always ascend, and no decimal fractions."""
+    if not holds_any(text, ","):
+        return False
     cells = pc.unique(sample_of(text))
-    if not holds_any(cells, ",") or not matches(cells, r"^[1-9](,[1-9])*$").all():
+    if not matches(cells, r"^[1-9](,[1-9])*$").all():
         return False
     lists = [cell.split(",") for cell in cells.to_pylist() if len(cell) > 1]
     return len({each[-1] for each in lists}) > 1 and all(
