@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hyperweft.solvers.operator import ROUGH_ERROR, Block, Operator
+from hyperweft.solvers.operator import ROUGH_ERROR, Block, Blocks, Operator
 from hyperweft.solvers.ritz import RitzPairs, orthonormalise, rayleigh_ritz
 
 # Single precision resolves residuals down to about this share of the operator's norm.
@@ -22,16 +22,20 @@ def filtered_iteration(
     blocks, top = operator.blocks, operator.upper_bound
     deflated = blocks.put(null, block.dtype)
     blocks.subtract_product(block, deflated, blocks.gram(deflated, block))
-    # Nothing is known yet, so damp the upper half until a low eigenvector would stand out.
-    degree = round(math.log(block.shape[0]) / 2)
-    window, spare, lowest = (top / 2, top), operator.apply(block, rough=True), top / 4
+    spare, lowest = operator.apply(block, rough=True), top / 4
+    window = max(top / 2, _bulk_edge(blocks, block, spare)), top
+    # Damp the bulk until a low eigenvector, of which a random start has 1/√n, would stand out.
+    degree = max(2, round(0.75 * math.log(block.shape[0]) / growth(lowest, window)))
     longest, rough = 12, degree
     while True:
         block, spare = chebyshev_filter(
             operator, block, spare, deflated, window, degree, lowest, rough=rough
         )
         orthonormalise(blocks, block, deflated)
-        pairs = rayleigh_ritz(operator, block, count, spare)
+        is_first = rough == degree
+        pairs = rayleigh_ritz(operator, block, count, spare, rough=is_first)
+        if is_first and pairs.error < max(5 * ROUGH_ERROR * top, 2 * pairs.target(tolerance, top)):
+            pairs, degree = rayleigh_ritz(operator, block, count, spare), degree + 1
         yield pairs, degree + 1
 
         target = pairs.target(tolerance, top)
@@ -49,9 +53,16 @@ def filtered_iteration(
         degree = _degree(pairs, window, target, longest)
         if degree <= ROUGH_DEGREE:  # The exact products that follow damp the errors of the rough.
             damping = math.log(ROUGH_ERROR * top / target) / growth(lowest, window)
-            rough = degree - math.ceil(damping)
+            rough = degree - max(1, math.ceil(damping))
         blocks.subtract_product(spare, block, -np.diag(pairs.values))  # From residuals to images.
         longest = min(LONGEST_FILTER, longest * 3 // 2)
+
+
+def _bulk_edge(blocks: Blocks, block: Block, images: Block) -> float:
+    """Three standard deviations below the mean eigenvalue, by a random block and its images."""
+    size = blocks.inner(block, block)
+    mean, square = blocks.inner(block, images) / size, blocks.inner(images, images) / size
+    return mean - 3 * math.sqrt(max(square - mean**2, (mean / 30) ** 2))
 
 
 def _window(pairs: RitzPairs, top: float, longest: int) -> tuple[float, float]:

@@ -80,10 +80,10 @@ def small_eigenproblem(
 
 
 def rayleigh_ritz(
-    operator: Operator, block: Block, count: int, spare: Block | None = None
+    operator: Operator, block: Block, count: int, spare: Block | None = None, rough: bool = False
 ) -> RitzPairs:
     """Rotate a nearly orthonormal block, in place, to its Ritz vectors."""
-    blocks, images = operator.blocks, operator.apply(block, spare)
+    blocks, images = operator.blocks, operator.apply(block, spare, rough=rough)
     values, rotation = small_eigenproblem(blocks, block, images)
     blocks.transform(block, rotation)
     blocks.transform(images, rotation)
