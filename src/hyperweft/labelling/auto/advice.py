@@ -63,8 +63,12 @@ class Advice:
         if not problem.reached[position]:
             return Explanation(vertex, None, 0.0, None, (), ())
         label, chance, rival, contrast = self._verdict(position)
-        edges = hypergraph.pins.by_vertex.row(position)
-        losses = self._through_cells(position, edges) + self._through_members(position, edges)
+        if table := hypergraph.table:  # No model reads its neighbour edges, which take a search.
+            edges = np.sort(table.without_neighbours()[position : position + 1].incidence().indices)
+            losses = self._through_cells(position, edges)
+        else:
+            edges = hypergraph.pins.by_vertex.row(position)
+            losses = self._through_cells(position, edges) + self._through_members(position, edges)
         trials = np.vstack([scores, scores - losses])
         if isinstance(link, ConformalInterval):
             outcomes = link.predict(trials)[:, 0]

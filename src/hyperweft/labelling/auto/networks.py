@@ -1,7 +1,10 @@
 """The models that score all vertices at once, from the spectrum or from features."""
 
+from typing import Any
+
 import numpy as np
 import scipy.sparse as sp
+from scipy.special import softmax
 
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.embedding.spectrum import eigenpairs
@@ -10,6 +13,7 @@ from hyperweft.labelling.auto.walks import affordable_folds, cross_validated, gu
 from hyperweft.models.algebra import inverse_of, lengths_of
 from hyperweft.models.gaussian_field import Filter, GaussianField
 from hyperweft.models.kernel_ridge import KernelRidge
+from hyperweft.models.linear_svm import SHARPNESS
 from hyperweft.models.principal_components import unit_components
 from hyperweft.models.random_walk import RandomWalk
 from hyperweft.tables.neighbours import nearest_neighbours
@@ -37,13 +41,16 @@ def feature_candidates(
     problem: Problem, points: np.ndarray, variances: np.ndarray
 ) -> list[Candidate]:
     """The features alone; smoothed over the edges; and self-trained and spread over neighbours."""
-    positions, targets = problem.known.positions, problem.targets
+    positions, targets, mean = problem.known.positions, problem.targets, problem.mean
     smooth = problem.walk.walk(points, 4, decay=0.6)
     smooth /= lengths_of(smooth)
     found = []
     for name, each in (("features", points), ("smoothed features", smooth)):
         model, held_out = KernelRidge.fit(each[positions], targets, problem.folds(1))
-        found.append(Candidate(f"kernel ridge on {name}", (1,), held_out, model.predict(each)))
+        scores: Any = held_out, model.predict(each)
+        if problem.kind == "category":  # Or squared errors would favour the firmer self-training.
+            scores = tuple(softmax(SHARPNESS * (s + mean), axis=2) - mean for s in scores)
+        found.append(Candidate(f"kernel ridge on {name}", (1,), *scores))
     if problem.kind != "category":
         return found
 

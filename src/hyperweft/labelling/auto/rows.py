@@ -1,10 +1,13 @@
 """The models that take a vertex for a row of a table, and so can score new rows too."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import partial
+from operator import call
+from typing import Any, Self
 
 import numpy as np
 
+from hyperweft.basics.threads import in_parallel
 from hyperweft.labelling.auto.problem import Candidate, Problem
 from hyperweft.models.algebra import some
 from hyperweft.models.anchor_graph import AnchorGraph
@@ -134,9 +137,13 @@ def row_candidates(problem: Problem, view: RowView) -> list[Candidate]:
     if known.bag.nnz and layout.texts and problem.kind == "category":
         # Each fold costs a fit, and with many labels a third of them is hardly missed.
         fewer = problem.folds(3) if len(targets) > MANY_TEXTS else folds
-        add(LinearSvm.fit(sample, known, problem.labels, problem.mean, fewer), 10)
+        jobs: list[Any] = [
+            partial(LinearSvm.fit, sample, known, problem.labels, problem.mean, fewer)
+        ]
         if len(targets) <= MANY_TEXTS:
-            add(NearestCentroid.fit(sample, known, problem.labels, folds, rng), 10)
+            jobs.append(partial(NearestCentroid.fit, sample, known, problem.labels, folds, rng))
+        for fit in in_parallel(call, jobs):  # Not the SVM's folds: they share a random state.
+            add(fit, 10)
     elif known.bag.nnz:
         add(TfidfRidge.fit(sample, known, targets, folds), 5 if layout.texts else 1)
     return found
