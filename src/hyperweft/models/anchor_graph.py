@@ -43,7 +43,7 @@ class AnchorGraph:
         rng: np.random.Generator,
     ) -> tuple[Self, np.ndarray, np.ndarray]:
         """Also the anchors' directions, whose products are their prior covariances."""
-        points = sample.points[rng.permutation(len(sample.points))] * scales
+        points = sample.points[rng.permutation(len(sample.points))[: 16 * MAX_ANCHORS]] * scales
         anchors, some = points[: min(MAX_ANCHORS, -(-len(points) // 2))], points[: 8 * MAX_ANCHORS]
         for _ in range(2):
             members = _joined(some, anchors, 1).T

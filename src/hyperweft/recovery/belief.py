@@ -27,7 +27,7 @@ TOLERANCE = 0.005
 DAMP_AFTER = 30
 BLOCK_PINS = 512
 # Streams need this many pins, and between poolings a few for each vertex.
-STREAMS, STREAM_PINS, POOLINGS, PINS_A_VERTEX = 8, 2**18, 4, 1.5
+STREAMS, STREAM_PINS, POOLINGS, PINS_A_VERTEX = 8, 2**19, 4, 1.5
 FIRM = 8.0
 # Once all but this share of the vertices are this sure, only the edges of the rest are swept.
 LOOSE_SHARE, SURE = 0.02, 14.0

@@ -1,7 +1,5 @@
 """The models that score all vertices at once, from the spectrum or from features."""
 
-from typing import Any
-
 import numpy as np
 import scipy.sparse as sp
 from scipy.special import softmax
@@ -47,10 +45,12 @@ def feature_candidates(
     found = []
     for name, each in (("features", points), ("smoothed features", smooth)):
         model, held_out = KernelRidge.fit(each[positions], targets, problem.folds(1))
-        scores: Any = held_out, model.predict(each)
+        scores = model.predict(each)
         if problem.kind == "category":  # Or squared errors would favour the firmer self-training.
-            scores = tuple(softmax(SHARPNESS * (s + mean), axis=2) - mean for s in scores)
-        found.append(Candidate(f"kernel ridge on {name}", (1,), *scores))
+            held_out, scores = (
+                softmax(SHARPNESS * (s + mean), 2) - mean for s in (held_out, scores)
+            )
+        found.append(Candidate(f"kernel ridge on {name}", (1,), held_out, scores))
     if problem.kind != "category":
         return found
 
@@ -68,8 +68,9 @@ def feature_candidates(
         guesses = guesses_of(problem, scores, training) * wider.roots[:, None]
         return np.array([scores, wider.contrast(wider.walk(guesses, 8, decay=0.85))])
 
-    scores = cross_validated(problem, run, affordable_folds(problem))
-    return [*found, Candidate("self-training on smoothed features", (5, 5), *scores, affinity=1)]
+    held_out, scores = cross_validated(problem, run, affordable_folds(problem))
+    name = "self-training on smoothed features"
+    return [*found, Candidate(name, (5, 5), held_out, scores, affinity=1)]
 
 
 def feature_points(
