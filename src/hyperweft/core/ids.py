@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from hyperweft.basics.checks import plain
-from hyperweft.basics.chunks import rowwise
+from hyperweft.basics.chunks import by_chunks, rowwise
 from hyperweft.basics.errors import InputError
 
 # Fewer are numbered before Arrow has been imported.
@@ -59,7 +59,7 @@ def encode(mentions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
     if mentions.dtype == object:
         if found := encode_if_many(np.array_split(mentions, len(mentions) // RUN + 1)):
-            return found
+            return found[0], found[1].astype(np.intp)
         # One pass, since each mention of a name costs cache misses.
         numbers: dict[Any, int] = defaultdict(count().__next__)
         positions = np.fromiter(map(numbers.__getitem__, mentions), np.intp, len(mentions))
@@ -68,11 +68,13 @@ def encode(mentions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             distinct.sort()
             positions = np.argsort(list(map(numbers.__getitem__, distinct)))[positions]
         return np.fromiter(distinct, object, len(distinct)), positions
-    if len(mentions) and mentions.min() >= 0 and (top := mentions.max()) < 4 * len(mentions):
+    if len(mentions) and mentions.min() >= 0 and (top := int(mentions.max())) < 4 * len(mentions):
         present = np.zeros(top + 1, bool)
-        present[mentions] = True
-        positions = mentions if present.all() else (np.cumsum(present) - 1)[mentions]
-        return np.flatnonzero(present), positions
+        by_chunks(lambda run: np.put(present, mentions[run], True), mentions)
+        if present.all():
+            return np.arange(top + 1), mentions
+        ranks = np.cumsum(present, dtype=np.promote_types(mentions.dtype, np.int32)) - 1
+        return np.flatnonzero(present), rowwise(ranks.take, mentions)
     return np.unique(mentions, return_inverse=True)
 
 

@@ -47,9 +47,11 @@ def read_edge_list(path: FilePath, data: bytes, shape: str | None) -> Hypergraph
         and DECLARATION.encode() not in data[:40]
         and (scanned := scan_if_large(data))
     ):
+        del data
         starts, members, comments = scanned
         return _hypergraph(path, starts, from_numpy(members), shape, _comment_notes(comments))
     text = decode(path, data)
+    del data
     if text.startswith(DECLARATION):
         return _read_declared(path, text)
     has_dicts = False
@@ -61,6 +63,7 @@ def read_edge_list(path: FilePath, data: bytes, shape: str | None) -> Hypergraph
             r"(?m)^%.*|^(\d+)(\s+)(\d+)", lambda m: f"L{m[1]}{m[2]}R{m[3]}" if m[1] else "%", text
         )
     lines = Lines.of(path, text)
+    del text
     _refuse_titles(lines)
     starts, words = lines.split()
     if has_dicts and (wide := np.diff(starts) != 3).any():

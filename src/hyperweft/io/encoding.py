@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import string
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -20,6 +21,7 @@ CANDIDATES = (
 # A few words may fit several. The commonest then wins.
 PRIOR = {"cp1252": 1.5}
 SAMPLE_WORDS = 20_000
+LETTERS = string.ascii_letters.encode()
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,7 @@ def _foreign_words(chunks: Iterable[bytes]) -> Iterator[bytes]:
     for chunk in chunks:
         for match in () if chunk.isascii() else re.finditer(rb"[\x80-\xff][@-\xff]*", chunk):
             before = chunk[max(match.start() - 12, 0) : match.start()]
-            yield re.split(rb"[^A-Za-z]", before)[-1] + match[0]
+            yield before[len(before.rstrip(LETTERS)) :] + match[0]
 
 
 def _detected(words: list[bytes]) -> str:

@@ -22,7 +22,10 @@ def parse_ids(tokens: pa.Array) -> np.ndarray:
 def encode_ids(tokens: pa.Array, keep_text: bool = False) -> tuple[np.ndarray, np.ndarray]:
     """As `parse_ids`, but the distinct ids, ascending, and each token's position among them."""
     if pa.types.is_signed_integer(tokens.type):
-        return encode(to_numpy(tokens).astype(np.int64, copy=False))
+        ids, positions = encode(
+            to_numpy(tokens if tokens.type.bit_width > 16 else tokens.cast(pa.int32()))
+        )
+        return ids.astype(np.int64), positions
     if not keep_text and (numbers := plain_decimals(tokens)) is not None:
         return encode(numbers)
     return encode_names(tokens)

@@ -66,7 +66,13 @@ def read_data(path: FilePath, options: ReadOptions) -> FileTable | Hypergraph:
 
 def read_lines(path: FilePath, options: ReadOptions) -> FileTable | Hypergraph:
     """A file that is usually an edge list."""
-    data = read_bytes(path, swell=2)
+    held = [read_bytes(path, swell=2)]  # Handed over, so that the bytes are freed once parsed.
+    return _table_of_lines(path, held[0], options) or read_edge_list(
+        path, held.pop(), options.shape
+    )
+
+
+def _table_of_lines(path: FilePath, data: bytes, options: ReadOptions) -> FileTable | None:
     is_named_so = options.format is not None and options.shape is None
     if options.shape != "baskets" and not is_named_so and DECLARATION.encode() not in data[:40]:
         encoding = encoding_of(path, [data])
@@ -76,7 +82,7 @@ def read_lines(path: FilePath, options: ReadOptions) -> FileTable | Hypergraph:
             text = decode(path, data, encoding)
             layout = _layout_of_lines(path, text, options) or layout
             return table_in(path, text, layout, options.header)
-    return read_edge_list(path, data, options.shape)
+    return None
 
 
 def find_groups(layout: Layout, options: ReadOptions) -> Groups | None:
