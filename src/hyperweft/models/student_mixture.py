@@ -228,7 +228,11 @@ def one_component() -> StudentMixture:
 
 
 def fit_mixture(
-    cells: Cells, start: np.ndarray | StudentMixture, covariance: Covariance, steps: int
+    cells: Cells,
+    start: np.ndarray | StudentMixture,
+    covariance: Covariance,
+    steps: int,
+    tolerance: float = TOLERANCE,
 ) -> Fit:
     """Up to so many `steps` of EM, from responsibilities or from another mixture."""
     if isinstance(start, np.ndarray):
@@ -237,15 +241,19 @@ def fit_mixture(
         start = StudentMixture.fit(cells, first, DIAGONAL if len(cells.incomplete) else covariance)
     if covariance.correlated and start.scales.ndim == 2:
         start = replace(start, scales=start.scales[:, None] * np.eye(len(cells.blur)))
-    return continued(cells, start.expect(cells), covariance, steps)[0]
+    return continued(cells, start.expect(cells), covariance, steps, tolerance)[0]
 
 
 def continued(
-    cells: Cells, expected: Expectation, covariance: Covariance, steps: int
+    cells: Cells,
+    expected: Expectation,
+    covariance: Covariance,
+    steps: int,
+    tolerance: float = TOLERANCE,
 ) -> tuple[Fit, Expectation]:
     """The same from an E-step, and with the last one."""
     gain, taken = np.inf, 0
-    while taken < steps and gain >= TOLERANCE:
+    while taken < steps and gain >= tolerance:
         model, before = StudentMixture.fit(cells, expected, covariance), expected.log_likelihood
         expected, taken = model.expect(cells), taken + 1
         gain = abs(expected.log_likelihood - before) / len(cells)

@@ -67,14 +67,15 @@ def bethe_spectrum(
     blocks = operator.blocks
     block = blocks.random((network.n, width), np.float32, rng)
     null = blocks.zeros((network.n, 0), np.float32)
-    spare, degree, gained, edge = operator.apply(block), 4, 0, 0.0
+    spare, degree, gained, edge = operator.apply(block, rough=True), 4, 0, 0.0
     # A random start has about 1/√n of each eigenvector.
     needed = math.log(3 * math.sqrt(network.n / width))
+    # The errors of rough products are unbiased, and cancel in an eigenvalue.
     while True:
         terms = null, (edge, 1.0), degree, 0.0, lowest
-        block, spare = chebyshev_filter(operator, block, spare, *terms)
+        block, spare = chebyshev_filter(operator, block, spare, *terms, rough=degree)
         orthonormalise(blocks, block, null)
-        values = rayleigh_ritz(operator, block, width, spare).values
+        values = rayleigh_ritz(operator, block, width, spare, rough=True).values
         weakest = max(values[1:][values[1:] < 0], default=0.0)
         sought, gained = min(FAINTER * weakest, -faintest), gained + degree
         missing = needed / growth(sought, (0.0, 1.0)) - gained

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from operator import itemgetter
 
 import numpy as np
 
@@ -51,8 +52,8 @@ def scaled(amount: Amount, amounts: np.ndarray, labels: np.ndarray) -> Amount:
     )
     ties = np.unique(ordered, return_counts=True)[1] / len(ordered)
     rounding, sizes = 2 * np.sum(ties**3), np.bincount(labels)
-    best, most = amount, -np.inf
-    for option in _transforms(replace(amount, centre=0.0, spread=1.0), values, low, high):
+
+    def tried(option: Amount) -> tuple[float, Amount]:
         curve = option.scores(values)
         option = replace(option, centre=float(curve.mean()), spread=float(curve.std()))
         scores = (curve - option.centre) / option.spread
@@ -60,15 +61,29 @@ def scaled(amount: Amount, amounts: np.ndarray, labels: np.ndarray) -> Amount:
         within = max(scatter.sum() / len(values), 0)
         blur = max(min(LEAST_VARIANCE, LEAST_WITHIN * within), 1e-4) + rounding
         slopes = -np.log(abs(option.bend) * option.spread) - option.curved * np.abs(curve).mean()
-        merit = len(values) * slopes - sizes @ np.log((scatter + within) / (sizes + 1) + blur) / 2
-        merit -= option.curved * (BEND_PRICE + BEND_PRICE_A_ROW * len(values))
+        merit = slopes - sizes @ np.log((scatter + within) / (sizes + 1) + blur) / 2 / len(values)
+        merit -= option.curved * (BEND_PRICE / len(values) + BEND_PRICE_A_ROW)
         if len(sizes) == 1 and not option.curved:  # Two lumps must not pass for a long tail.
-            merit += len(values) * max(lumpiness(np.sort(scores), blur), 0)
-        if merit > most:
-            span = np.ptp(scores)
-            fences = float(scores.min() - span), float(scores.max() + span)
-            best, most = replace(option, blur=float(blur), fences=fences), merit
-    return best
+            merit += max(lumpiness(np.sort(scores), blur), 0)
+        span = np.ptp(scores)
+        fences = float(scores.min() - span), float(scores.max() + span)
+        return merit, replace(option, blur=float(blur), fences=fences)
+
+    options = list(
+        map(tried, _transforms(replace(amount, centre=0.0, spread=1.0), values, low, high))
+    )
+    most, best = max(options, key=itemgetter(0))
+    if not best.curved:
+        return best
+    # Many bends fit nearly alike. Their mean moves less with the sample than the best does.
+    alike = [
+        (m, each.bend / best.bend)
+        for m, each in options
+        if each.curved and each.origin == best.origin
+    ]
+    merits, ratios = np.array(alike).T
+    ratio = np.exp(np.average(np.log(ratios), weights=np.exp((merits - most) / BEND_PRICE_A_ROW)))
+    return tried(replace(best, bend=float(best.bend * ratio), centre=0.0, spread=1.0))[1]
 
 
 def lumpiness(ordered: np.ndarray, blur: float) -> float:
@@ -95,5 +110,5 @@ def _transforms(amount: Amount, values: np.ndarray, low: float, high: float) -> 
         # A bend inside the gap to the nearest values would only stretch that gap.
         reach = replace(straight, origin=origin, bend=unit).scores(values)
         sharpest = max(np.sort(reach[reach > 0])[np.count_nonzero(reach) // 20], 1e-6)
-        for share in 3.0 ** -np.arange(-np.log(sharpest) / np.log(3)):
+        for share in 2 * sharpest * 3.0 ** np.arange(-np.log(sharpest) / np.log(3)):
             yield replace(straight, origin=origin, bend=float(unit * share), curved=True)

@@ -27,7 +27,7 @@ TEMPERATURES = 1.15 ** np.arange(30)
 class Division:
     """A fit, the cluster of each of its components, and the rows' labels by it and by refits.
 
-    The `rivals` are the labels of other divisions that were nearly chosen.
+    The `rivals` are the labels of the refits that would have had another number of clusters.
     """
 
     fit: Fit
@@ -49,7 +49,7 @@ class Division:
         """The least at which the mean confidence is within the share of rows that refits keep."""
         own = np.mean([share_kept(self.labels, each) for each in self.refits])
         pairs = ((share_kept(self.labels, r), share_kept(r, self.labels)) for r in self.rivals)
-        kept = own * np.mean([1, *map(min, pairs)])
+        kept = own * (1 - sum(1 - min(pair) for pair in pairs) / RESAMPLES)
         chances = (self.clusters == np.arange(self.k)[:, None]) @ self.fit.responsibilities
         for temperature in TEMPERATURES:
             odds = chances ** (1 / temperature)
@@ -68,6 +68,17 @@ class Resampled:
         parts = (resample(rows, rng) for _ in range(RESAMPLES))
         self.runs = [descent, *(descent.repeated(p, top, rng) for p in parts)]
         self._cuts: dict[int, Division] = {}
+
+    @cached_property
+    def merits(self) -> dict[int, float]:
+        """The mean of the runs' merits for a row."""
+        counts = list(self.runs[0].merits)
+        curves = [
+            np.interp(counts, list(run.merits), list(run.merits.values())) / len(run.cells)
+            for run in self.runs
+            if run.merits
+        ]
+        return dict(zip(counts, np.mean(curves, axis=0), strict=True)) if counts else {}
 
     def cut(self, k: int, *hints: StudentMixture) -> Division:
         """Into k components. The first call may give `hints` to start from."""

@@ -19,7 +19,7 @@ from hyperweft.core.results.clustering import Stability
 from hyperweft.models.algebra import highest, some
 from hyperweft.models.cells import Variables
 from hyperweft.models.merged_mixture import MergedMixture
-from hyperweft.models.student_mixture import fit_mixture, one_component
+from hyperweft.models.student_mixture import TOLERANCE, fit_mixture, one_component
 from hyperweft.tables.table import EncodedTable
 
 # The search sees a sample of the rows, larger for a large given k, and the last fit a larger one.
@@ -103,7 +103,9 @@ def finished(variables: Variables, division: Division | None, table: EncodedTabl
         return Finished(MergedMixture(Variables((), ()), one_component(), np.zeros(1, int)), 0, 0.0)
     fit = division.fit
     if len(division.clusters) == division.k and len(table) > len(division.labels):
-        fit = fit_mixture(variables.cells(table), fit.model, fit.covariance, LAST_STEPS)
+        fit = fit_mixture(
+            variables.cells(table), fit.model, fit.covariance, LAST_STEPS, TOLERANCE / 5
+        )
     model = MergedMixture(variables, fit.model, division.clusters, division.temperature)
     return Finished(model, fit.steps, fit.gain)
 

@@ -5,6 +5,7 @@ descent from many finds small and unequal clusters that restarts at the right nu
 (Figueiredo and Jain 2002, Unsupervised learning of finite mixture models).
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Self
@@ -27,7 +28,7 @@ from hyperweft.models.student_mixture import (
 from hyperweft.solvers.kmeans import seed_centres
 
 FIRST_STEPS, STEPS, POLISHING_STEPS = 8, 4, 100
-RESTARTS = 2
+ALTERNATIVES = 3
 # A repeat has failed if it saves under half as much as the original's model, less this.
 MISSED = 50
 # The first descent starts from this many, doubled while that adds such a share of the saving.
@@ -107,13 +108,21 @@ class Descent:
         return self._polished[k]
 
     def restarted(self, k: int, hints: list[StudentMixture], rng: np.random.Generator) -> Fit:
-        """Also from the `hints` and, where a long descent has merged greedily, from k-means."""
+        """Also from the `hints` and, where a long descent has merged greedily, from other starts."""
         if 3 * k <= 2 * len(self.best.model):
-            fresh = (started(self.cells, self.covariance, k, rng) for _ in range(RESTARTS))
-            hints = [*hints, max(fresh, key=SCORE).model]
+            others = [started(self.cells, self.covariance, k, rng), *self._without_each(k + 1)]
+            hints = [*hints, max(others, key=SCORE).model]
         starts = (each for each in hints if len(each) == k)
         rivals = [fit_mixture(self.cells, s, self.covariance, POLISHING_STEPS) for s in starts]
         return max([self.polished(k), *rivals], key=SCORE)
+
+    def _without_each(self, k: int) -> Iterator[Fit]:
+        """From k components, less one of those that are next to the weakest."""
+        if k in self.fits:
+            expected = (model := self.fits[k].model).expect(self.cells)
+            for dropped in np.argsort(_losses(expected.scores, model.shares))[1 : 1 + ALTERNATIVES]:
+                start = expected.keeping(np.delete(np.arange(k), dropped))
+                yield continued(self.cells, start, self.covariance, FIRST_STEPS)[0]
 
 
 def enough_components(cells: Cells, rng: np.random.Generator) -> int:
@@ -123,10 +132,11 @@ def enough_components(cells: Cells, rng: np.random.Generator) -> int:
     while score - fewer > GROWTH * abs(score - one) and 8 * count <= len(cells):
         count, fewer, score = 2 * count, score, started(cells, DIAGONAL, 2 * count, rng).score
     # In a plane, a crowd of groups gains nothing until there is a component for nearly each.
-    if (
-        0 < len(cells.blur) <= CROWDED_WIDTH
-        and (crowd := len(cells) // ROWS_IN_A_CROWD) > 2 * count
-    ):
+    width, crowd = (
+        len(cells.blur) + len(np.unique(cells.owners)) // 2,
+        len(cells) // ROWS_IN_A_CROWD,
+    )
+    if len(cells.blur) and width <= CROWDED_WIDTH and crowd > 2 * count:
         gain = started(cells, DIAGONAL, crowd, rng).score - max(score, fewer)
         return crowd if gain > GROWTH * abs(score - one) else count
     return count
@@ -200,14 +210,18 @@ def _strongest(
     """
     kept, rows, limit = np.arange(len(model)), scores.shape[1], np.inf
     for _ in range(count):
-        others = scores[kept]
-        labels, best = highest(others), others.max(axis=0)
-        others[labels, np.arange(rows)] = -np.inf
-        margins = best - others.max(axis=0)
-        losses = np.bincount(labels, margins + np.log(1 + np.exp(-margins)), len(kept))
-        losses += rows * np.log1p(-model.shares[kept].clip(max=1 - 1e-6))
+        losses = _losses(scores[kept], model.shares[kept])
         if stops_short and losses.min() > limit:
             break
         limit = min(limit, 2 * abs(losses.min()) + np.log(rows))
         kept = np.delete(kept, losses.argmin())
     return kept
+
+
+def _losses(scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """The nats lost without each component, if its rows go to their second choice."""
+    labels, best, others = highest(scores), scores.max(axis=0), scores.copy()
+    others[labels, np.arange(len(labels))] = -np.inf
+    margins = best - others.max(axis=0)
+    losses = np.bincount(labels, margins + np.log(1 + np.exp(-margins)), len(shares))
+    return losses + len(labels) * np.log1p(-shares.clip(max=1 - 1e-6))

@@ -124,7 +124,7 @@ def _rescaled(
 
 def _differ(these: Variables, those: Variables) -> bool:
     return not np.array_equal(these.columns, those.columns) or any(
-        (a.curved, a.bend) != (b.curved, b.bend) or a.blur < b.blur / 2
+        a.curved != b.curved or not 1 / 2 < a.bend / b.bend < 2 or a.blur < b.blur / 2
         for a, b in zip(these.amounts, those.amounts, strict=True)
     )
 

@@ -8,6 +8,7 @@ import numpy as np
 from hyperweft.clustering.tables.gaps import DEEP, DIP, GAP, Valley, groups_of
 from hyperweft.clustering.tables.resampling import NEARLY, Division, Resampled, share_kept
 from hyperweft.clustering.tables.search import SCORE, Descent
+from hyperweft.models.algebra import highest
 from hyperweft.models.student_mixture import FULL, TIED, TIED_DIAGONAL
 
 # The agreement of refits at which clusters are worth a much better fit, worth offering as a
@@ -16,7 +17,7 @@ FAIR, STABLE, FIRM = 0.7, 0.8, 0.92
 # No real cluster is quite a t distribution, so more components always fit better. One that is a
 # cluster of its own adds this share of the saving, and this many nats.
 WORTHWHILE, LEAST_GAIN = 0.025, 15.0
-CANDIDATES = 4
+CANDIDATES, CLOSE, PARTED = 4, 0.07, 0.75
 # A cut stands out if, so weighed, it has this share of the best saving.
 DOMINANT = 0.55
 # Clusters lie inside groups if this share of their rows do.
@@ -165,14 +166,35 @@ def _worthwhile(savings: dict[int, float]) -> int:
 
 
 def _best_cut(runs: Resampled) -> Division:
-    """The best balance of saving, few clusters and stability."""
-    bounds, merits = runs.runs[0].merits, dict[int, float]()
-    for k in [*sorted(bounds, key=bounds.__getitem__, reverse=True)[:CANDIDATES], 3, 2]:
-        if bounds.get(k, 0) > (1 - NEARLY) * max(merits.values(), default=0):
-            merits[k] = bounds[k] * min(runs.cut(k).stability / FIRM, 1) ** 2
-    best = max(merits, key=merits.__getitem__, default=2)
-    close = [k for k, merit in merits.items() if k != best and merit > (1 - NEARLY) * merits[best]]
-    return replace(runs.cut(best), rivals=tuple(runs.cut(k).labels for k in close))
+    """The best balance of saving and few clusters, unless another cut is clearly more stable.
+
+    That balance is flat near its peak, whose place is an accident. So of the numbers that come
+    close it takes the least, unless gaps show that the clusters are no mere cuts.
+    """
+    merits = runs.merits
+    are_parted = _count(runs, runs.cut(_close(merits)[0]), GAP) > max(PARTED * _close(merits)[0], 2)
+
+    def picked(merits: dict[int, float]) -> int:
+        return (
+            max(_close(merits), key=lambda k: merits.get(k, 0)) if are_parted else _close(merits)[0]
+        )
+
+    def worth(k: int) -> float:
+        return merits.get(k, 0) * min(runs.cut(k).stability / STABLE, 1) ** 2
+
+    best = picked(merits)
+    most = worth(best) / (1 - CLOSE)
+    for k in [*sorted(merits, key=merits.__getitem__, reverse=True)[:CANDIDATES], 3, 2]:
+        if merits.get(k, 0) > most and worth(k) > most:
+            best, most = k, worth(k)
+    # Each repeat has its own idea of how many clusters there are.
+    own = (run.fits.get(picked(run.merits)) for run in runs.runs[1:])
+    rivals = (fit.model.predict(runs.cells) for fit in own if fit and len(fit.model) != best)
+    return replace(runs.cut(best), rivals=tuple(map(highest, rivals)))
+
+
+def _close(merits: dict[int, float]) -> list[int]:
+    return [k for k, merit in merits.items() if merit >= (1 - CLOSE) * max(merits.values())] or [2]
 
 
 def _levels(runs: Resampled, chosen: Division, groups: Division | None) -> tuple[Division, ...]:
