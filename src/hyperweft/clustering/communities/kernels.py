@@ -112,18 +112,19 @@ def survey(
 ) -> None:
     """Write the records, from the `edges`' weights, kinds and header rows.
 
-    Add to the model's histograms of x and y, and to each cluster's Σ s and Σ s², where
+    Add to the model's histograms of x and y, flattened, and to each cluster's Σ s and Σ s², where
     s = x/(α + x) is the chance that a member was drawn because of the earlier ones. `inside`
     has zeros, in which to add up each cluster's members and appeal.
     """
     labels, _, shares, appeal, layers, cohesion = clusters
     (weights, kinds, headers), (rows, reals, _, _) = edges, records
     present, last = tally.touched, uint64(len(members) - 1)
+    is_crowded = len(shares) > CACHED
     for edge in range(uint64(first), uint64(stop)):
         weight, kind, header = weights[edge], uint64(kinds[edge]), uint64(headers[edge])
         if weight == 0:
             continue
-        start, layer = starts[edge], uint64(layers[kind])
+        start, layer, xs = starts[edge], uint64(layers[kind]), kind * uint64(4 * BINS)
         size, used, taken, blocked = starts[edge + uint64(1)] - start, int64(0), 0.0, 0.0
         # The model takes members in a random order; half the edges go backwards.
         backwards = (members[uint64(start)] ^ members[uint64(start + size - 1)]) & 1
@@ -131,7 +132,7 @@ def survey(
             coming = members[min(uint64(start + drawn + AHEAD), last)]
             prefetch(labels, coming)
             prefetch(appeal, coming)
-            if len(shares) > CACHED:
+            if is_crowded:
                 soon = labels[uint64(members[min(uint64(start + drawn + AHEAD // 2), last)])]
                 prefetch(shares, soon)
                 prefetch(inside, soon)
@@ -142,10 +143,11 @@ def survey(
             inverse = float32(1) / shares[cluster, layer]
             if drawn:
                 x, y = count * inverse, float32(max(drawn - blocked, 0.0) / max(1 - taken, 1e-6))
-                histograms[kind, 0, _bin(x), 0] += weight
-                histograms[kind, 0, _bin(x), 1] += weight * x
-                histograms[kind, 1, _bin(y), 0] += weight
-                histograms[kind, 1, _bin(y), 1] += weight * y
+                at, other = xs + uint64(2) * _bin(x), xs + uint64(2) * (uint64(BINS) + _bin(y))
+                histograms[at] += weight
+                histograms[at + uint64(1)] += weight * x
+                histograms[other] += weight
+                histograms[other + uint64(1)] += weight * y
                 chance = x * cohesion[kind] / (float32(1) + x * cohesion[kind])
                 copies[cluster, layer, 0] += weight * chance
                 copies[cluster, layer, 1] += weight * chance * chance
@@ -186,17 +188,21 @@ def _commonest_first(used: int, inside: Array, tally: Tally) -> None:
 @subroutine
 def _prefetch_edges(
     records: Records, clusters: Clusters, tally: Tally, vertices: Array, turn: int
-) -> None:
-    """In stages, each of which finds the addresses of the next."""
+) -> tuple[int, int]:
+    """In stages, each of which finds the addresses of the next.
+
+    A burst of misses would stall. So it returns the first and last of some pins whose records
+    the caller is to prefetch, one for each pin of this turn's vertex.
+    """
     (rows, _, starts, places), last, one = records, uint64(len(vertices) - 1), uint64(1)
     prefetch(starts, vertices[min(uint64(turn + 16), last)])
     later = starts[uint64(vertices[min(uint64(turn + 8), last)])]
     prefetch(places, later)
     prefetch(places, later + 15)
     soon = uint64(vertices[min(uint64(turn + 4), last)])
-    for pin in range(uint64(starts[soon]), uint64(starts[soon + one])):
-        prefetch(rows, places[pin])
-        prefetch(rows, places[pin] + 3)
+    first, stop, now = uint64(starts[soon]), uint64(starts[soon + one]), uint64(vertices[turn])
+    for pin in range(first + uint64(starts[now + one] - starts[now]), stop):
+        _prefetch_record(records, pin)
     if len(clusters.shares) > CACHED:
         soon = uint64(vertices[min(uint64(turn + 1), last)])
         for pin in range(uint64(starts[soon]), uint64(starts[soon + one])):
@@ -205,6 +211,13 @@ def _prefetch_edges(
                 prefetch(clusters.shares, rows[row, 0])
                 prefetch(clusters.sizes, rows[row, 0])
                 prefetch(tally.scores, rows[row, 0])
+    return first, max(stop, one) - one
+
+
+@subroutine
+def _prefetch_record(records: Records, pin: int) -> None:
+    prefetch(records.rows, records.places[pin])
+    prefetch(records.rows, records.places[pin] + 3)
 
 
 @lean_kernel
@@ -242,11 +255,12 @@ def choose(
         prefetch(appeal, coming)
         prefetch(marginals[0], coming)
         prefetch(marginals[1], coming)
-        _prefetch_edges(records, clusters, tally, vertices, turn)
+        ahead, last = _prefetch_edges(records, clusters, tally, vertices, turn)
         vertex = uint64(vertices[uint64(turn)])
         home, count = labels[vertex], uint64(0)
         for pin in range(uint64(starts[vertex]), uint64(starts[vertex + one])):
-            header = uint64(places[pin])
+            _prefetch_record(records, min(ahead, last))
+            header, ahead = uint64(places[pin]), ahead + one
             kind, weight = uint64(rows[header, 0] >> 16), reals[header, 1]
             layer = uint64(layers[kind])
             own, theirs, by_count = appeal[vertex, layer], shares[:, layer], pulls[kind]
@@ -436,10 +450,11 @@ def partners(
     for home in range(uint64(first), uint64(stop)):
         count = uint64(0)
         for turn in range(bounds[home], bounds[home + one]):
-            _prefetch_edges(records, clusters, tally, order, turn)
+            ahead, last = _prefetch_edges(records, clusters, tally, order, turn)
             vertex = uint64(order[uint64(turn)])
             for pin in range(uint64(starts[vertex]), uint64(starts[vertex + one])):
-                header = uint64(places[pin])
+                _prefetch_record(records, min(ahead, last))
+                header, ahead = uint64(places[pin]), ahead + one
                 kind, ours = uint64(rows[header, 0] >> 16), 1
                 layer, end = uint64(layers[kind]), header + uint64(1 + (rows[header, 0] & 255))
                 for row in range(header + one, end):

@@ -78,7 +78,7 @@ class Partition:
         edges, own = network.pins.by_edge, (network.weights, network.kinds, self._headers)
 
         def survey(rows: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
-            histograms = np.zeros((len(network.layers), 2, kernels.BINS, 2))
+            histograms = np.zeros(len(network.layers) * 4 * kernels.BINS)
             sums = histograms, np.zeros((*self._shares.shape, 2), np.float32)
             inside = np.zeros((self.k, 2), np.float32)
             kernels.survey(edges.starts, edges.indices, *rows, own, *self._state, inside, *sums)
@@ -88,7 +88,9 @@ class Partition:
         pieces = min(network.pins.count // self.k, PIECES) if self._threaded else 1
         parts = zip(*in_parallel(survey, shards_of(edges, pieces)), strict=True)
         histograms, self._copies = (reduce(operator.iadd, each) for each in parts)
-        fitted, gain = model.fit_concentrations(histograms, network.layers)
+        fitted, gain = model.fit_concentrations(
+            histograms.reshape(-1, 2, kernels.BINS, 2), network.layers
+        )
         self.saving = gain - model.label_cost(self.sizes) if self.k > 1 else 0.0
         self._surveyed_at, self._even = self._cohesion, concentration is not None
         if concentration is None:

@@ -77,14 +77,14 @@ def _chosen(descents: list[Descent], rng: np.random.Generator) -> Choice:
     if groups and (not elbow or _count(runs, groups, DEEP) > elbow.k):
         chosen = groups
     else:
-        chosen = elbow or _best_cut(runs)
+        chosen = elbow or _best_cut(runs, may_part=not is_one)
     parts, is_plain = _parts(runs, chosen), chosen in (groups, elbow)
     if not is_plain and runs.covariance.correlated:
         share = runs.runs[0].merits[chosen.k] / max(*runs.savings.values(), 1)
         if chosen.stability < STABLE or (parts == 1 and share < DOMINANT):
             # Correlations have taken up the dependence. Without them, the cuts must follow it.
             runs = Resampled(plain, 2, rng)
-            chosen = _best_cut(runs)
+            chosen = _best_cut(runs, may_part=False)
             parts = min(parts, _count(runs, chosen, DEEP))
     elif not is_one and chosen is not groups and not runs.covariance.correlated:
         # Many components may have stood in for correlations, which these few cannot do.
@@ -165,19 +165,17 @@ def _worthwhile(savings: dict[int, float]) -> int:
     return max(savings, key=lambda k: savings[k] - price * k)
 
 
-def _best_cut(runs: Resampled) -> Division:
+def _best_cut(runs: Resampled, may_part: bool) -> Division:
     """The best balance of saving and few clusters, unless another cut is clearly more stable.
 
     That balance is flat near its peak, whose place is an accident. So of the numbers that come
-    close it takes the least, unless gaps show that the clusters are no mere cuts.
+    close it takes the one where the curve bends most, unless gaps show that they are no mere cuts.
     """
-    merits = runs.merits
-    are_parted = _count(runs, runs.cut(_close(merits)[0]), GAP) > max(PARTED * _close(merits)[0], 2)
+    merits, best = runs.merits, _knee(runs.merits)
+    are_parted = may_part and best > 2 and _count(runs, runs.cut(best), GAP) > PARTED * best
 
     def picked(merits: dict[int, float]) -> int:
-        return (
-            max(_close(merits), key=lambda k: merits.get(k, 0)) if are_parted else _close(merits)[0]
-        )
+        return max(merits, key=merits.__getitem__, default=2) if are_parted else _knee(merits)
 
     def worth(k: int) -> float:
         return merits.get(k, 0) * min(runs.cut(k).stability / STABLE, 1) ** 2
@@ -193,8 +191,13 @@ def _best_cut(runs: Resampled) -> Division:
     return replace(runs.cut(best), rivals=tuple(map(highest, rivals)))
 
 
-def _close(merits: dict[int, float]) -> list[int]:
-    return [k for k, merit in merits.items() if merit >= (1 - CLOSE) * max(merits.values())] or [2]
+def _knee(merits: dict[int, float]) -> int:
+    if not merits:
+        return 2
+    counts, values = np.array([(1, 0.0), *merits.items()]).T
+    bends = -np.diff(np.diff(values) / np.diff(counts), append=0)
+    is_close = values[1:] >= (1 - CLOSE) * values.max()
+    return int(counts[1:][np.where(is_close, bends, -np.inf).argmax()])
 
 
 def _levels(runs: Resampled, chosen: Division, groups: Division | None) -> tuple[Division, ...]:
