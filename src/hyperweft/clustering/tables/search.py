@@ -108,7 +108,7 @@ class Descent:
         return self._polished[k]
 
     def restarted(self, k: int, hints: list[StudentMixture], rng: np.random.Generator) -> Fit:
-        """Also from the `hints` and, where a long descent has merged greedily, from other starts."""
+        """Also from the `hints` and, where a long descent merged greedily, from other starts."""
         if 3 * k <= 2 * len(self.best.model):
             others = [started(self.cells, self.covariance, k, rng), *self._without_each(k + 1)]
             hints = [*hints, max(others, key=SCORE).model]

@@ -17,7 +17,11 @@ FAIR, STABLE, FIRM = 0.7, 0.8, 0.92
 # No real cluster is quite a t distribution, so more components always fit better. One that is a
 # cluster of its own adds this share of the saving, and this many nats.
 WORTHWHILE, LEAST_GAIN = 0.025, 15.0
-CANDIDATES, CLOSE, PARTED = 4, 0.07, 0.75
+CANDIDATES = 4
+# Merits within these shares of the best are close to it, and tie with it.
+CLOSE, TIE = 0.07, 0.025
+# Clusters are more than cuts if gaps part this share of them.
+PARTED = 0.75
 # A cut stands out if, so weighed, it has this share of the best saving.
 DOMINANT = 0.55
 # Clusters lie inside groups if this share of their rows do.
@@ -168,36 +172,35 @@ def _worthwhile(savings: dict[int, float]) -> int:
 def _best_cut(runs: Resampled, may_part: bool) -> Division:
     """The best balance of saving and few clusters, unless another cut is clearly more stable.
 
-    That balance is flat near its peak, whose place is an accident. So of the numbers that come
-    close it takes the one where the curve bends most, unless gaps show that they are no mere cuts.
+    That balance is flat near its peak, whose place is an accident. So it takes the least number
+    that fits about as well, unless gaps show that the clusters are no mere cuts.
     """
-    merits, best = runs.merits, _knee(runs.merits)
-    are_parted = may_part and best > 2 and _count(runs, runs.cut(best), GAP) > PARTED * best
+    merits, descent = runs.merits, runs.runs[0]
 
-    def picked(merits: dict[int, float]) -> int:
-        return max(merits, key=merits.__getitem__, default=2) if are_parted else _knee(merits)
+    def ties(k: int) -> bool:
+        """A descent's fits are rough, and may be far from the best."""
+        gain = (runs.cut(k).fit.score - descent.fits[k].score) / max(runs.savings[k], 1)
+        return merits[k] * (1 + max(gain, 0)) >= (1 - TIE) * max(merits.values())
 
     def worth(k: int) -> float:
         return merits.get(k, 0) * min(runs.cut(k).stability / STABLE, 1) ** 2
 
-    best = picked(merits)
+    by_merit = sorted(merits, key=merits.__getitem__, reverse=True)
+    best = next(filter(ties, _close(merits)), 2)
+    if may_part and best > 2 and _count(runs, runs.cut(best), GAP) > PARTED * best:
+        best = by_merit[0]
     most = worth(best) / (1 - CLOSE)
-    for k in [*sorted(merits, key=merits.__getitem__, reverse=True)[:CANDIDATES], 3, 2]:
+    for k in [*by_merit[:CANDIDATES], 3, 2]:
         if merits.get(k, 0) > most and worth(k) > most:
             best, most = k, worth(k)
-    # Each repeat has its own idea of how many clusters there are.
-    own = (run.fits.get(picked(run.merits)) for run in runs.runs[1:])
-    rivals = (fit.model.predict(runs.cells) for fit in own if fit and len(fit.model) != best)
+    # A repeat may have quite another idea of how many clusters there are.
+    doubters = (run for run in runs.runs[1:] if run.merits and best not in _close(run.merits))
+    rivals = (run.fits[_close(run.merits)[0]].model.predict(runs.cells) for run in doubters)
     return replace(runs.cut(best), rivals=tuple(map(highest, rivals)))
 
 
-def _knee(merits: dict[int, float]) -> int:
-    if not merits:
-        return 2
-    counts, values = np.array([(1, 0.0), *merits.items()]).T
-    bends = -np.diff(np.diff(values) / np.diff(counts), append=0)
-    is_close = values[1:] >= (1 - CLOSE) * values.max()
-    return int(counts[1:][np.where(is_close, bends, -np.inf).argmax()])
+def _close(merits: dict[int, float]) -> list[int]:
+    return [k for k, merit in merits.items() if merit >= (1 - CLOSE) * max(merits.values())]
 
 
 def _levels(runs: Resampled, chosen: Division, groups: Division | None) -> tuple[Division, ...]:
