@@ -30,7 +30,7 @@ def _checked(edges: Iterable[Iterable[Any]]) -> tuple[np.ndarray, Any]:
     """Where each edge starts, and the edges as a 2-D array or a list of collections."""
     if isinstance(edges, np.ndarray) and edges.ndim == 2:
         return np.arange(len(edges) + 1) * edges.shape[1], edges
-    rows: list[Any] = list(edges)
+    rows: list[Any] = edges if type(edges) is list else list(edges)
     kinds = set(map(type, rows))
     for kind in kinds:
         if issubclass(kind, str | bytes) or not issubclass(kind, Iterable):
@@ -39,7 +39,7 @@ def _checked(edges: Iterable[Iterable[Any]]) -> tuple[np.ndarray, Any]:
     if not all(issubclass(kind, Sized) for kind in kinds):
         rows = list(map(list, rows))
     sizes = np.fromiter(chain([0], map(len, rows)), np.int64, len(rows) + 1)
-    return np.cumsum(sizes), rows
+    return np.cumsum(sizes, out=sizes), rows
 
 
 def pins_of_members(
@@ -64,7 +64,8 @@ def pins_of_groups(
     edges: Any, vertices: Iterable[Any] | None, directed: bool
 ) -> tuple[Pins, np.ndarray, dict[str, np.ndarray]]:
     """Pins, vertex ids and pin attributes, from edges that are groups or pairs of groups."""
-    groups = edges if isinstance(edges, np.ndarray) and not directed else list(edges)
+    is_ready = type(edges) is list or (isinstance(edges, np.ndarray) and not directed)
+    groups = edges if is_ready else list(edges)
     if directed:
         if any(not isinstance(edge, Sized) or len(edge) != 2 for edge in groups):
             raise InputError("a directed edge must be a pair: (tail, head)")
