@@ -36,9 +36,11 @@ def jobs(pins: int) -> dict[str, Callable[[], Job]]:
         edges = np.arange(pins // 10)[:, None] + np.arange(10)
         return lambda: hw.cluster(hw.Hypergraph.from_edges(edges), 4, "spectral")
 
-    def with_pin_weights() -> Job:
+    def with_pin_weights(method: str = "auto") -> Job:
         incidence.data = np.random.default_rng(0).uniform(1, 3, incidence.nnz)
-        return lambda: hw.cluster(hw.Hypergraph.from_incidence(incidence, pin_weights=True), 8)
+        return lambda: hw.cluster(
+            hw.Hypergraph.from_incidence(incidence, pin_weights=True), 8, method
+        )
 
     def call(function: Callable, *arguments: object, **options: object) -> Callable[[], Job]:
         return lambda: lambda: function(incidence, *arguments, **options)
@@ -51,6 +53,7 @@ def jobs(pins: int) -> dict[str, Callable[[], Job]]:
         "cluster, p-spectral, k = 2": call(hw.cluster, 2, "p-spectral", p=1.5),
         "cluster, a chain": on_chain,
         "cluster, pin weights": with_pin_weights,
+        "the same, spectral": lambda: with_pin_weights("spectral"),
         "label, spread": call(hw.label, known, method="spread"),
         "label, default": call(hw.label, known),
         "label, p = 1.5": call(hw.label, known, method="p-laplacian", p=1.5, mu=1 / 9),

@@ -13,7 +13,7 @@ from hyperweft.solvers.operator import ROUGH_ERROR, Block, Operator, Preconditio
 PLAIN_PRODUCTS = 300
 MAX_PRODUCTS = 3_000
 # The bound on a rough step's error, which is far above the usual one, over the tolerance.
-ROUGH_SHARE = 20
+ROUGH_SHARE = 8
 
 
 @dataclass(frozen=True)
