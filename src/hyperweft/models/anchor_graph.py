@@ -17,19 +17,21 @@ from hyperweft.models.folds import linear_fit
 from hyperweft.models.gaussian_field import LEVEL
 from hyperweft.models.layout import Rows
 
-MAX_ANCHORS, ANCHORS_PER_ROW = 600, 3
+# A row joins two anchors, or three where their edges would else hold fewer rows than this.
+MAX_ANCHORS, LEAST_ROWS = 500, 6
 # For each variant, an eigenvector's prior variance is λ / (1 − λ)^power; and the noise on a label.
 FILTERS = ((1, 0.05), (2, 0.3))
 
 
 @dataclass(frozen=True, eq=False)
 class AnchorGraph:
-    """`values` are variants by anchors by outputs."""
+    """A row joins `count` anchors. `values` are variants by anchors by outputs."""
 
     name = "Gaussian field on the anchor graph"
 
     scales: np.ndarray
     anchors: np.ndarray
+    count: int
     values: np.ndarray
 
     @classmethod
@@ -51,27 +53,28 @@ class AnchorGraph:
             anchors = (members @ some)[sizes > 0] / sizes[sizes > 0, None]
         # Categories make many distances equal, and rounding must not be what chooses among them.
         anchors += 1e-3 * scales * rng.standard_normal(anchors.shape, np.float32)
-        spectrum = EdgeSpectrum.fit(_joined(points, anchors), np.ones(len(anchors)))
-        shares, found = _joined(known.points * scales, anchors) / ANCHORS_PER_ROW, []
+        count = 2 if 2 * len(points) >= LEAST_ROWS * len(anchors) else 3
+        spectrum = EdgeSpectrum.fit(_joined(points, anchors, count), np.ones(len(anchors)))
+        shares, found = _joined(known.points * scales, anchors, count) / count, []
         for power, noise in FILTERS:
             variances = spectrum.eigenvalues / (1.002 - spectrum.eigenvalues) ** power
             axes = spectrum.axes * np.sqrt(variances)
             axes = np.pad(axes / lengths_of(axes), [(0, 0), (0, 1)])
             axes[:, -1] = LEVEL
             coefficients, held_out = linear_fit(shares @ axes, targets, noise, groups)
-            found.append((axes @ coefficients / ANCHORS_PER_ROW, held_out, axes[:, :-1]))
+            found.append((axes @ coefficients / count, held_out, axes[:, :-1]))
         values, held_out, directions = (np.array(each, "f") for each in zip(*found, strict=True))
-        return cls(scales, anchors, values), held_out, directions[0]
+        return cls(scales, anchors, count, values), held_out, directions[0]
 
     def incidence(self, rows: Rows) -> sp.csr_array:
-        return _joined(rows.points * self.scales, self.anchors)
+        return _joined(rows.points * self.scales, self.anchors, self.count)
 
     def predict(self, rows: Rows) -> np.ndarray:
         incidence = self.incidence(rows).astype(rows.points.dtype, copy=False)
         return np.array([incidence @ each for each in self.values])
 
 
-def _joined(points: np.ndarray, anchors: np.ndarray, count: int = ANCHORS_PER_ROW) -> sp.csr_array:
+def _joined(points: np.ndarray, anchors: np.ndarray, count: int) -> sp.csr_array:
     """For so few nearest, repeated minima are twice as fast as a general search."""
     count = min(count, len(anchors))
 

@@ -20,8 +20,6 @@ from hyperweft.models.algebra import inverse_of
 from hyperweft.tables.neighbours import nearest_among, nearest_neighbours
 
 LINKS, LARGEST_GROUP = 8, 1_000
-# With fewer labels a fit is mostly Python, and threads would only wait for each other.
-THREADED_LABELS = 150
 # The one-sided Kolmogorov–Smirnov statistic that counts, times √labels. Labels are near in pairs.
 SIGNIFICANT = 2.0
 
@@ -76,8 +74,7 @@ class Folds:
         A `score` that has no threads of its own may take the folds `at_once`.
         """
         folds, parts = list(self), []
-        step = len(folds) if at_once and len(self.order) >= THREADED_LABELS else 1
-        for done in range(0, len(folds), step):
+        for done in range(0, len(folds), step := len(folds) if at_once else 1):
             report("Holding out labels", done / len(folds))
             parts += in_parallel(lambda fold: score(*fold), folds[done : done + step])
         return np.concatenate(parts, axis=1)[:, np.argsort(np.concatenate([h for _, h in folds]))]

@@ -108,6 +108,7 @@ def row_candidates(problem: Problem, view: RowView) -> list[Candidate]:
     add(ArdGaussianProcess.fit(layout, sample, known, targets, folds), 3)
     # The surer it is that the labels are mostly noise, the more the simplest model counts.
     noise = min(error(found[0].held_out) / (error(targets.mean(axis=0)) or 1), 1)
+    noise *= problem.hypergraph.table is not None  # Elsewhere the walks may know better.
     simplest = 2 + 20 * noise**6 / (1 + (100 / len(targets)) ** 2)
     add(
         RidgeRegression.fit(sample, known, targets, folds.groups),
