@@ -9,6 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from hyperweft.basics.errors import NotDistributedError
+from hyperweft.basics.threads import slices
 from hyperweft.core.known import KnownLabels
 from hyperweft.core.results import Clustering, Embedding
 
@@ -85,8 +86,8 @@ def placed_runs(piece: "FileTable", model: "Model") -> "list[NewRows]":
 
 
 def runs_of(piece: "FileTable") -> Iterator[dict[str, Any]]:
-    for start in range(0, len(piece), RUN_ROWS):
-        yield {name: cells[start : start + RUN_ROWS] for name, cells in piece.columns.items()}
+    for rows in slices(len(piece), max(len(piece) // RUN_ROWS, 1)) if len(piece) else ():
+        yield {name: cells[rows] for name, cells in piece.columns.items()}
 
 
 def _is_among(wanted: np.ndarray, _: "pa.Table", positions: np.ndarray) -> np.ndarray:

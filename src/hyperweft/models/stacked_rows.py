@@ -6,7 +6,7 @@ import numpy as np
 
 from hyperweft.basics.progress import report
 from hyperweft.basics.serial_algebra import serial_algebra
-from hyperweft.basics.threads import in_parallel, thread_count
+from hyperweft.basics.threads import in_parallel, slices, thread_count
 from hyperweft.models.algebra import nearest_distances
 from hyperweft.models.anchor_graph import AnchorGraph
 from hyperweft.models.ard_gaussian_process import ArdGaussianProcess
@@ -89,9 +89,8 @@ class StackedRows:
             usual = self.novelty.familiarity(nearest_distances(rows.points * stretch, labelled))
             return total, np.minimum(usual, trend.familiarity(rows.points)) if trend else usual
 
-        def add(start: int) -> None:
-            chunk = slice(start, start + step)
-            cells = table[chunk]
+        def add(chunk: slice) -> None:
+            cells, start = table[chunk], chunk.start
             rows = self.layout.rows(cells, None if features is None else features[chunk])
             rows = rows._replace(points=rows.points.astype(precision, copy=False))
             scores[chunk], usual[chunk] = scored(rows)
@@ -112,11 +111,11 @@ class StackedRows:
                 # A few draws understate how far the truth may lie from their mean.
                 hidden[start + at] = np.add.reduceat(squares, firsts) / counts * (1 + 3 / counts)
 
-        starts = range(0, len(scores), step)
+        chunks = slices(len(table), max(len(table) // step, 1)) if len(table) else []
         with serial_algebra():
-            for done in range(0, len(starts), batch := 16 * thread_count()):
-                report("Labelling", done / len(starts))
-                in_parallel(add, starts[done : done + batch])
+            for done in range(0, len(chunks), batch := 16 * thread_count()):
+                report("Labelling", done / len(chunks))
+                in_parallel(add, chunks[done : done + batch])
         return scores, hidden, np.minimum(usual, deck.familiarity(hidden)) if deck else usual
 
     @property

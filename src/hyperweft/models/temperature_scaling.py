@@ -61,7 +61,9 @@ class TemperatureScaling:
         return self.sharpness * _logits(scores) + self.biases
 
     def predict(self, scores: np.ndarray) -> np.ndarray:
-        return (1 - self.noise) * softmax(self.logits(scores), -1) + self.noise / len(self.biases)
+        # Sums along short rows are several times faster if the columns are contiguous.
+        shares = softmax(self.logits(np.asfortranarray(scores)), -1)
+        return np.ascontiguousarray((1 - self.noise) * shares + self.noise / len(self.biases))
 
 
 def _tops(logits: np.ndarray) -> np.ndarray:
