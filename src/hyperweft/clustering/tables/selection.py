@@ -81,14 +81,16 @@ def _chosen(descents: list[Descent], rng: np.random.Generator) -> Choice:
     if groups and (not elbow or _count(runs, groups, DEEP) > elbow.k):
         chosen = groups
     else:
-        chosen = elbow or _best_cut(runs, may_part=not is_one)
+        chosen = elbow or _best_cut(runs, is_one)
     parts, is_plain = _parts(runs, chosen), chosen in (groups, elbow)
     if not is_plain and runs.covariance.correlated:
         share = runs.runs[0].merits[chosen.k] / max(*runs.savings.values(), 1)
-        if chosen.stability < STABLE or (parts == 1 and share < DOMINANT):
+        by_correlations = likeliest.fits[1].score - plain.fits[1].score
+        is_slight = parts == 1 or max(runs.savings.values()) < by_correlations
+        if chosen.stability < STABLE or (is_slight and share < DOMINANT):
             # Correlations have taken up the dependence. Without them, the cuts must follow it.
             runs = Resampled(plain, 2, rng)
-            chosen = _best_cut(runs, may_part=False)
+            chosen = _best_cut(runs, are_cuts=True)
             parts = min(parts, _count(runs, chosen, DEEP))
     elif not is_one and chosen is not groups and not runs.covariance.correlated:
         # Many components may have stood in for correlations, which these few cannot do.
@@ -169,26 +171,27 @@ def _worthwhile(savings: dict[int, float]) -> int:
     return max(savings, key=lambda k: savings[k] - price * k)
 
 
-def _best_cut(runs: Resampled, may_part: bool) -> Division:
+def _best_cut(runs: Resampled, are_cuts: bool) -> Division:
     """The best balance of saving and few clusters, unless another cut is clearly more stable.
 
     That balance is flat near its peak, whose place is an accident. So it takes the least number
-    that fits about as well, unless gaps show that the clusters are no mere cuts.
+    that fits about as well. Clusters that gaps part get less of that doubt, and none unless they
+    `are_cuts` through one correlated population.
     """
     merits, descent = runs.merits, runs.runs[0]
 
-    def ties(k: int) -> bool:
+    def ties(k: int, margin: float) -> bool:
         """A descent's fits are rough, and may be far from the best."""
         gain = (runs.cut(k).fit.score - descent.fits[k].score) / max(runs.savings[k], 1)
-        return merits[k] * (1 + max(gain, 0)) >= (1 - TIE) * max(merits.values())
+        return merits[k] * (1 + max(gain, 0)) >= (1 - margin) * max(merits.values())
 
     def worth(k: int) -> float:
         return merits.get(k, 0) * min(runs.cut(k).stability / STABLE, 1) ** 2
 
     by_merit = sorted(merits, key=merits.__getitem__, reverse=True)
-    best = next(filter(ties, _close(merits)), 2)
-    if may_part and best > 2 and _count(runs, runs.cut(best), GAP) > PARTED * best:
-        best = by_merit[0]
+    best = next((k for k in _close(merits) if ties(k, TIE)), 2)
+    if best > 2 and _count(runs, runs.cut(best), GAP) > PARTED * best:
+        best = next(k for k in _close(merits) if ties(k, TIE / 4)) if are_cuts else by_merit[0]
     most = worth(best) / (1 - CLOSE)
     for k in [*by_merit[:CANDIDATES], 3, 2]:
         if merits.get(k, 0) > most and worth(k) > most:
