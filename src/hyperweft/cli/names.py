@@ -6,6 +6,7 @@ from typing import Any
 import click
 import numpy as np
 
+from hyperweft.basics.arrow import from_numpy, from_strings
 from hyperweft.cli.job import Command, with_options
 
 
@@ -25,7 +26,7 @@ def name_options(command: Command) -> Command:
 
 
 def name_column(labels: np.ndarray, names: Sequence[str]) -> dict[str, Any]:
-    return {"cluster_name": np.array([*names, None], object)[labels]}
+    return {"cluster_name": from_strings(names).take(from_numpy(labels, labels >= 0))}
 
 
 def _by_number(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[int, str]:

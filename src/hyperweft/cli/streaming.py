@@ -32,7 +32,7 @@ def completed_pieces(
 ) -> Iterator[FileTable]:
     """Each piece with the `fitted` columns: as they are for the rows at hand, else by `model`."""
     columns = FileTable(dict(fitted)).arrow
-    wanted = any(name.startswith("p_") for name in fitted), True
+    wanted = any(name.startswith("p_") for name in fitted), "cluster_name" in fitted
     runs = table.runs(_placed, model, *wanted)
     for first, (rows, (piece, placed, _)) in zip(table.firsts.tolist(), runs, strict=False):
         order, places = np.arange(len(piece)), table.positions[rows] - first
