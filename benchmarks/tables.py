@@ -1,5 +1,6 @@
 """Reading real tables, finding neighbours and the estimators, beside scikit-learn's own ways."""
 
+import compileall
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -101,6 +102,7 @@ def export(rows: int) -> pd.DataFrame:
 def commands(frame: pd.DataFrame | None = None, clusters: bool = True) -> None:
     """Whole processes, imports included."""
     command = partial(python_process, "-m", "hyperweft")
+    compileall.compile_dir(hw.__path__[0], quiet=1)  # As installing does, and did for pandas.
     frame = table(10**6)[0] if frame is None else frame
     with tempfile.TemporaryDirectory() as folder:
         path, out = Path(folder, "table.csv"), Path(folder, "out.csv")
