@@ -65,3 +65,12 @@ def test_a_category_that_the_clusters_only_restate_is_set_aside():
     assert agreement(sex, result.labels) < 0.1
     assert result.verdict == "continuum"
     assert any("only restated 'sex'" in note for note in result.notes)
+
+
+def test_stability_does_not_depend_on_how_many_processes_measure_it():
+    points, found = awkward.trait(np.random.default_rng(0), 600, 4, 0.5), []
+    for threads in (1, 3):
+        with hw.use_threads(threads):
+            found.append(hw.cluster(points, 7).cluster_stability)
+    assert found[0].min() < 0.99
+    assert found[0].tolist() == found[1].tolist()

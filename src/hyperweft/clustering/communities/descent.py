@@ -12,6 +12,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from hyperweft.basics.progress import report
+from hyperweft.clustering.communities.kernels import LONGEST
 from hyperweft.clustering.communities.partition import Partition
 
 # A step takes the merges that pay, if this share of the clusters has one, or forces twice that.
@@ -24,7 +25,7 @@ FEW = 64
 SMALL = 50_000
 # A division is crisp if a sweep moves less than this share of the vertices.
 CRISP = 2e-3
-MOST_SWEEPS, FEWEST_SWEEPS, MOST_WORK = 200, 20, 2 * 10**7
+MOST_SWEEPS, FEWEST_SWEEPS, MOST_WORK = 200, 20, 12 * 10**7
 
 
 class Step(NamedTuple):
@@ -156,7 +157,9 @@ def sampled(partition: Partition, fixed: bool = False) -> tuple[sp.csr_array, bo
         memberships, moved = partition.memberships(1, fixed)
         if moved < CRISP:
             return memberships, True
-    most = np.clip(MOST_WORK // partition.network.pins.count, FEWEST_SWEEPS, MOST_SWEEPS)
+    sizes = partition.network.pins.edge_sizes
+    work = np.sum(sizes * sizes.clip(max=min(partition.k, LONGEST)).astype(float))
+    most = np.clip(MOST_WORK // work, FEWEST_SWEEPS, MOST_SWEEPS)
     sweeps = int(min(math.ceil(1_000 * moved), most))
     for done in range(3):
         report("Sampling memberships", done / 9)

@@ -67,7 +67,7 @@ def _coarser(partition: Partition, fine: np.ndarray, k: int) -> list[np.ndarray]
     if not (divisions and partition.is_large):
         partition.assign(fine)
         divisions.append(down_to(partition, k).labels)
-    for _ in range(min(RUN_WORK // network.pins.count, MOST_RUNS)):
+    for _ in range(min(RUN_WORK // network.pins.count, MOST_RUNS) // 2):
         divisions.append(down_to(descent.from_single_vertices(partition, k), k).labels)
     if network.edge_layers.any() and k < WIDTHS[0]:  # Features fill the gaps that mislead it.
         partition.assign(bethe_spectrum(network, WIDTHS[0], rng).rounded(k, rng))
