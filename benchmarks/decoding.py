@@ -56,6 +56,8 @@ def compare(title, checks, priors, observables, syndromes, flips, peers):
     print(f"{title}: {checks.shape[0]:,} checks, {checks.shape[1]:,} bits, {len(flips):,} shots")
     print(f"  hyperweft {1e6 * alone:10.1f} µs; on all threads {1e6 * together:.1f} µs", end="")
     print(f"; wrong {ours_wrong.mean():.2%}")
+    singly = timed(lambda shots: [ours(1, each) for each in shots], syndromes[:200])[1]
+    print(f"  one a call{1e6 * singly:10.1f} µs")
     for name, (count, decoder) in peers.items():
         found, seconds = timed(decoder, syndromes[: max(int(count), 1)])
         counts = f"{wrong(found).sum()} wrong to our {ours_wrong[: len(found)].sum()}"
