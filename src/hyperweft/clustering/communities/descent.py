@@ -25,7 +25,7 @@ FEW = 64
 SMALL = 50_000
 # A division is crisp if a sweep moves less than this share of the vertices.
 CRISP = 2e-3
-MOST_SWEEPS, FEWEST_SWEEPS, MOST_WORK = 200, 20, 12 * 10**7
+MOST_SWEEPS, FEWEST_SWEEPS, MOST_WORK = 200, 20, 6 * 10**7
 
 
 class Step(NamedTuple):

@@ -18,6 +18,8 @@ from hyperweft.core.pins import Pattern, Pins
 EXACT, KINDS = 12, 18
 # So many edges for each cluster show how the clusters relate as well as all the edges would.
 EDGES_PER_CLUSTER = 2_000
+# Further layers partly restate a network, whose own edges then count this much.
+BESIDE = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +87,7 @@ class Network:
             return self
         edges = sp.vstack([each.pins.by_edge.matrix(bool) for each in (self, other)], format="csr")
         layers = np.append(self.edge_layers, other.edge_layers + np.int8(self.layers[-1] + 1))
-        weights = np.append(self.weights, other.weights)
+        weights = np.append(np.float32(BESIDE) * self.weights, other.weights)
         return Network(Pins(by_edge=Pattern.of_matrix(edges)), weights, layers)
 
     def quotient(self, labels: np.ndarray, rng: np.random.Generator) -> "Network":
