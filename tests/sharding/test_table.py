@@ -145,3 +145,15 @@ def test_apply_in_pieces_writes_a_summary_and_a_workbook(path, tmp_path, where):
     sheets = pd.read_excel(tmp_path / "o.xlsx", None, engine="openpyxl")
     assert sheets["Results"].cluster.tolist() == expected.cluster.tolist()
     assert sheets["Notes"].Notes[0].startswith(f"Applied to {len(expected):,} new rows")
+
+
+def test_skipped_rows_are_counted_in_every_piece(path, tmp_path, monkeypatch):
+    monkeypatch.setattr("hyperweft.sharding.pieces.HEAD_BYTES", 10_000)
+    lines = path.read_text().splitlines()
+    for place, line in ((2_500, ""), (2_000, lines[0]), (1_500, ""), (5, "")):
+        lines.insert(place, line)
+    path.write_text("\n".join(lines))
+    fit = run("cluster", path, "--ignore", "kind", "--save-model", tmp_path / "m.hwm", *DISK)
+    for result in (fit, run("apply", tmp_path / "m.hwm", path, *DISK)):
+        notes = [each for each in result.stderr.splitlines() if each.startswith("Skipped")]
+        assert notes == ["Skipped 3 empty rows.", "Skipped 1 repeat of the header."]

@@ -118,7 +118,11 @@ def _stream(
 
     def outcome() -> Outcome:
         notes = (f"In one part of the file: {each}" for each in tally.notes)
-        return _outcome(model, tally, (*pieces.head.notes, *notes, *tally.doubts(model.verb)))
+        return _outcome(
+            model,
+            tally,
+            (*pieces.head.notes_with(tally.skipped), *notes, *tally.doubts(model.verb)),
+        )
 
     job.stream(applied_pieces(pool, pieces, model, probabilities, names, tally), outcome)
 

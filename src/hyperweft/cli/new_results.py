@@ -12,6 +12,7 @@ from hyperweft.basics.checks import counted
 from hyperweft.cli.answers import answer_columns
 from hyperweft.cli.names import name_column
 from hyperweft.core.results.base import numbered
+from hyperweft.io.table import Skipped
 from hyperweft.report.words import amount
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ class Tally:
     sizes: Counter[Any] = field(default_factory=Counter)
     extremes: tuple[float, ...] = ()
     notes: tuple[str, ...] = ()
+    skipped: Skipped = field(default_factory=Skipped)
 
     @classmethod
     def of(cls, new: "NewRows", model: "Model") -> Self:

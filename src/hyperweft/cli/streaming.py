@@ -24,6 +24,7 @@ def applied_pieces(
     """Each piece with its results, which are added to `tally` as they come."""
     for piece, results, own in pieces.in_turn(pool, _placed, shared=(model, probabilities, names)):
         tally.add(own)
+        tally.skipped += piece.skipped
         yield piece.beside(results)
 
 

@@ -16,7 +16,7 @@ from hyperweft.io.grid import split_columns, split_rows
 from hyperweft.io.header import count_header_rows, is_record, joined_titles, name_columns
 from hyperweft.io.layout import SEPARATORS, Layout, find_layout, title_notes
 from hyperweft.io.limits import MAX_COLUMNS
-from hyperweft.io.table import Aside, FileTable
+from hyperweft.io.table import Aside, FileTable, Skipped
 from hyperweft.io.totals import non_records
 from hyperweft.tables.kinds import ROW_NAMES
 from hyperweft.tables.text import is_filled, matches, trimmed
@@ -46,8 +46,7 @@ def table_in(
         title_notes(layout.titles),
         np.flatnonzero(reduce(np.logical_or, map(is_filled, cells))),
     )
-    if blank := rows[-1] + 1 - len(rows):
-        notes.append(f"Skipped {counted(blank, 'empty row')}.")
+    skipped = Skipped(empty=int(rows[-1]) + 1 - len(rows))
     if header is None and height is None:
         top = _taken(cells, rows[:1000])
         height = count_header_rows(top)
@@ -60,7 +59,7 @@ def table_in(
     if height > 1:
         notes.append(f"Named the columns from the first {height} rows, which are no records.")
     if header is None and len(repeats := _repeats(cells, rows[:height])):
-        notes.append(f"Skipped {counted(len(repeats) // height, 'repeat')} of the header.")
+        skipped += Skipped(headers=len(repeats) // height)
         rows = rows[~np.isin(rows, repeats)]
     span, rows = len(cells[0]) - int(rows[:height].max(initial=-1)) - 1, rows[height:]
     cells = _taken(cells, rows)
@@ -83,21 +82,19 @@ def table_in(
             zip(columns, _taken([*columns.values()], np.flatnonzero(~others)), strict=True)
         )
         first = next(cell for each in aside.columns.values() if (cell := each[0].as_py()))
-        notes.append(
-            f"Kept aside {counted(len(places), 'row')} of totals or remarks, from {first[:40]!r} "
-            "on; with --header, every row under the first is a record."
-        )
+        skipped += Skipped(totals=len(places), first_total=first[:40])
     is_indexed = (
         height > 0 and len(used) > 1 and _names_rows(titles[used[0]], columns[names[used[0]]])
     )
     return FileTable(
         columns,
-        (*notes, *renamed),
+        (*notes, *skipped.notes, *renamed),
         row_names=(names[used[0]],) * is_indexed,
         heading={names[i]: heading[i] for i in used if height},
         aside=aside,
         numbers=layout.first.number + rows[~others],
         span=span,
+        skipped=skipped,
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hyperweft.basics.arrow import from_numpy, from_strings, whole
+from hyperweft.basics.checks import counted
 from hyperweft.tables.dates import clock_time, seconds_of
 from hyperweft.tables.text import floats
 
@@ -19,6 +21,30 @@ class Aside:
 
     places: np.ndarray
     columns: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """How many rows were no records. Those of a table's pieces add up."""
+
+    empty: int = 0
+    headers: int = 0
+    totals: int = 0
+    first_total: str = ""
+
+    def __add__(self, other: "Skipped") -> "Skipped":
+        counts = self.empty + other.empty, self.headers + other.headers, self.totals + other.totals
+        return Skipped(*counts, self.first_total or other.first_total)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        texts = (
+            f"Skipped {counted(self.empty, 'empty row')}.",
+            f"Skipped {counted(self.headers, 'repeat')} of the header.",
+            f"Kept aside {counted(self.totals, 'row')} of totals or remarks, from "
+            f"{self.first_total!r} on; with --header, every row under the first is a record.",
+        )
+        return tuple(compress(texts, (self.empty, self.headers, self.totals)))
 
 
 @dataclass(frozen=True)
@@ -41,6 +67,11 @@ class FileTable:
     aside: Aside | None = None
     numbers: np.ndarray | None = None
     span: int | None = None
+    skipped: Skipped = Skipped()
+
+    def notes_with(self, skipped: Skipped) -> tuple[str, ...]:
+        """The notes of a file that begins with this table, and has these rows `skipped` in all."""
+        return (*(each for each in self.notes if each not in self.skipped.notes), *skipped.notes)
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))

@@ -199,4 +199,11 @@ def _read_lines(
     columns = {name: table.columns.get(name, empty) for name in blank.columns}
     # With no header, the table starts at its first record, but the piece at its first line.
     span = table.span + (layout.first.number - 1 - above.count(b"\n")) * (not height)
-    return replace(blank, columns=columns, aside=table.aside, numbers=table.numbers, span=span)
+    return replace(
+        blank,
+        columns=columns,
+        aside=table.aside,
+        numbers=table.numbers,
+        span=span,
+        skipped=table.skipped,
+    )

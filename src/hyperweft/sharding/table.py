@@ -18,7 +18,7 @@ from hyperweft.core.ids import distinct_ids
 from hyperweft.io.memberships import encode_column
 from hyperweft.io.options import ReadOptions
 from hyperweft.io.rows import hypergraph_of_rows, id_column
-from hyperweft.io.table import FileTable
+from hyperweft.io.table import FileTable, Skipped
 from hyperweft.sharding.pieces import Pieces
 
 SAMPLE_ROWS, FEWEST_ROWS = 50_000, 2_000
@@ -58,16 +58,19 @@ class ShardedTable:
         room = (pool.memory_limit or np.inf) / (2 * CELL_BYTES * len(pieces.head.columns))
         count = int(np.clip(room, min(FEWEST_ROWS, SAMPLE_ROWS), SAMPLE_ROWS))
         firsts, above, draws, parts = [0], [0], np.empty(0), list[Chosen]()
-        arguments = ((number, count) for number in range(pieces.count))
-        for length, span, own, part in pieces.in_turn(pool, _lowest_draws, arguments):
-            draws = np.append(draws, own)
+        arguments, skipped = ((number, count) for number in range(pieces.count)), Skipped()
+        for length, span, left, own, part in pieces.in_turn(pool, _lowest_draws, arguments):
+            draws, skipped = np.append(draws, own), skipped + left
             kept = np.sort(np.argsort(draws)[:count])
             draws, parts = draws[kept], [_joined([*parts, part.after(firsts[-1], above[-1])], kept)]
             firsts.append(firsts[-1] + length)
             above.append(above[-1] + span)
         if not len(draws):
             raise InputError("there are no rows")
-        return cls(pool, pieces, options, np.array(firsts), np.array(above), *parts[0])
+        head = replace(pieces.head, notes=pieces.head.notes_with(skipped), skipped=skipped)
+        return cls(
+            pool, replace(pieces, head=head), options, np.array(firsts), np.array(above), *parts[0]
+        )
 
     @property
     def n_vertices(self) -> int:
@@ -153,12 +156,20 @@ class Chosen(NamedTuple):
         return self._replace(positions=self.positions + records, numbers=self.numbers + rows)
 
 
-def _lowest_draws(piece: FileTable, number: int, count: int) -> tuple[int, int, np.ndarray, Chosen]:
+def _lowest_draws(
+    piece: FileTable, number: int, count: int
+) -> tuple[int, int, Skipped, np.ndarray, Chosen]:
     draws = np.random.default_rng(number).random(len(piece))
     places = np.arange(len(draws))
     if len(draws) > count:
         places = np.sort(np.argpartition(draws, count - 1)[:count])
-    return len(piece), piece.span or len(piece), draws[places], Chosen.of(piece, places)
+    return (
+        len(piece),
+        piece.span or len(piece),
+        piece.skipped,
+        draws[places],
+        Chosen.of(piece, places),
+    )
 
 
 def _chosen(piece: FileTable, choose: Callable[..., np.ndarray], first: int) -> Chosen:
