@@ -124,10 +124,14 @@ def test_a_dense_network_is_labelled_along_an_eigenvector_that_walks_forget():
 
 
 def test_many_classes_are_promised_what_they_get():
-    rng, truth = np.random.default_rng(0), np.arange(3_000) % 50
-    points = rng.normal(size=(50, 12))[truth] + 0.9 * rng.normal(size=(3_000, 12))
-    result = hw.label(points, given(truth, rng.choice(3_000, 600, False)))
-    assert result.expected_accuracy == pytest.approx(accuracy(result, truth), abs=0.04)
+    """Over several draws, since 600 labels measure one accuracy only to about .02."""
+    gaps, truth = [], np.arange(3_000) % 50
+    for rng in map(np.random.default_rng, range(6)):
+        points = rng.normal(size=(50, 12))[truth] + 0.9 * rng.normal(size=(3_000, 12))
+        result = hw.label(points, given(truth, rng.choice(3_000, 600, False)))
+        gaps.append(result.expected_accuracy - accuracy(result, truth))
+    assert abs(np.mean(gaps)) < 0.03
+    assert max(gaps) < 0.05
 
 
 def test_an_easy_network_with_many_labels_keeps_its_accuracy_and_promise():

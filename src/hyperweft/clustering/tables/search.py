@@ -28,7 +28,7 @@ from hyperweft.models.student_mixture import (
 from hyperweft.solvers.kmeans import seed_centres
 
 FIRST_STEPS, STEPS, POLISHING_STEPS = 8, 4, 100
-ALTERNATIVES = 3
+RESTARTS, ALTERNATIVES = 3, 3
 # A repeat has failed if it saves under half as much as the original's model, less this.
 MISSED = 50
 # The first descent starts from this many, doubled while that adds such a share of the saving.
@@ -110,7 +110,8 @@ class Descent:
     def restarted(self, k: int, hints: list[StudentMixture], rng: np.random.Generator) -> Fit:
         """Also from the `hints` and, where a long descent merged greedily, from other starts."""
         if 3 * k <= 2 * len(self.best.model):
-            others = [started(self.cells, self.covariance, k, rng), *self._without_each(k + 1)]
+            fresh = (started(self.cells, self.covariance, k, rng) for _ in range(RESTARTS))
+            others = [*fresh, *self._without_each(k + 1)]
             hints = [*hints, max(others, key=SCORE).model]
         starts = (each for each in hints if len(each) == k)
         rivals = [fit_mixture(self.cells, s, self.covariance, POLISHING_STEPS) for s in starts]
