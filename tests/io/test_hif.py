@@ -192,3 +192,11 @@ def test_the_scanner_takes_every_field():
     rest, found = hif_scan.scan_hif(json.dumps(FULL).encode())
     assert json.loads(rest) == FULL | {"nodes": [], "edges": [], "incidences": []}
     assert found["incidences"].fields_of(2) == {"weight": 6, "direction": "head", "role": "made"}
+
+
+@pytest.mark.parametrize("scanned_bytes", [0, 10**6])
+def test_a_repeated_key_is_refused(tmp_path, monkeypatch, scanned_bytes):
+    monkeypatch.setattr(json_rows, "SCANNED_BYTES", scanned_bytes)
+    pins = '"incidences": [{"node": 1, "edge": 2}]'
+    with pytest.raises(hw.FormatError, match="'incidences' twice"):
+        hw.read(put(tmp_path, "twice.hif", f"{{{pins}, {pins}}}"))

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -32,7 +33,7 @@ TOO_DEEP = f"values are nested more than {MAX_NESTING} deep"
 
 def parse_json(path: FilePath, text: str, first_line: int = 1) -> Any:
     try:
-        document = json.loads(text)
+        document = json.loads(text, object_pairs_hook=_without_repeats)
         if "\\u" in text and re.search(
             r"\\u[dD][89a-fA-F]", text
         ):  # Half a surrogate pair is no character.
@@ -45,6 +46,14 @@ def parse_json(path: FilePath, text: str, first_line: int = 1) -> Any:
     except ValueError as error:
         raise FormatError(path, f"this is not valid JSON ({str(error)[:80]})") from None
     return document
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """`json` would keep the last value of a repeated key, and lose the others."""
+    if len(found := dict(pairs)) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"an object has the key {key[:40]!r} twice")
+    return found
 
 
 def hif_hypergraph(document: Any, scanned: Mapping[str, Listing] | None = None) -> Hypergraph:
