@@ -83,6 +83,13 @@ class Pattern:
     def take(self, rows: np.ndarray) -> "Pattern":
         return self._like(self.matrix(bool)[rows])
 
+    def keeping(self, pins: np.ndarray) -> "Pattern":
+        """The pins of a mask, as ones. Every row stays."""
+        before = np.zeros(len(pins) + 1, self.starts.dtype)
+        np.cumsum(pins, out=before[1:])
+        indices = self.indices[np.flatnonzero(pins)]
+        return Pattern(read_only(before[self.starts]), read_only(indices), self.n_columns)
+
     def _like(self, matrix: sp.csr_array) -> "Pattern":
         entries = None if self.entries is None else read_only(matrix.data)
         return replace(Pattern.of_matrix(matrix), entries=entries)

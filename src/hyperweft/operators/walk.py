@@ -83,13 +83,7 @@ def walk_steps(hypergraph: Hypergraph) -> tuple[Shares, Shares, np.ndarray]:
 
 def _among(pins: Pins, chosen: Any) -> Pins:
     """The pins in a mask that goes edge by edge."""
-    if np.all(chosen):
-        return pins
-    edges = pins.by_edge
-    counts = np.zeros(len(chosen) + 1, edges.starts.dtype)
-    np.cumsum(chosen, out=counts[1:])
-    starts, members = read_only(counts[edges.starts]), read_only(edges.indices[chosen])
-    return Pins(by_edge=Pattern(starts, members, pins.n_vertices))
+    return pins if np.all(chosen) else Pins(by_edge=pins.by_edge.keeping(chosen))
 
 
 def _step(exits: Shares, entries: Shares, masses: np.ndarray) -> np.ndarray:

@@ -42,21 +42,13 @@ def rows_of(pattern: Pattern, kept: np.ndarray) -> Pattern:
     return remade(pattern, lambda piece, rows, _: piece.take(np.flatnonzero(kept[rows])))
 
 
-def pins_of(pattern: Pattern, kept: np.ndarray) -> Pattern:
-    """The pins of a mask."""
-    places = np.flatnonzero(kept)
-    before = np.zeros(len(kept) + 1, pattern.starts.dtype)
-    np.cumsum(kept, out=before[1:])
-    return Pattern(before[pattern.starts], pattern.indices[places], pattern.n_columns)
-
-
 def mapped(pattern: Pattern, replace: Callable[[np.ndarray, int], np.ndarray], n: int) -> Pattern:
     """With other indices, below n, or -1 for none. `replace` also gets a piece's first row."""
 
     def remake(piece: Pattern, rows: slice, _: slice) -> Pattern:
         piece = Pattern(piece.starts, replace(piece.indices, rows.start), n)
         if piece.indices.min(initial=0) < 0:
-            piece = pins_of(piece, piece.indices >= 0)
+            piece = piece.keeping(piece.indices >= 0)
         return Pattern.of_rows(piece.starts, piece.indices, n)
 
     return remade(pattern, remake)

@@ -13,7 +13,7 @@ from hyperweft.basics.chunks import extremes
 from hyperweft.basics.threads import in_parallel
 from hyperweft.clustering.communities.kernels import AHEAD
 from hyperweft.clustering.communities.network import Network
-from hyperweft.clustering.communities.patterns import mapped, pins_of, remade, rows_of, stacked
+from hyperweft.clustering.communities.patterns import mapped, remade, rows_of, stacked
 from hyperweft.core.hypergraph import Hypergraph
 from hyperweft.core.pins import Pattern, Pins, read_only
 
@@ -58,7 +58,7 @@ def of_attributes(
         def ends(end: str) -> Pattern:
             def remake(piece: Pattern, rows: slice, pins: slice) -> Pattern:
                 counted = np.repeat(members.weights[rows] > 0, piece.lengths)
-                return pins_of(piece, attributes[end][pins] & counted)
+                return piece.keeping(attributes[end][pins] & counted)
 
             return remade(edges, remake)
 
